@@ -1,0 +1,105 @@
+#pragma once
+
+// The primitive nodes of the run-time graph. They check only that devices agree: their callers have checked shapes and
+// cast operands. Everything else in the library is a composition of these.
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string_view>
+
+#include "fusemat/detail/op.hpp"
+#include "fusemat/detail/ref.hpp"
+#include "fusemat/detail/user_function.hpp"
+
+namespace fusemat::detail {
+
+/// The settings that an operation was written under.
+struct Mode {
+  bool fused = true;
+  bool fast = false;
+  bool inner =
+      false;  ///< a step inside one operation (a promotion, the sum of a mean): no kernel of its own if unfused
+
+  [[nodiscard]] constexpr Mode as_inner() const { return {fused, fast, true}; }
+};
+
+/// How one axis of a source is indexed: at `start + step * i`, where i is the index along `axis` of the result.
+/// With `axis` -1 it is indexed at `start` alone. Axes of the result that no pick names are broadcast.
+struct Pick {
+  int axis = -1;
+  std::int64_t start = 0;
+  std::int64_t step = 1;
+
+  friend constexpr bool operator==(const Pick&, const Pick&) = default;
+};
+using Picks = PerAxis<Pick>;
+
+/// Memory on some device. The last owner frees it.
+using Buffer = std::shared_ptr<std::byte>;
+
+/// `value` at every index. It reaches kernels as an argument.
+Ref constant(DType type, const Bits& value, const Dims& shape = {}, std::optional<Device> device = {});
+
+/// The int64 vector 0, 1, ..., count - 1.
+Ref iota(std::int64_t count, std::optional<Device> device = {});
+
+/// A stored row-major array in `buffer`, which came from `allocate`.
+Ref stored(DType type, const Dims& shape, Buffer buffer, Device device);
+
+/// Memory that belongs to someone else, at any strides; the library writes to it only in `write_through`.
+/// If it `borrows` (a span), it may change between statements; otherwise `memory` keeps it alive and unchanged.
+Ref foreign(DType type, const Dims& shape, const Dims& strides, Buffer memory, Device device, bool borrows);
+
+/// Element i of `shape` in row-major order comes from Philox block `first_block + i / k`, where k = 16 / size_of(type).
+/// `RandomBits` makes uint32 or uint64; `Uniform` and `Normal` make float or double.
+Ref draw(Op op, DType type, const Dims& shape, std::uint64_t seed, std::uint64_t first_block, Device device, Mode mode);
+
+/// A row of `op_table`, moving from `operands`, which broadcast to `shape` and share one type other than a 16-bit
+/// float. The exceptions: `Cast` takes any type to any other; `Where` takes a bool and two values of any one type.
+Ref elementwise(Op op, DType type, const Dims& shape, std::span<Ref> operands, Mode mode);
+
+/// A user's function of `operands`, which broadcast to `shape` and have its parameters' types.
+Ref call(const UserFunction* function, const Dims& shape, std::span<Ref> operands, Mode mode);
+
+/// Slice, transpose, diagonal, broadcast and `new_axis`: one pick for each axis of `source`.
+Ref view(Ref source, const Dims& shape, const Picks& picks);
+
+Ref reshape(Ref source, const Dims& shape);
+
+/// Whether a paste is an assignment to part of an array, which runs in place if the part is small, or a way to build
+/// one (`pad`, `concatenate`), which is always fused.
+enum class PasteUse : std::uint8_t { Write, Build };
+
+/// `base`, but with `patch` where `view(base, patch->shape, box)` would read. The two have one type. No two picks name
+/// the same axis, and an axis of `patch` that none names has extent 1.
+Ref paste(Ref base, Ref patch, const Picks& box, PasteUse use, Mode mode);
+
+/// `take_along_axis`: `indices` has the rank of `source` and any integer type, and off `axis` the two broadcast.
+/// `operation` names it in an IndexError, and must be a literal; if it is null the indices are trusted to be in range.
+Ref gather(Ref source, Ref indices, int axis, const char* operation, Mode mode);
+
+/// `put_along_axis` on a copy of `base`, by `Fold::Replace` (the last index wins) or `Fold::Sum`. All three have one
+/// rank. `values` has the type of `base` and, off `axis`, its extents; `indices` broadcasts to `values`.
+Ref scatter(Fold fold, Ref base, Ref indices, Ref values, int axis, const char* operation, Mode mode);
+
+/// Folds `axes` away to extent 1, keeping the rank. The result has the type of `source` (no 16-bit float; for sums and
+/// products no bool), but `ArgMin` and `ArgMax` give the int64 row-major position among the folded axes.
+/// Only sums and products may have an empty axis.
+Ref reduce(Fold fold, Ref source, AxisSet axes, Mode mode);
+
+/// The running `Fold::Sum` or `Fold::Product` along `axis`, in the type of `source` (no bool or 16-bit float).
+Ref scan(Fold fold, Ref source, int axis, Mode mode);
+
+/// {batch..., m, k} times {batch..., k, n}, of one rank and one type (no bool), with batch axes that broadcast.
+/// 16-bit floats yield float. It chooses between the device's BLAS and a generated kernel.
+Ref matmul(Ref a, Ref b, Mode mode);
+
+/// Marks a value as state: the target of an assignment, stored by whichever kernel computes it.
+void mark_assigned(const Ref& node);
+
+/// Gives a value a name in `explain` and `source`.
+void set_name(const Ref& node, std::string_view name);
+
+}  // namespace fusemat::detail

@@ -1,0 +1,256 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+
+namespace fusemat::detail {
+
+enum class Op : std::uint8_t {
+  // Structure: each is a kind of node with lowering of its own.
+  Data,
+  Const,
+  Iota,
+  View,
+  Reshape,
+  Paste,
+  Gather,
+  Scatter,
+  Reduce,
+  Scan,
+  Matmul,
+  // Draws: a function of (seed, Philox block, place in the block).
+  RandomBits,
+  Uniform,
+  Normal,
+  // Element-wise, from here on.
+  Call,
+  Cast,
+  Where,
+  Add,
+  Subtract,
+  Multiply,
+  Divide,
+  Remainder,
+  FloorDivide,
+  Mod,
+  Pow,
+  Minimum,
+  Maximum,
+  Negate,
+  Square,
+  Sign,
+  Conj,
+  Abs,
+  Real,
+  Imag,
+  Arg,
+  MakeComplex,
+  Equal,
+  NotEqual,
+  Less,
+  LessEqual,
+  Greater,
+  GreaterEqual,
+  LogicalAnd,
+  LogicalOr,
+  LogicalNot,
+  BitAnd,
+  BitOr,
+  BitXor,
+  BitNot,
+  ShiftLeft,
+  ShiftRight,
+  IsNan,
+  IsInf,
+  IsFinite,
+  SignBit,
+  Floor,
+  Ceil,
+  Trunc,
+  Round,
+  Rint,
+  Sqrt,
+  Exp,
+  Log,
+  Rsqrt,
+  Cbrt,
+  Exp2,
+  Expm1,
+  Log2,
+  Log10,
+  Log1p,
+  Logb,
+  Sigmoid,
+  Sin,
+  Cos,
+  Tan,
+  Asin,
+  Acos,
+  Atan,
+  Sinh,
+  Cosh,
+  Tanh,
+  Asinh,
+  Acosh,
+  Atanh,
+  Erf,
+  Erfc,
+  Tgamma,
+  Lgamma,
+  Atan2,
+  Hypot,
+  CopySign,
+  NextAfter,
+  Fdim,
+  Fmin,
+  Fmax,
+  IeeeRemainder,
+  Fma,
+};
+
+/// Which element types an operation takes, and what it yields.
+enum class TypeRule : std::uint8_t {
+  None,       ///< decided by the operation itself
+  Same,       ///< any type, yielding that type
+  Real,       ///< as `Same`, but not complex
+  Floating,   ///< float or double, to which other real types are promoted
+  Analytic,   ///< as `Floating`, or complex
+  Magnitude,  ///< any type; a complex one yields its real type
+  Angle,      ///< as `Analytic`, yielding a real type
+  ToComplex,  ///< float or double, yielding complex
+  Equality,   ///< any type, yielding bool
+  Order,      ///< real types, yielding bool
+  Predicate,  ///< as `Analytic`, yielding bool
+  Logical,    ///< bool, to which other types are converted
+  Bitwise,    ///< bool and integers
+};
+
+/// With the prelude function `fm::<name>`, a row is the whole definition of an element-wise operation.
+struct OpRow {
+  Op op;
+  std::string_view name;
+  int arity;
+  TypeRule rule;
+  int cost;                ///< in machine instructions for a float, roughly
+  std::string_view infix;  ///< the C++ operator, where that is exact for float and double
+};
+
+inline constexpr std::array op_table{
+    OpRow{Op::Data, "data", 0, TypeRule::None, 2, ""},
+    OpRow{Op::Const, "constant", 0, TypeRule::None, 0, ""},
+    OpRow{Op::Iota, "iota", 0, TypeRule::None, 1, ""},
+    OpRow{Op::View, "view", 1, TypeRule::None, 0, ""},
+    OpRow{Op::Reshape, "reshape", 1, TypeRule::None, 0, ""},
+    OpRow{Op::Paste, "paste", 2, TypeRule::None, 2, ""},
+    OpRow{Op::Gather, "take", 2, TypeRule::None, 6, ""},
+    OpRow{Op::Scatter, "scatter", 3, TypeRule::None, 8, ""},
+    OpRow{Op::Reduce, "reduce", 1, TypeRule::None, 8, ""},
+    OpRow{Op::Scan, "scan", 1, TypeRule::None, 16, ""},
+    OpRow{Op::Matmul, "matmul", 2, TypeRule::None, 16, ""},
+    OpRow{Op::RandomBits, "random_bits", 3, TypeRule::None, 16, ""},
+    OpRow{Op::Uniform, "uniform", 3, TypeRule::None, 18, ""},
+    OpRow{Op::Normal, "normal", 3, TypeRule::None, 48, ""},
+    OpRow{Op::Call, "call", 0, TypeRule::None, 16, ""},
+    OpRow{Op::Cast, "cast", 1, TypeRule::None, 1, ""},
+    OpRow{Op::Where, "where", 3, TypeRule::None, 1, ""},
+    OpRow{Op::Add, "add", 2, TypeRule::Same, 1, "+"},
+    OpRow{Op::Subtract, "subtract", 2, TypeRule::Same, 1, "-"},
+    OpRow{Op::Multiply, "multiply", 2, TypeRule::Same, 1, "*"},
+    OpRow{Op::Divide, "divide", 2, TypeRule::Same, 8, "/"},
+    OpRow{Op::Remainder, "remainder_of", 2, TypeRule::Real, 24, ""},
+    OpRow{Op::FloorDivide, "floor_divide", 2, TypeRule::Real, 32, ""},
+    OpRow{Op::Mod, "mod", 2, TypeRule::Real, 28, ""},
+    OpRow{Op::Pow, "pow", 2, TypeRule::Same, 48, ""},
+    OpRow{Op::Minimum, "minimum", 2, TypeRule::Real, 1, ""},
+    OpRow{Op::Maximum, "maximum", 2, TypeRule::Real, 1, ""},
+    OpRow{Op::Negate, "negate", 1, TypeRule::Same, 1, "-"},
+    OpRow{Op::Square, "square", 1, TypeRule::Same, 1, ""},
+    OpRow{Op::Sign, "sign", 1, TypeRule::Same, 2, ""},
+    OpRow{Op::Conj, "conj", 1, TypeRule::Same, 1, ""},
+    OpRow{Op::Abs, "abs", 1, TypeRule::Magnitude, 1, ""},
+    OpRow{Op::Real, "real", 1, TypeRule::Magnitude, 0, ""},
+    OpRow{Op::Imag, "imag", 1, TypeRule::Magnitude, 0, ""},
+    OpRow{Op::Arg, "arg", 1, TypeRule::Angle, 32, ""},
+    OpRow{Op::MakeComplex, "make_complex", 2, TypeRule::ToComplex, 0, ""},
+    OpRow{Op::Equal, "equal", 2, TypeRule::Equality, 1, "=="},
+    OpRow{Op::NotEqual, "not_equal", 2, TypeRule::Equality, 1, "!="},
+    OpRow{Op::Less, "less", 2, TypeRule::Order, 1, "<"},
+    OpRow{Op::LessEqual, "less_equal", 2, TypeRule::Order, 1, "<="},
+    OpRow{Op::Greater, "greater", 2, TypeRule::Order, 1, ">"},
+    OpRow{Op::GreaterEqual, "greater_equal", 2, TypeRule::Order, 1, ">="},
+    OpRow{Op::LogicalAnd, "logical_and", 2, TypeRule::Logical, 1, ""},
+    OpRow{Op::LogicalOr, "logical_or", 2, TypeRule::Logical, 1, ""},
+    OpRow{Op::LogicalNot, "logical_not", 1, TypeRule::Logical, 1, ""},
+    OpRow{Op::BitAnd, "bit_and", 2, TypeRule::Bitwise, 1, ""},
+    OpRow{Op::BitOr, "bit_or", 2, TypeRule::Bitwise, 1, ""},
+    OpRow{Op::BitXor, "bit_xor", 2, TypeRule::Bitwise, 1, ""},
+    OpRow{Op::BitNot, "bit_not", 1, TypeRule::Bitwise, 1, ""},
+    OpRow{Op::ShiftLeft, "shift_left", 2, TypeRule::Bitwise, 2, ""},
+    OpRow{Op::ShiftRight, "shift_right", 2, TypeRule::Bitwise, 2, ""},
+    OpRow{Op::IsNan, "isnan", 1, TypeRule::Predicate, 1, ""},
+    OpRow{Op::IsInf, "isinf", 1, TypeRule::Predicate, 1, ""},
+    OpRow{Op::IsFinite, "isfinite", 1, TypeRule::Predicate, 1, ""},
+    OpRow{Op::SignBit, "signbit", 1, TypeRule::Predicate, 1, ""},
+    OpRow{Op::Floor, "floor", 1, TypeRule::Real, 2, ""},
+    OpRow{Op::Ceil, "ceil", 1, TypeRule::Real, 2, ""},
+    OpRow{Op::Trunc, "trunc", 1, TypeRule::Real, 2, ""},
+    OpRow{Op::Round, "round", 1, TypeRule::Real, 4, ""},
+    OpRow{Op::Rint, "rint", 1, TypeRule::Real, 2, ""},
+    OpRow{Op::Sqrt, "sqrt", 1, TypeRule::Analytic, 8, ""},
+    OpRow{Op::Exp, "exp", 1, TypeRule::Analytic, 10, ""},
+    OpRow{Op::Log, "log", 1, TypeRule::Analytic, 20, ""},
+    OpRow{Op::Rsqrt, "rsqrt", 1, TypeRule::Floating, 4, ""},
+    OpRow{Op::Cbrt, "cbrt", 1, TypeRule::Floating, 16, ""},
+    OpRow{Op::Exp2, "exp2", 1, TypeRule::Floating, 6, ""},
+    OpRow{Op::Expm1, "expm1", 1, TypeRule::Floating, 20, ""},
+    OpRow{Op::Log2, "log2", 1, TypeRule::Floating, 20, ""},
+    OpRow{Op::Log10, "log10", 1, TypeRule::Floating, 20, ""},
+    OpRow{Op::Log1p, "log1p", 1, TypeRule::Floating, 24, ""},
+    OpRow{Op::Logb, "logb", 1, TypeRule::Floating, 8, ""},
+    OpRow{Op::Sigmoid, "sigmoid", 1, TypeRule::Floating, 20, ""},
+    OpRow{Op::Sin, "sin", 1, TypeRule::Floating, 40, ""},
+    OpRow{Op::Cos, "cos", 1, TypeRule::Floating, 40, ""},
+    OpRow{Op::Tan, "tan", 1, TypeRule::Floating, 48, ""},
+    OpRow{Op::Asin, "asin", 1, TypeRule::Floating, 24, ""},
+    OpRow{Op::Acos, "acos", 1, TypeRule::Floating, 24, ""},
+    OpRow{Op::Atan, "atan", 1, TypeRule::Floating, 24, ""},
+    OpRow{Op::Sinh, "sinh", 1, TypeRule::Floating, 24, ""},
+    OpRow{Op::Cosh, "cosh", 1, TypeRule::Floating, 16, ""},
+    OpRow{Op::Tanh, "tanh", 1, TypeRule::Floating, 16, ""},
+    OpRow{Op::Asinh, "asinh", 1, TypeRule::Floating, 40, ""},
+    OpRow{Op::Acosh, "acosh", 1, TypeRule::Floating, 40, ""},
+    OpRow{Op::Atanh, "atanh", 1, TypeRule::Floating, 32, ""},
+    OpRow{Op::Erf, "erf", 1, TypeRule::Floating, 20, ""},
+    OpRow{Op::Erfc, "erfc", 1, TypeRule::Floating, 40, ""},
+    OpRow{Op::Tgamma, "tgamma", 1, TypeRule::Floating, 96, ""},
+    OpRow{Op::Lgamma, "lgamma", 1, TypeRule::Floating, 96, ""},
+    OpRow{Op::Atan2, "atan2", 2, TypeRule::Floating, 40, ""},
+    OpRow{Op::Hypot, "hypot", 2, TypeRule::Floating, 20, ""},
+    OpRow{Op::CopySign, "copysign", 2, TypeRule::Floating, 1, ""},
+    OpRow{Op::NextAfter, "nextafter", 2, TypeRule::Floating, 12, ""},
+    OpRow{Op::Fdim, "fdim", 2, TypeRule::Floating, 2, ""},
+    OpRow{Op::Fmin, "fmin", 2, TypeRule::Real, 2, ""},
+    OpRow{Op::Fmax, "fmax", 2, TypeRule::Real, 2, ""},
+    OpRow{Op::IeeeRemainder, "remainder", 2, TypeRule::Floating, 48, ""},
+    OpRow{Op::Fma, "fma", 3, TypeRule::Floating, 1, ""},
+};
+
+constexpr const OpRow& row(Op op) { return op_table[static_cast<std::size_t>(op)]; }
+constexpr bool is_draw(Op op) { return op >= Op::RandomBits && op <= Op::Normal; }
+constexpr bool is_elementwise(Op op) { return op >= Op::Call; }
+
+static_assert(
+    [] {
+      for (const OpRow& entry : op_table) {
+        if (&row(entry.op) != &entry) return false;
+      }
+      return true;
+    }(),
+    "op_table must follow the order of Op");
+
+/// How a reduction, a scan or a scatter combines values.
+enum class Fold : std::uint8_t { Sum, Product, Min, Max, ArgMin, ArgMax, Replace };
+
+}  // namespace fusemat::detail

@@ -1,0 +1,81 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <optional>
+#include <utility>
+
+#include "fusemat/detail/dims.hpp"
+#include "fusemat/detail/dtype.hpp"
+#include "fusemat/device.hpp"
+
+namespace fusemat::detail {
+
+/// What the front end may see of a graph node. Only the counts ever change.
+struct NodeInfo {
+  mutable std::atomic<std::uint32_t> owners{1};   ///< every `Ref`, those inside handles too
+  mutable std::atomic<std::uint32_t> handles{0};  ///< users' arrays
+  DType type = DType::Float32;
+  bool borrows = false;          ///< reads a span, so it is computed afresh by every evaluation
+  std::optional<Device> device;  ///< none for scalars and generated values, which follow their neighbours
+  Dims shape;
+};
+
+void destroy(const NodeInfo* node) noexcept;
+
+/// A shared reference to a node.
+class Ref {
+ public:
+  Ref() = default;
+  /// Takes over one count of `node->owners`.
+  explicit Ref(const NodeInfo* node) noexcept : node_(node) {}
+  Ref(const Ref& other) noexcept : node_(other.node_) {
+    if (node_ != nullptr) node_->owners.fetch_add(1, std::memory_order_relaxed);
+  }
+  Ref(Ref&& other) noexcept : node_(other.release()) {}
+  Ref& operator=(Ref other) noexcept {
+    std::swap(node_, other.node_);
+    return *this;
+  }
+  ~Ref() {
+    if (node_ != nullptr && node_->owners.fetch_sub(1, std::memory_order_acq_rel) == 1) destroy(node_);
+  }
+
+  explicit operator bool() const noexcept { return node_ != nullptr; }
+  const NodeInfo* operator->() const noexcept { return node_; }
+  [[nodiscard]] const NodeInfo* get() const noexcept { return node_; }
+  [[nodiscard]] const NodeInfo* release() noexcept { return std::exchange(node_, nullptr); }
+
+ private:
+  const NodeInfo* node_ = nullptr;
+};
+
+/// The reference that a user's array holds. Handles tell the planner which values someone may still ask for.
+class Handle {
+ public:
+  Handle() = default;
+  /// Runs pending work if it has passed its budget, and so may throw.
+  explicit Handle(Ref node);
+  Handle(const Handle& other) noexcept : node_(other.node_) {
+    if (node_) node_->handles.fetch_add(1, std::memory_order_relaxed);
+  }
+  Handle(Handle&& other) noexcept = default;
+  Handle& operator=(Handle other) noexcept {
+    std::swap(node_, other.node_);
+    return *this;
+  }
+  ~Handle() { (void)take(); }
+
+  [[nodiscard]] const Ref& ref() const noexcept { return node_; }
+
+  /// Empties the handle, keeping its node as a plain reference.
+  [[nodiscard]] Ref take() noexcept {
+    if (node_) node_->handles.fetch_sub(1, std::memory_order_relaxed);
+    return std::move(node_);
+  }
+
+ private:
+  Ref node_;
+};
+
+}  // namespace fusemat::detail

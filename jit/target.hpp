@@ -1,0 +1,23 @@
+#pragma once
+
+#include <cstdint>
+
+namespace fusemat::jit {
+
+/// The language that a kernel is written in.
+enum class Dialect : std::uint8_t { Cuda, Cpu };
+
+/// What the planner knows of a device. Nothing here may vary between runs on one machine, or with FUSEMAT_THREADS.
+struct Target {
+  Dialect dialect = Dialect::Cpu;
+  int multiprocessors = 1;
+  int architecture = 0;  ///< that kernels are compiled for: 90 for sm_90; 0 on the CPU
+
+  [[nodiscard]] constexpr bool is_gpu() const { return dialect == Dialect::Cuda; }
+  friend constexpr bool operator==(const Target&, const Target&) = default;
+};
+
+/// The card that `source` and `ptx` write for when there is none: an H100.
+inline constexpr Target reference_gpu{Dialect::Cuda, 132, 90};
+
+}  // namespace fusemat::jit
