@@ -1,0 +1,39 @@
+find_package(doctest REQUIRED)
+
+set(FUSEMAT_TEST_FILES "*.cpp" CACHE STRING "Which files of tests/ go into fusemat_tests, as a list of patterns")
+file(GLOB test_files CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" ${FUSEMAT_TEST_FILES})
+list(REMOVE_ITEM test_files main.cpp)
+file(GLOB support_files CONFIGURE_DEPENDS support/*.cpp)
+
+add_executable(fusemat_tests main.cpp ${test_files} ${support_files})
+target_include_directories(fusemat_tests PRIVATE .)
+target_link_libraries(fusemat_tests PRIVATE
+  fusemat::fusemat fusemat_internals doctest::doctest Threads::Threads ${CMAKE_DL_LIBS})
+target_compile_definitions(fusemat_tests PRIVATE
+  DOCTEST_CONFIG_SUPER_FAST_ASSERTS
+  FUSEMAT_DEFAULT_TEST_DATA="${PROJECT_SOURCE_DIR}/../shared/data")
+# The time goes into kernels, which are optimised whatever the tests are.
+target_compile_options(fusemat_tests PRIVATE -O0)
+target_precompile_headers(fusemat_tests PRIVATE <doctest/doctest.h> <fmt/format.h> <complex> <filesystem> <vector>)
+if(EXISTS "${PROJECT_SOURCE_DIR}/include/fusemat/fusemat.hpp")
+  target_precompile_headers(fusemat_tests PRIVATE <fusemat/fusemat.hpp>)
+endif()
+set_source_files_properties(main.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
+
+# One test for each file and device, so that `ctest -j` can spread them over the cores.
+set(suites_left_out_on_cpu "")
+set(suites_left_out_on_stand_in --test-suite-exclude=large,host)
+set(suites_left_out_on_gpu --test-suite-exclude=host)
+foreach(device IN LISTS fusemat_test_devices)
+  foreach(file IN LISTS test_files)
+    cmake_path(GET file STEM name)
+    fusemat_add_test(${device} ${name} fusemat_tests "--source-file=*tests/${file}" ${suites_left_out_on_${device}})
+  endforeach()
+endforeach()
+
+if("stand_in" IN_LIST fusemat_test_devices)
+  add_subdirectory(stand_in)
+endif()
+if(EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/compile_errors/CMakeLists.txt")
+  add_subdirectory(compile_errors)
+endif()
