@@ -1,0 +1,61 @@
+// Random draws. Each is a function of the seed, the number of a Philox block, and a place within that block.
+
+// Words: a counter of Philox, or the random bits that it gives
+struct Words {
+  u32 x, y, z, w;
+};
+
+// philox: Philox4x32-10
+template <int rounds = 10>
+__device__ inline fm::Words philox(fm::Words counter, u32 key_low, u32 key_high) {
+  if constexpr (rounds == 0) {
+    return counter;
+  } else {
+    const u64 first = u64(counter.x) * 0xD2511F53u, second = u64(counter.z) * 0xCD9E8D57u;
+    const u32 x = u32(second >> 32) ^ counter.y ^ key_low, z = u32(first >> 32) ^ counter.w ^ key_high;
+    return fm::philox<rounds - 1>({x, u32(second), z, u32(first)}, key_low + 0x9E3779B9u, key_high + 0xBB67AE85u);
+  }
+}
+
+// random_word: word number `place` of a block, with blocks in the order of cuRAND's host API
+__device__ inline u32 random_word(u64 seed, u64 block, int place) {
+  const fm::Words words =
+      fm::philox({u32(block >> 16), u32(block >> 48), u32(block) & 0xffff, 0}, u32(seed), u32(seed >> 32));
+  const u32 even = place & 2 ? words.z : words.x, odd = place & 2 ? words.w : words.y;
+  return place & 1 ? odd : even;
+}
+
+// random_bits: one word, or two
+template <class T>
+__device__ inline T random_bits(u64 seed, u64 block, int place) {
+  if constexpr (sizeof(T) == 4) {
+    return fm::random_word(seed, block, place);
+  } else {
+    return fm::random_word(seed, block, 2 * place) | u64(fm::random_word(seed, block, 2 * place + 1)) << 32;
+  }
+}
+
+// random_fraction: a number in (0, 1], made from the bits as cuRAND makes it
+template <class T>
+__device__ inline T random_fraction(u64 seed, u64 block, int place) {
+  const auto bits = fm::random_bits<decltype(fm::bits_of(T()))>(seed, block, place);
+  if constexpr (sizeof(T) == 4) {
+    return fm::multiply_add(T(bits), 0x1p-32f, 0x1p-33f);
+  } else {
+    return fm::multiply_add(T(i64(u32(bits) ^ (bits >> 32 << 21))), T(0x1p-53f), T(0x1p-54f));
+  }
+}
+
+// uniform: a number strictly between 0 and 1
+template <class T>
+__device__ inline T uniform(u64 seed, u64 block, int place) {
+  const T below_one = 1 - T(sizeof(T) == 4 ? 0x1p-24f : 0x1p-53f);
+  return fm::at_most(fm::random_fraction<T>(seed, block, place), below_one);
+}
+
+// normal: a standard normal number; two neighbouring places make one point, by the Box-Muller transform
+template <class T>
+__device__ inline T normal(u64 seed, u64 block, int place) {
+  const T radius = fm::sqrt(-2 * fm::log(fm::random_fraction<T>(seed, block, place & ~1)));
+  return radius * fm::on_circle(fm::random_fraction<T>(seed, block, place | 1), place & 1);
+}

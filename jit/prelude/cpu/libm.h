@@ -1,0 +1,230 @@
+// The C maths functions that the CPU takes from its compiler or its library, each with C++'s overload for float.
+// The compiler turns the exact ones into instructions. The others are called for one element at a time.
+
+// ::fabs, ::fabsf: from the C library
+extern "C" float fabsf(float) noexcept;
+extern "C" double fabs(double) noexcept;
+__device__ inline float fabs(float x) { return fabsf(x); }
+
+// ::sqrt, ::sqrtf: from the C library
+extern "C" float sqrtf(float) noexcept;
+extern "C" double sqrt(double) noexcept;
+__device__ inline float sqrt(float x) { return sqrtf(x); }
+
+// ::floor, ::floorf: from the C library
+extern "C" float floorf(float) noexcept;
+extern "C" double floor(double) noexcept;
+__device__ inline float floor(float x) { return floorf(x); }
+
+// ::ceil, ::ceilf: from the C library
+extern "C" float ceilf(float) noexcept;
+extern "C" double ceil(double) noexcept;
+__device__ inline float ceil(float x) { return ceilf(x); }
+
+// ::trunc, ::truncf: from the C library
+extern "C" float truncf(float) noexcept;
+extern "C" double trunc(double) noexcept;
+__device__ inline float trunc(float x) { return truncf(x); }
+
+// ::rint, ::rintf: from the C library
+extern "C" float rintf(float) noexcept;
+extern "C" double rint(double) noexcept;
+__device__ inline float rint(float x) { return rintf(x); }
+
+// ::nearbyint, ::nearbyintf: from the C library
+extern "C" float nearbyintf(float) noexcept;
+extern "C" double nearbyint(double) noexcept;
+__device__ inline float nearbyint(float x) { return nearbyintf(x); }
+
+// ::round, ::roundf: from the C library
+extern "C" float roundf(float) noexcept;
+extern "C" double round(double) noexcept;
+__device__ inline float round(float x) { return roundf(x); }
+
+// ::cbrt, ::cbrtf: from the C library
+extern "C" float cbrtf(float) noexcept;
+extern "C" double cbrt(double) noexcept;
+__device__ inline float cbrt(float x) { return cbrtf(x); }
+
+// ::exp, ::expf: from the C library
+extern "C" float expf(float) noexcept;
+extern "C" double exp(double) noexcept;
+__device__ inline float exp(float x) { return expf(x); }
+
+// ::exp2, ::exp2f: from the C library
+extern "C" float exp2f(float) noexcept;
+extern "C" double exp2(double) noexcept;
+__device__ inline float exp2(float x) { return exp2f(x); }
+
+// ::exp10, ::exp10f: from the C library
+extern "C" float exp10f(float) noexcept;
+extern "C" double exp10(double) noexcept;
+__device__ inline float exp10(float x) { return exp10f(x); }
+
+// ::expm1, ::expm1f: from the C library
+extern "C" float expm1f(float) noexcept;
+extern "C" double expm1(double) noexcept;
+__device__ inline float expm1(float x) { return expm1f(x); }
+
+// ::log, ::logf: from the C library
+extern "C" float logf(float) noexcept;
+extern "C" double log(double) noexcept;
+__device__ inline float log(float x) { return logf(x); }
+
+// ::log2, ::log2f: from the C library
+extern "C" float log2f(float) noexcept;
+extern "C" double log2(double) noexcept;
+__device__ inline float log2(float x) { return log2f(x); }
+
+// ::log10, ::log10f: from the C library
+extern "C" float log10f(float) noexcept;
+extern "C" double log10(double) noexcept;
+__device__ inline float log10(float x) { return log10f(x); }
+
+// ::log1p, ::log1pf: from the C library
+extern "C" float log1pf(float) noexcept;
+extern "C" double log1p(double) noexcept;
+__device__ inline float log1p(float x) { return log1pf(x); }
+
+// ::logb, ::logbf: from the C library
+extern "C" float logbf(float) noexcept;
+extern "C" double logb(double) noexcept;
+__device__ inline float logb(float x) { return logbf(x); }
+
+// ::sin, ::sinf: from the C library
+extern "C" float sinf(float) noexcept;
+extern "C" double sin(double) noexcept;
+__device__ inline float sin(float x) { return sinf(x); }
+
+// ::cos, ::cosf: from the C library
+extern "C" float cosf(float) noexcept;
+extern "C" double cos(double) noexcept;
+__device__ inline float cos(float x) { return cosf(x); }
+
+// ::tan, ::tanf: from the C library
+extern "C" float tanf(float) noexcept;
+extern "C" double tan(double) noexcept;
+__device__ inline float tan(float x) { return tanf(x); }
+
+// ::asin, ::asinf: from the C library
+extern "C" float asinf(float) noexcept;
+extern "C" double asin(double) noexcept;
+__device__ inline float asin(float x) { return asinf(x); }
+
+// ::acos, ::acosf: from the C library
+extern "C" float acosf(float) noexcept;
+extern "C" double acos(double) noexcept;
+__device__ inline float acos(float x) { return acosf(x); }
+
+// ::atan, ::atanf: from the C library
+extern "C" float atanf(float) noexcept;
+extern "C" double atan(double) noexcept;
+__device__ inline float atan(float x) { return atanf(x); }
+
+// ::sinh, ::sinhf: from the C library
+extern "C" float sinhf(float) noexcept;
+extern "C" double sinh(double) noexcept;
+__device__ inline float sinh(float x) { return sinhf(x); }
+
+// ::cosh, ::coshf: from the C library
+extern "C" float coshf(float) noexcept;
+extern "C" double cosh(double) noexcept;
+__device__ inline float cosh(float x) { return coshf(x); }
+
+// ::tanh, ::tanhf: from the C library
+extern "C" float tanhf(float) noexcept;
+extern "C" double tanh(double) noexcept;
+__device__ inline float tanh(float x) { return tanhf(x); }
+
+// ::asinh, ::asinhf: from the C library
+extern "C" float asinhf(float) noexcept;
+extern "C" double asinh(double) noexcept;
+__device__ inline float asinh(float x) { return asinhf(x); }
+
+// ::acosh, ::acoshf: from the C library
+extern "C" float acoshf(float) noexcept;
+extern "C" double acosh(double) noexcept;
+__device__ inline float acosh(float x) { return acoshf(x); }
+
+// ::atanh, ::atanhf: from the C library
+extern "C" float atanhf(float) noexcept;
+extern "C" double atanh(double) noexcept;
+__device__ inline float atanh(float x) { return atanhf(x); }
+
+// ::erf, ::erff: from the C library
+extern "C" float erff(float) noexcept;
+extern "C" double erf(double) noexcept;
+__device__ inline float erf(float x) { return erff(x); }
+
+// ::erfc, ::erfcf: from the C library
+extern "C" float erfcf(float) noexcept;
+extern "C" double erfc(double) noexcept;
+__device__ inline float erfc(float x) { return erfcf(x); }
+
+// ::tgamma, ::tgammaf: from the C library
+extern "C" float tgammaf(float) noexcept;
+extern "C" double tgamma(double) noexcept;
+__device__ inline float tgamma(float x) { return tgammaf(x); }
+
+// ::copysign, ::copysignf: from the C library
+extern "C" float copysignf(float, float) noexcept;
+extern "C" double copysign(double, double) noexcept;
+__device__ inline float copysign(float a, float b) { return copysignf(a, b); }
+
+// ::pow, ::powf: from the C library
+extern "C" float powf(float, float) noexcept;
+extern "C" double pow(double, double) noexcept;
+__device__ inline float pow(float a, float b) { return powf(a, b); }
+
+// ::atan2, ::atan2f: from the C library
+extern "C" float atan2f(float, float) noexcept;
+extern "C" double atan2(double, double) noexcept;
+__device__ inline float atan2(float a, float b) { return atan2f(a, b); }
+
+// ::hypot, ::hypotf: from the C library
+extern "C" float hypotf(float, float) noexcept;
+extern "C" double hypot(double, double) noexcept;
+__device__ inline float hypot(float a, float b) { return hypotf(a, b); }
+
+// ::fmod, ::fmodf: from the C library
+extern "C" float fmodf(float, float) noexcept;
+extern "C" double fmod(double, double) noexcept;
+__device__ inline float fmod(float a, float b) { return fmodf(a, b); }
+
+// ::remainder, ::remainderf: from the C library
+extern "C" float remainderf(float, float) noexcept;
+extern "C" double remainder(double, double) noexcept;
+__device__ inline float remainder(float a, float b) { return remainderf(a, b); }
+
+// ::nextafter, ::nextafterf: from the C library
+extern "C" float nextafterf(float, float) noexcept;
+extern "C" double nextafter(double, double) noexcept;
+__device__ inline float nextafter(float a, float b) { return nextafterf(a, b); }
+
+// ::fdim, ::fdimf: from the C library
+extern "C" float fdimf(float, float) noexcept;
+extern "C" double fdim(double, double) noexcept;
+__device__ inline float fdim(float a, float b) { return fdimf(a, b); }
+
+// ::fma, ::fmaf: from the C library
+extern "C" float fmaf(float, float, float) noexcept;
+extern "C" double fma(double, double, double) noexcept;
+__device__ inline float fma(float a, float b, float c) { return fmaf(a, b, c); }
+
+// ::lgamma, ::lgammaf: from the C library, in the form that is safe for threads
+extern "C" float lgammaf_r(float, int*) noexcept;
+extern "C" double lgamma_r(double, int*) noexcept;
+__device__ inline float lgammaf(float x) {
+  int sign;
+  return lgammaf_r(x, &sign);
+}
+__device__ inline double lgamma(double x) {
+  int sign;
+  return lgamma_r(x, &sign);
+}
+__device__ inline float lgamma(float x) { return lgammaf(x); }
+
+// ::rsqrt, ::rsqrtf: 1 / sqrt(x)
+__device__ inline float rsqrtf(float x) { return 1 / __builtin_sqrtf(x); }
+__device__ inline double rsqrt(double x) { return 1 / __builtin_sqrt(x); }
+__device__ inline float rsqrt(float x) { return rsqrtf(x); }
