@@ -30,6 +30,9 @@ Device current_device();
 /// How many CUDA devices there are; 0 with no driver.
 int cuda_device_count();
 
+/// Gives the system back the memory that is kept for reuse, on every device, so that other libraries can have it.
+void release_unused_memory();
+
 /// Places the arrays that this thread makes, until the scope ends.
 class UseDevice {
  public:

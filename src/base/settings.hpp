@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <optional>
+#include <string>
 
 #include "fusemat/device.hpp"
 
@@ -14,6 +15,7 @@ struct Settings {
   bool fusion = true;
   bool check_finite = false;
   int threads = 1;
+  std::string compiler;             ///< for CPU kernels; empty for the default
   std::filesystem::path cache_dir;  ///< empty if there is nowhere to keep one
   std::int64_t cache_bytes = 0;
   std::filesystem::path dump_dir;  ///< empty for no dumps

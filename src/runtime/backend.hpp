@@ -6,6 +6,7 @@
 #include <memory>
 #include <span>
 
+#include "base/counters.hpp"
 #include "fusemat/detail/graph.hpp"
 #include "fusemat/device.hpp"
 #include "jit/source.hpp"
@@ -19,14 +20,17 @@ using detail::DType;
 /// A loaded kernel. Its destructor unloads it, once the launches that use it have finished.
 class Program {
  public:
-  virtual ~Program() = default;
+  Program() { ++counters.loaded_kernels; }
+  virtual ~Program() { --counters.loaded_kernels; }
+  Program(const Program&) = delete;
+  Program& operator=(const Program&) = delete;
 };
 
 struct Launch {
   const Program* program = nullptr;
   std::array<std::uint32_t, 3> grid{1, 1, 1};  ///< the CPU uses only the first
   std::uint32_t threads = 1;                   ///< in a block; on the CPU, the most threads that are worth using
-  std::span<const std::byte> arguments;        ///< in order, each at its natural alignment
+  std::span<const std::byte> arguments;        ///< in order, each at its natural alignment; no padding at the end
   bool overlaps = false;  ///< begins with `griddepcontrol.wait`, so it may start before the previous kernel has ended
 };
 
@@ -73,9 +77,12 @@ class Backend {
 
   /// From the pool, aligned to 256 bytes on a GPU and 64 on the CPU. Null for 0 bytes.
   virtual Buffer allocate(std::size_t bytes) = 0;
+  /// Gives the system back what is kept only for reuse.
+  virtual void release_unused_memory() = 0;
   /// Zeroed memory that kernels and the host both reach at one address. It is never freed.
   virtual std::byte* allocate_shared(std::size_t bytes) = 0;
   /// Words in which the blocks of a kernel count their arrival. Each kernel leaves them zero.
+  /// They are for launches by the calling thread only.
   virtual std::uint32_t* counters() = 0;
 
   /// Has read `from` when it returns.
@@ -94,10 +101,15 @@ class Backend {
 
   /// Returns when all earlier work has finished.
   virtual void wait() = 0;
+  /// Its owner may destroy `stream` after this.
+  virtual void leave_stream(CUstream_st* /*stream*/) noexcept {}
 };
 
 /// Starts the device on first use. Backends are never destroyed.
 Backend& backend(Device device);
+
+/// That of this thread's innermost `UseStream`; null for the default stream.
+CUstream_st* current_stream();
 
 /// Waits for every device that has been started.
 void wait_for_all_devices();

@@ -1,0 +1,35 @@
+#pragma once
+
+// NVRTC, loaded on first use. None of this needs a GPU. An architecture is 90 for sm_90.
+
+#include <string>
+#include <vector>
+
+#include "jit/compile/compiler.hpp"
+
+namespace fusemat::jit {
+
+/// Makes cubins for a card, or PTX if the card is newer than NVRTC.
+Compiler cuda_compiler(int architecture);
+
+/// For `architecture` or, if NVRTC does not know it, the newest one before it.
+std::string compile_to_ptx(const Source& source, int architecture);
+
+/// What a kernel needs for each thread, and shared memory for each block.
+struct KernelResources {
+  int registers = 0;
+  int stack_bytes = 0;
+  int spill_bytes = 0;
+  int shared_bytes = 0;
+};
+
+/// Compiles `source` for one of `nvrtc_architectures()`, and reads the assembler's report.
+KernelResources measure_resources(const Source& source, int architecture);
+
+/// In rising order.
+std::vector<int> nvrtc_architectures();
+
+/// Its path and version.
+std::string describe_nvrtc();
+
+}  // namespace fusemat::jit

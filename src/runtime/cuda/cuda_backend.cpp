@@ -1,0 +1,190 @@
+#include "runtime/cuda/cuda_backend.hpp"
+
+#include <fmt/core.h>
+
+#include <bit>
+#include <cstring>
+
+#include "fusemat/error.hpp"
+#include "jit/compile/nvrtc.hpp"
+#include "runtime/cuda/cublas.hpp"
+#include "runtime/cuda/graph_replay.hpp"
+#include "runtime/cuda/kernel.hpp"
+#include "runtime/cuda/transfers.hpp"
+#include "runtime/pool.hpp"
+
+namespace fusemat::runtime::cuda {
+namespace {
+
+struct Card {
+  CUdevice handle = 0;
+  jit::Target target{jit::Dialect::Cuda};
+  std::size_t memory_bytes = 0;
+
+  explicit Card(Device device) {
+    check(driver().cuDeviceGet(&handle, device.index), "find " + to_string(device));
+    check(driver().cuDeviceTotalMem(&memory_bytes, handle), "describe the GPU");
+    target.multiprocessors = attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT);
+    target.architecture = 10 * attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) +
+                          attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
+  }
+
+  [[nodiscard]] int attribute(CUdevice_attribute which) const {
+    int value = 0;
+    check(driver().cuDeviceGetAttribute(&value, which, handle), "describe the GPU");
+    return value;
+  }
+
+  [[nodiscard]] CUcontext primary_context() const {
+    CUcontext context = nullptr;
+    check(driver().cuDevicePrimaryCtxRetain(&context, handle), "start the GPU");
+    return context;
+  }
+};
+
+class DeviceMemory final : public MemorySource {
+ public:
+  DeviceMemory(Queue& queue, std::size_t capacity) : queue_(queue), capacity_(capacity) {}
+
+  std::byte* obtain(std::size_t bytes) override {
+    const ContextScope scope(queue_.context());
+    CUdeviceptr address = 0;
+    const CUresult result = driver().cuMemAlloc(&address, bytes);
+    if (result == CUDA_ERROR_OUT_OF_MEMORY) return nullptr;
+    check(result, "allocate memory");
+    return std::bit_cast<std::byte*>(address);
+  }
+
+  void give_back(std::span<const Block> blocks) override {
+    const ContextScope scope(queue_.context());
+    queue_.wait();
+    for (const Block& block : blocks) check(driver().cuMemFree(device_pointer(block.address)), "free memory");
+  }
+
+  [[nodiscard]] std::size_t capacity() const override { return capacity_; }
+
+ private:
+  Queue& queue_;
+  std::size_t capacity_;
+};
+
+class CudaBackend final : public Backend {
+ public:
+  CudaBackend(Device device, const Card& card)
+      : target_(card.target),
+        compiler_(jit::cuda_compiler(target_.architecture)),
+        queue_(card.primary_context()),
+        memory_(queue_, card.memory_bytes),
+        counters_(make_counters()),
+        pool_(device, memory_) {}
+
+  [[nodiscard]] const jit::Target& target() const override { return target_; }
+
+  Buffer allocate(std::size_t bytes) override { return pool_.allocate(bytes); }
+
+  void release_unused_memory() override {
+    queue_.collect();
+    pool_.release_idle();
+  }
+
+  std::byte* allocate_shared(std::size_t bytes) override {
+    const ContextScope scope(queue_.context());
+    PinnedMemory memory = make_pinned(bytes);
+    std::memset(memory.get(), 0, bytes);
+    return memory.release();
+  }
+
+  std::uint32_t* counters() override { return counters_; }
+
+  void upload(void* to, const void* from, std::size_t bytes) override {
+    transfers_.upload(static_cast<std::byte*>(to), static_cast<const std::byte*>(from), bytes);
+  }
+  void download(void* to, const void* from, std::size_t bytes) override {
+    transfers_.download(static_cast<std::byte*>(to), static_cast<const std::byte*>(from), bytes);
+  }
+
+  std::shared_ptr<const Program> load(const jit::Source& source) override {
+    refuse_after_fork();
+    std::shared_ptr<const Program> program;
+    jit::build(compiler_, source, [&](const std::string& binary) {
+      queue_.collect();
+      program = with_spare_memory([&] { return std::make_shared<CudaProgram>(queue_, binary, source.entry); });
+    });
+    return program;
+  }
+
+  void launch(const Launch& launch) override {
+    with_spare_memory([&] { launch_kernel(queue_, launch); });
+  }
+
+  bool replay(std::unique_ptr<Replay>& state, std::span<const Launch> launches) override {
+    if (!state) {
+      queue_.collect();
+      state = with_spare_memory([&] { return std::make_unique<GraphReplay>(queue_, launches); });
+    }
+    with_spare_memory([&] { static_cast<GraphReplay&>(*state).launch(launches); });
+    return true;
+  }
+
+  void matmul(const MatmulCall& call) override {
+    with_spare_memory([&] { products().run(call); });
+  }
+
+  void wait() override { queue_.wait(); }
+  void leave_stream(CUstream_st* stream) noexcept override { queue_.leave(stream); }
+
+ private:
+  /// The driver needs memory too, for code and for threads' stacks, and the pool may be holding all of it.
+  template <class Action>
+  std::invoke_result_t<Action> with_spare_memory(const Action& action) {
+    try {
+      return action();
+    } catch (const OutOfMemory&) {
+      release_unused_memory();
+      return action();
+    }
+  }
+
+  std::uint32_t* make_counters() {
+    const ContextScope scope(queue_.context());
+    CUdeviceptr words = 0;
+    check(driver().cuMemAlloc(&words, counter_count * sizeof(std::uint32_t)), "start the GPU");
+    queue_.submit(
+        [&](CUstream stream) { check(driver().cuMemsetD32Async(words, 0, counter_count, stream), "start the GPU"); });
+    return std::bit_cast<std::uint32_t*>(words);
+  }
+
+  MatrixProducts& products() {
+    refuse_after_fork();
+    const std::lock_guard lock(products_mutex_);
+    if (!products_) products_.emplace(queue_, pool_, target_.architecture);
+    return *products_;
+  }
+
+  jit::Target target_;
+  jit::Compiler compiler_;
+  Queue queue_;
+  DeviceMemory memory_;
+  Transfers transfers_{queue_};
+  std::uint32_t* counters_;
+  Pool pool_;  ///< after all that can throw, since a pool must never be destroyed
+  std::mutex products_mutex_;
+  std::optional<MatrixProducts> products_;
+};
+
+}  // namespace
+
+Backend* start_backend(Device device) { return new CudaBackend(device, Card(device)); }
+
+std::string describe_gpu(Device device) {
+  const Card card(device);
+  std::array<char, 256> name{};
+  int version = 0;
+  check(driver().cuDeviceGetName(name.data(), static_cast<int>(name.size()), card.handle), "describe the GPU");
+  check(driver().cuDriverGetVersion(&version), "describe the GPU");
+  return fmt::format("{}, sm_{}, {} multiprocessors, {} MiB, driver for CUDA {}.{}", name.data(),
+                     card.target.architecture, card.target.multiprocessors, card.memory_bytes >> 20, version / 1000,
+                     version % 1000 / 10);
+}
+
+}  // namespace fusemat::runtime::cuda
