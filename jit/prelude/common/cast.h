@@ -73,7 +73,15 @@ __device__ inline float round_to_odd(T x) {
 }
 
 // widen: a 16-bit float as a float, exactly
-__device__ inline float widen(bfloat16 x) { return fm::bit_cast<float>(u32(x.bits) << 16); }
+__device__ inline float widen(bfloat16 x) {
+#if __CUDA_ARCH__ >= 500
+  float result;  // one instruction from either half of a word, where a shift of the upper half takes two
+  asm("mov.b32 %0, {0, %1};" : "=f"(result) : "h"(x.bits));
+  return result;
+#else
+  return fm::bit_cast<float>(u32(x.bits) << 16);
+#endif
+}
 __device__ inline float widen(float16 x) {
 #if __CUDA_ARCH__ >= 530
   float result;

@@ -77,7 +77,6 @@ __device__ inline float cosh(float x) { return ::coshf(x); }
 __device__ inline double cosh(double x) { return ::cosh(x); }
 
 // tanh: the hyperbolic tangent
-__device__ inline float tanh(float x) { return ::tanhf(x); }
 __device__ inline double tanh(double x) { return ::tanh(x); }
 
 // asinh: the inverse hyperbolic sine

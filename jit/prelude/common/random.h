@@ -5,13 +5,24 @@ struct Words {
   u32 x, y, z, w;
 };
 
+// wide_product: all 64 bits of a * b
+__device__ inline u64 wide_product(u32 a, u32 b) {
+#if __CUDA_ARCH__ >= 500
+  u64 result;  // one instruction, where a 64-bit product takes two
+  asm("mul.wide.u32 %0, %1, %2;" : "=l"(result) : "r"(a), "r"(b));
+  return result;
+#else
+  return u64(a) * b;
+#endif
+}
+
 // philox: Philox4x32-10
 template <int rounds = 10>
 __device__ inline fm::Words philox(fm::Words counter, u32 key_low, u32 key_high) {
   if constexpr (rounds == 0) {
     return counter;
   } else {
-    const u64 first = u64(counter.x) * 0xD2511F53u, second = u64(counter.z) * 0xCD9E8D57u;
+    const u64 first = fm::wide_product(counter.x, 0xD2511F53u), second = fm::wide_product(counter.z, 0xCD9E8D57u);
     const u32 x = u32(second >> 32) ^ counter.y ^ key_low, z = u32(first >> 32) ^ counter.w ^ key_high;
     return fm::philox<rounds - 1>({x, u32(second), z, u32(first)}, key_low + 0x9E3779B9u, key_high + 0xBB67AE85u);
   }

@@ -36,70 +36,20 @@ extern "C" float nearbyintf(float) noexcept;
 extern "C" double nearbyint(double) noexcept;
 __device__ inline float nearbyint(float x) { return nearbyintf(x); }
 
-// ::round, ::roundf: from the C library
-extern "C" float roundf(float) noexcept;
-extern "C" double round(double) noexcept;
-__device__ inline float round(float x) { return roundf(x); }
-
 // ::cbrt, ::cbrtf: from the C library
 extern "C" float cbrtf(float) noexcept;
 extern "C" double cbrt(double) noexcept;
 __device__ inline float cbrt(float x) { return cbrtf(x); }
-
-// ::exp, ::expf: from the C library
-extern "C" float expf(float) noexcept;
-extern "C" double exp(double) noexcept;
-__device__ inline float exp(float x) { return expf(x); }
-
-// ::exp2, ::exp2f: from the C library
-extern "C" float exp2f(float) noexcept;
-extern "C" double exp2(double) noexcept;
-__device__ inline float exp2(float x) { return exp2f(x); }
 
 // ::exp10, ::exp10f: from the C library
 extern "C" float exp10f(float) noexcept;
 extern "C" double exp10(double) noexcept;
 __device__ inline float exp10(float x) { return exp10f(x); }
 
-// ::expm1, ::expm1f: from the C library
-extern "C" float expm1f(float) noexcept;
-extern "C" double expm1(double) noexcept;
-__device__ inline float expm1(float x) { return expm1f(x); }
-
-// ::log, ::logf: from the C library
-extern "C" float logf(float) noexcept;
-extern "C" double log(double) noexcept;
-__device__ inline float log(float x) { return logf(x); }
-
-// ::log2, ::log2f: from the C library
-extern "C" float log2f(float) noexcept;
-extern "C" double log2(double) noexcept;
-__device__ inline float log2(float x) { return log2f(x); }
-
-// ::log10, ::log10f: from the C library
-extern "C" float log10f(float) noexcept;
-extern "C" double log10(double) noexcept;
-__device__ inline float log10(float x) { return log10f(x); }
-
-// ::log1p, ::log1pf: from the C library
-extern "C" float log1pf(float) noexcept;
-extern "C" double log1p(double) noexcept;
-__device__ inline float log1p(float x) { return log1pf(x); }
-
 // ::logb, ::logbf: from the C library
 extern "C" float logbf(float) noexcept;
 extern "C" double logb(double) noexcept;
 __device__ inline float logb(float x) { return logbf(x); }
-
-// ::sin, ::sinf: from the C library
-extern "C" float sinf(float) noexcept;
-extern "C" double sin(double) noexcept;
-__device__ inline float sin(float x) { return sinf(x); }
-
-// ::cos, ::cosf: from the C library
-extern "C" float cosf(float) noexcept;
-extern "C" double cos(double) noexcept;
-__device__ inline float cos(float x) { return cosf(x); }
 
 // ::tan, ::tanf: from the C library
 extern "C" float tanf(float) noexcept;
@@ -131,11 +81,6 @@ extern "C" float coshf(float) noexcept;
 extern "C" double cosh(double) noexcept;
 __device__ inline float cosh(float x) { return coshf(x); }
 
-// ::tanh, ::tanhf: from the C library
-extern "C" float tanhf(float) noexcept;
-extern "C" double tanh(double) noexcept;
-__device__ inline float tanh(float x) { return tanhf(x); }
-
 // ::asinh, ::asinhf: from the C library
 extern "C" float asinhf(float) noexcept;
 extern "C" double asinh(double) noexcept;
@@ -150,11 +95,6 @@ __device__ inline float acosh(float x) { return acoshf(x); }
 extern "C" float atanhf(float) noexcept;
 extern "C" double atanh(double) noexcept;
 __device__ inline float atanh(float x) { return atanhf(x); }
-
-// ::erf, ::erff: from the C library
-extern "C" float erff(float) noexcept;
-extern "C" double erf(double) noexcept;
-__device__ inline float erf(float x) { return erff(x); }
 
 // ::erfc, ::erfcf: from the C library
 extern "C" float erfcf(float) noexcept;
@@ -171,20 +111,10 @@ extern "C" float copysignf(float, float) noexcept;
 extern "C" double copysign(double, double) noexcept;
 __device__ inline float copysign(float a, float b) { return copysignf(a, b); }
 
-// ::pow, ::powf: from the C library
-extern "C" float powf(float, float) noexcept;
-extern "C" double pow(double, double) noexcept;
-__device__ inline float pow(float a, float b) { return powf(a, b); }
-
 // ::atan2, ::atan2f: from the C library
 extern "C" float atan2f(float, float) noexcept;
 extern "C" double atan2(double, double) noexcept;
 __device__ inline float atan2(float a, float b) { return atan2f(a, b); }
-
-// ::hypot, ::hypotf: from the C library
-extern "C" float hypotf(float, float) noexcept;
-extern "C" double hypot(double, double) noexcept;
-__device__ inline float hypot(float a, float b) { return hypotf(a, b); }
 
 // ::fmod, ::fmodf: from the C library
 extern "C" float fmodf(float, float) noexcept;
@@ -228,3 +158,8 @@ __device__ inline float lgamma(float x) { return lgammaf(x); }
 __device__ inline float rsqrtf(float x) { return 1 / __builtin_sqrtf(x); }
 __device__ inline double rsqrt(double x) { return 1 / __builtin_sqrt(x); }
 __device__ inline float rsqrt(float x) { return rsqrtf(x); }
+
+// ::round, ::roundf: the nearest whole number, ties away from 0, in a form that vectorises
+__device__ inline float roundf(float x) { return __builtin_truncf(x + __builtin_copysignf(0x1.fffffep-2f, x)); }
+__device__ inline double round(double x) { return __builtin_trunc(x + __builtin_copysign(0x1.fffffffffffffp-2, x)); }
+__device__ inline float round(float x) { return roundf(x); }

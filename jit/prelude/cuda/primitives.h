@@ -23,3 +23,12 @@ __device__ inline double on_circle(double turn, bool cosine) {
   ::sincospi(2 * turn, &sin_value, &cos_value);
   return cosine ? cos_value : sin_value;
 }
+
+// tanh: the hyperbolic tangent, as accurate as tanhf in fewer instructions, since overflow gives 1 with no test
+__device__ inline float tanh(float x) {
+  const float size = ::fabsf(x), z = x * x;
+  const float fit = ::fmaf(::fmaf(::fmaf(0.0156132f, z, -0.05221223f), z, 0.13313127f), z, -0.33332598f);
+  const float near = ::fmaf(fit * z, size, size);
+  const float far = ::fmaf(-2.f, fm::fast_reciprocal(fm::fast_exp2(size * 2.88539008f) + 1), 1.f);
+  return ::copysignf(size >= 0.6f ? far : near, x);
+}
