@@ -1,0 +1,70 @@
+#pragma once
+
+// Subscripts, reads and writes.
+
+#include <optional>
+#include <span>
+#include <string_view>
+
+#include "fusemat/detail/graph.hpp"
+#include "fusemat/shape.hpp"
+#include "fusemat/slice.hpp"
+
+namespace fusemat::detail::ops {
+
+/// `axis` counted from the first. Throws ShapeError unless `shape` has such an axis.
+int checked_axis(std::int64_t axis, Extents shape, std::string_view what);
+
+/// The row-major position of an element. Throws IndexError.
+std::int64_t checked_position(Extents shape, Extents index);
+
+/// The part of an array that subscripts select.
+struct Selection {
+  Dims whole;
+  Dims shape;
+  Picks picks;
+};
+
+Selection select(Extents shape, std::span<const Subscript> subscripts);
+
+Ref subscript(Ref source, std::span<const Subscript> subscripts);
+
+/// The value of a default or moved-from array.
+Ref empty_value(DType type, int rank);
+
+/// Evaluates `value`, which may borrow, and copies it to host memory.
+void read(Ref value, void* elements);
+
+/// `target = value`. If this throws, `target` is as it was.
+void assign(Handle& target, Ref value);
+
+/// `target[part] = value`, which broadcasts.
+void assign_part(Handle& target, const Selection& part, Ref value, std::string_view what);
+
+/// Someone else's memory, as an array.
+struct Layout {
+  DType type;
+  Dims shape;
+  Dims strides;
+  Buffer memory;
+  Device device;
+};
+
+/// Strides for rows that start `pitch` bytes apart.
+Dims pitched_strides(const Dims& shape, DType type, std::int64_t pitch);
+
+/// Row-major strides, once `shape` has been checked.
+Dims dense_strides(const Dims& shape);
+
+/// Checks `layout`, and makes the node that borrows it.
+Ref borrow(const Layout& layout);
+
+Layout subscript(const Layout& layout, std::span<const Subscript> subscripts);
+
+/// Launches the write of `value`, which broadcasts, to the memory of `layout`.
+void assign_through(const Layout& layout, Ref value, std::string_view what);
+
+/// The CUDA device that `device_span` refers to.
+Device span_device();
+
+}  // namespace fusemat::detail::ops

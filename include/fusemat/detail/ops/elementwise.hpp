@@ -1,0 +1,56 @@
+#pragma once
+
+// `ops` is the untyped side of the public functions: it checks shapes and values, and composes the graph's primitives.
+// Types and ranks have been checked by its callers. A parameter called `what` names the operation in errors.
+
+#include <initializer_list>
+#include <span>
+#include <string_view>
+
+#include "fusemat/detail/element.hpp"
+#include "fusemat/detail/graph.hpp"
+#include "fusemat/shape.hpp"
+
+namespace fusemat::detail::ops {
+
+/// The scalar exponents for which `pow` becomes something cheaper and exact.
+enum class Power : std::uint8_t { General, Reciprocal, One, Root, Same, Square, Cube };
+
+Power power_for(const Number& exponent);
+
+/// An element-wise operation as it was written, less its operands.
+struct Operation {
+  Op op;
+  DType compute;
+  DType result;
+  Mode mode;
+  bool check_finite = false;
+  Power power = Power::General;
+  const UserFunction* function = nullptr;
+};
+
+/// `op`, bound to the scopes that this thread is in.
+Operation operation_here(Op op, DType compute, DType result);
+
+/// Broadcasts the shapes of the operands into `result`, which has the largest of their ranks.
+void broadcast_operands(const Operation& operation, std::initializer_list<Extents> operands,
+                        std::span<std::int64_t> result);
+
+/// A C++ scalar as the operand at `position`.
+Ref scalar_operand(const Operation& operation, std::size_t position, const Number& value);
+
+/// Records `operation`, moving from `operands`.
+Ref apply(const Operation& operation, std::span<Ref> operands);
+
+/// As `apply`, but also runs it, and throws FloatingPointError if it makes a NaN or an infinity.
+Ref apply_checked(const Operation& operation, std::span<Ref> operands);
+
+/// `value` as an element of `type`. Throws ValueError for an integer that does not fit.
+Bits to_bits(const Number& value, DType type, std::string_view what);
+
+Ref scalar(const Number& value, DType type, std::string_view what);
+
+/// The conversion that an assignment makes.
+Ref convert(Ref value, DType type);
+
+}  // namespace fusemat::detail::ops

@@ -1,0 +1,92 @@
+#pragma once
+
+// What may stand between the parentheses of `a(...)`.
+
+#include <concepts>
+#include <cstdint>
+#include <optional>
+
+#include "fusemat/shape.hpp"
+
+namespace fusemat {
+
+struct None {};
+struct NewAxis {};
+
+/// A bound left out, as in `range(2, none)`.
+inline constexpr None none{};
+
+/// Inserts an axis of extent 1.
+inline constexpr NewAxis new_axis{};
+
+/// One end of a `Range`: any integer, or `none`.
+struct Bound {
+  constexpr Bound(None /*unused*/) {}
+  template <std::integral Integer>
+  constexpr Bound(Integer integer) : position(Extent(integer).value) {}
+
+  std::optional<std::int64_t> position;
+};
+
+struct Range {
+  Bound begin = none;
+  Bound end = none;
+  std::int64_t step = 1;
+};
+
+/// Python's `begin:end:step`. Negative bounds count from the end, and bounds out of range clamp.
+constexpr Range range(Bound begin, Bound end, Extent step = 1) { return {begin, end, step.value}; }
+
+/// The whole of an axis.
+inline constexpr Range all{};
+
+namespace detail {
+
+/// Any one of an index, a range and `new_axis`.
+struct Subscript {
+  enum class Form : std::uint8_t { Index, Slice, Inserted };
+
+  constexpr explicit Subscript(Extent position) : form(Form::Index), index(position.value) {}
+  constexpr explicit Subscript(const Range& positions) : form(Form::Slice), slice(positions) {}
+  constexpr explicit Subscript(NewAxis /*unused*/) : form(Form::Inserted) {}
+
+  Form form;
+  std::int64_t index = 0;
+  Range slice;
+};
+
+template <class Index>
+constexpr Subscript to_subscript(const Index& index) {
+  if constexpr (requires {
+                  typename Index::value_type;
+                  Index::rank;
+                }) {
+    static_assert(never<Index>,
+                  "fusemat: an array cannot be a subscript; for a mask write a = where(mask, value, a) or "
+                  "compress(mask, a), and for indices write take(a, indices) or put(a, indices, values)");
+    return Subscript(all);
+  } else if constexpr (std::same_as<Index, bool> || !std::constructible_from<Subscript, Index>) {
+    static_assert(never<Index>, "fusemat: a subscript is an integer, range(begin, end), all or new_axis");
+    return Subscript(all);
+  } else {
+    return Subscript(index);
+  }
+}
+
+template <class... Indices>
+constexpr std::array<Subscript, sizeof...(Indices)> to_subscripts(const Indices&... indices) {
+  return {to_subscript(indices)...};
+}
+
+/// The rank of `a(indices...)`. Axes past the last subscript are taken whole.
+template <int Rank, class... Indices>
+constexpr int subscripted_rank() {
+  constexpr int inserted = (0 + ... + int{std::same_as<Indices, NewAxis>});
+  constexpr int dropped = (0 + ... + int{std::integral<Indices>});
+  static_assert(int{sizeof...(Indices)} - inserted <= Rank,
+                "fusemat: more subscripts than the array has axes; remove some, or add an axis with new_axis");
+  return std::max(Rank + inserted - dropped, 0);
+}
+
+}  // namespace detail
+}  // namespace fusemat

@@ -1,0 +1,139 @@
+#pragma once
+
+// Memory that belongs to someone else, as a source or a destination.
+
+#include "fusemat/expression.hpp"
+
+namespace fusemat {
+
+/// What `strides` returns.
+template <std::size_t Rank>
+struct Strides {
+  Shape<Rank> elements;
+};
+
+/// The distance between neighbours along each axis, in elements. It may be negative, or 0 in a source.
+template <std::integral... Integers>
+constexpr Strides<sizeof...(Integers)> strides(Integers... elements) {
+  return {{Extent(elements).value...}};
+}
+
+/// What `pitch_bytes` returns.
+struct Pitch {
+  std::int64_t bytes;
+};
+
+/// Rows that start this many bytes apart, as `cudaMallocPitch` gives them.
+constexpr Pitch pitch_bytes(Extent bytes) { return {bytes.value}; }
+
+/// Borrows memory, like `std::span`. A formula over it reads the memory when it is assigned or read. Assignment writes
+/// the elements, and never makes the span refer to other memory. `T` is const for memory that is only read.
+template <class T, int Rank>
+class Span : public detail::Readable<Span<T, Rank>, std::remove_const_t<T>, Rank, true> {
+ public:
+  explicit Span(detail::ops::Layout layout) : layout_(std::move(layout)), node_(detail::ops::borrow(layout_)) {}
+  Span(const Span&) = default;
+  template <class U>
+    requires std::same_as<const U, T> && (!std::same_as<U, T>)
+  Span(const Span<U, Rank>& writable) : Span(writable.layout_) {}
+  ~Span() = default;
+
+  template <Operand A>
+  const Span& operator=(A&& value) const {
+    static_assert(!std::is_const_v<T>,
+                  "fusemat: this span is read-only; make it from a non-const pointer, or write a.mutable_span()");
+    if constexpr (!std::is_const_v<T>) overwrite(detail::node_to_write<T, Rank>(std::forward<A>(value), "="), "=");
+    return *this;
+  }
+  const Span& operator=(const Span& value) const { return operator= <const Span&>(value); }
+
+  /// A span of part of the same memory.
+  template <class... Indices>
+  [[nodiscard]] auto operator()(const Indices&... indices) const {
+    using Part = Span<T, detail::subscripted_rank<Rank, Indices...>()>;
+    return Part(detail::ops::subscript(layout_, detail::to_subscripts(indices...)));
+  }
+
+  /// The address, on `device()`, of the element whose indices are all 0.
+  [[nodiscard]] T* data() const { return static_cast<T*>(static_cast<void*>(layout_.memory.get())); }
+  [[nodiscard]] Device device() const { return layout_.device; }
+  /// In elements.
+  [[nodiscard]] Shape<Rank> strides() const {
+    Shape<Rank> result{};
+    std::copy_n(layout_.strides.begin(), Rank, result.begin());
+    return result;
+  }
+
+  [[nodiscard]] detail::Extents extents() const { return layout_.shape; }
+  [[nodiscard]] detail::Ref node() const { return node_; }
+  void overwrite(detail::Ref value, std::string_view what) const
+    requires(!std::is_const_v<T>)
+  {
+    detail::ops::assign_through(layout_, std::move(value), what);
+  }
+
+ private:
+  template <class, int>
+  friend class Span;
+
+  detail::ops::Layout layout_;
+  detail::Ref node_;
+};
+
+namespace detail {
+
+/// Row-major with no gaps.
+struct Dense {};
+
+/// `address`, with no claim on its lifetime.
+inline Buffer unowned(const void* address) { return {Buffer{}, static_cast<std::byte*>(const_cast<void*>(address))}; }
+
+template <int Rank, class Spacing>
+Dims strides_for(const Dims& shape, DType type, const Spacing& spacing) {
+  if constexpr (std::is_same_v<Spacing, Strides<Rank>>) {
+    return to_dims(spacing.elements);
+  } else if constexpr (std::is_same_v<Spacing, Pitch> && Rank >= 2) {
+    return ops::pitched_strides(shape, type, spacing.bytes);
+  } else {
+    static_assert(std::is_same_v<Spacing, Dense>,
+                  "fusemat: after the shape write strides(...) with one for each axis, or for rows pitch_bytes(n)");
+    return ops::dense_strides(shape);
+  }
+}
+
+}  // namespace detail
+
+/// A span of memory on `device`. `spacing` is `strides(...)` or `pitch_bytes(n)`.
+template <class T, detail::ShapeLike S, class Spacing = detail::Dense>
+[[nodiscard]] auto span_on(Device device, T* data, const S& shape, const Spacing& spacing = {}) {
+  constexpr int rank = detail::shape_rank<S>;
+  constexpr detail::DType type = detail::dtype_of<std::remove_const_t<T>>;
+  const detail::Dims dims = detail::to_dims(shape);
+  return Span<T, rank>({type, dims, detail::strides_for<rank>(dims, type, spacing), detail::unowned(data), device});
+}
+template <class T, std::size_t Rank, class Spacing = detail::Dense>
+[[nodiscard]] auto span_on(Device device, T* data, const detail::Braced<Rank>& shape, const Spacing& spacing = {}) {
+  return span_on(device, data, detail::to_shape(shape), spacing);
+}
+
+/// A span of memory on the current CUDA device.
+template <class T, detail::ShapeLike S, class Spacing = detail::Dense>
+[[nodiscard]] auto device_span(T* data, const S& shape, const Spacing& spacing = {}) {
+  return span_on(detail::ops::span_device(), data, shape, spacing);
+}
+template <class T, std::size_t Rank, class Spacing = detail::Dense>
+[[nodiscard]] auto device_span(T* data, const detail::Braced<Rank>& shape, const Spacing& spacing = {}) {
+  return device_span(data, detail::to_shape(shape), spacing);
+}
+
+/// A span of host memory. Formulas over it run on the CPU.
+template <class T, detail::ShapeLike S, class Spacing = detail::Dense>
+[[nodiscard]] auto host_span(T* data, const S& shape, const Spacing& spacing = {}) {
+  return span_on(Device::cpu(), data, shape, spacing);
+}
+template <class T, std::size_t Rank, class Spacing = detail::Dense>
+[[nodiscard]] auto host_span(T* data, const detail::Braced<Rank>& shape, const Spacing& spacing = {}) {
+  return host_span(data, detail::to_shape(shape), spacing);
+}
+
+}  // namespace fusemat
