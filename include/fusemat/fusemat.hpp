@@ -11,6 +11,7 @@
 #include "fusemat/function.hpp"
 #include "fusemat/host.hpp"
 #include "fusemat/inspect.hpp"
+#include "fusemat/io.hpp"
 #include "fusemat/join.hpp"
 #include "fusemat/math.hpp"
 #include "fusemat/operators.hpp"
