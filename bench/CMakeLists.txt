@@ -1,0 +1,16 @@
+option(FUSEMAT_BUILD_BASELINES "Build the benchmark's baselines: Eigen if it is found, and CUDA's if there is nvcc" OFF)
+
+add_library(bench_harness STATIC harness/checks.cpp harness/options.cpp harness/runner.cpp harness/workloads.cpp)
+target_include_directories(bench_harness PUBLIC .)
+target_link_libraries(bench_harness PRIVATE fmt::fmt)
+
+# The workloads in fusemat, which the tests use too.
+add_library(bench_programs STATIC programs.cpp)
+target_link_libraries(bench_programs PUBLIC bench_harness fusemat::fusemat)
+
+add_executable(fusemat_bench main.cpp)
+target_link_libraries(fusemat_bench PRIVATE bench_programs)
+
+if(FUSEMAT_BUILD_BASELINES)
+  add_subdirectory(baselines)
+endif()

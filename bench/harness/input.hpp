@@ -1,0 +1,65 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <functional>
+#include <numeric>
+#include <random>
+#include <vector>
+
+namespace bench {
+
+using Index = std::int64_t;
+
+/// 24 well-mixed bits of a 32-bit position, or of each in an array of them.
+template <class Words>
+Words mix(Words h) {
+  h = (h ^ (h >> 16U)) * 0x85EBCA6BU;
+  h = (h ^ (h >> 13U)) * 0xC2B2AE35U;
+  return (h ^ (h >> 16U)) >> 8U;
+}
+
+/// An argument of a workload. Its elements lie evenly in [0.5, 1.5] and depend only on their position, so a device can
+/// make the whole array while the host works out the few elements that a check needs.
+struct Input {
+  std::vector<Index> shape;
+  std::uint32_t seed = 0;
+
+  [[nodiscard]] Index rows() const { return shape.front(); }
+  [[nodiscard]] Index cols() const { return shape.back(); }
+  [[nodiscard]] Index size() const { return std::reduce(shape.begin(), shape.end(), Index{1}, std::multiplies{}); }
+
+  float operator()(Index i) const {
+    return static_cast<float>(mix(static_cast<std::uint32_t>(i) + seed)) * 0x1p-24F + 0.5F;
+  }
+  float operator()(Index row, Index col) const { return (*this)(row * cols() + col); }
+
+  /// For a complex argument, whose real part is the input itself.
+  [[nodiscard]] Input imaginary_part() const { return {shape, ~seed}; }
+
+  [[nodiscard]] std::vector<float> elements() const {
+    std::vector<float> all(size());
+    for (Index i = 0; i < std::ssize(all); ++i) all[i] = (*this)(i);
+    return all;
+  }
+
+  /// For an argument of indices.
+  [[nodiscard]] std::vector<std::int32_t> permutation() const {
+    std::vector<std::int32_t> order(size());
+    std::iota(order.begin(), order.end(), 0);
+    std::shuffle(order.begin(), order.end(), std::mt19937{seed});
+    return order;
+  }
+};
+
+using Inputs = std::vector<Input>;
+
+/// One array that a workload made, read by row-major position.
+struct Result {
+  Index size = 0;
+  std::function<double(Index)> at;
+};
+
+using Results = std::vector<Result>;
+
+}  // namespace bench

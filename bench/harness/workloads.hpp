@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "harness/input.hpp"
+
+namespace bench {
+
+/// A program at one size, apart from the library that runs it.
+struct Workload {
+  std::string name;
+  std::string_view formula;  ///< which program it is; several workloads may share one
+  Inputs inputs;
+  /// Compares samples of the results with a plain computation on the host, and throws at a difference.
+  void (*check)(const Inputs&, const Results&) = nullptr;
+  int most_kernels = 1;        ///< that fusemat should need on a GPU at full size
+  bool has_fast_form = false;  ///< is also timed under FastMath
+  std::int64_t bytes = 0;      ///< that any implementation must move, where the workload is judged by bandwidth
+};
+
+// `shrink` makes the arrays 4^shrink times smaller: 0 suits a GPU, 2 a CPU, and 5 a test.
+
+/// The 27 workloads.
+std::vector<Workload> main_workloads(int shrink);
+
+/// The same with 1 taken from every extent above 64, named with the suffix `_odd`.
+std::vector<Workload> odd_workloads(int shrink);
+
+/// Row sums, column sums and softmax of one number of elements, in rows of many lengths.
+std::vector<Workload> sweep_workloads(int shrink);
+
+/// What CUDA's own libraries also do: copies, random numbers and a matrix product.
+std::vector<Workload> library_workloads(int shrink);
+
+}  // namespace bench

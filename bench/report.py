@@ -1,0 +1,160 @@
+#!/usr/bin/env python3
+"""Print benchmark results beside their targets, as Markdown tables. Tables with no figures are left out."""
+
+import argparse
+import statistics
+from collections.abc import Sequence
+from pathlib import Path
+
+import chart
+from results import FAST_MATH_TARGETS, GPU_PEERS, TARGETS, Results
+
+ODD_ALLOWANCE = 1.1  # an odd variant may be this much further from the peers
+
+
+def number(value: float | None, digits: int = 2) -> str:
+    return "" if value is None else f"{value:.{digits}f}"
+
+
+def quotient(a: float | None, b: float | None) -> float | None:
+    return a / b if a and b else None
+
+
+def verdict(value: float | None, most: float | None) -> str:
+    if value is None or most is None:
+        return ""
+    return "met" if value <= most else "**missed**"
+
+
+def table(title: str, header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
+    if not rows:
+        return
+    widths = [max(3, *map(len, column)) for column in zip(header, *rows, strict=True)]
+    print(f"\n## {title}\n")
+    for row in (header, ["-" * width for width in widths], *rows):
+        print("| " + " | ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)) + " |")
+
+
+def target_row(results: Results, peer: str, workload: str, target: float | None, allowance: float) -> list[str]:
+    record, fastest, ratio = results.records[peer, workload], results.fastest(workload), results.ratio(workload, peer)
+    if target is None:
+        bare = results.get("bare-launch", workload)
+        most = bare and (bare + 1) * allowance
+        aim = [f"{most:.2f} µs" if most else "", verdict(record["us"], most)]
+    else:
+        aim = [number(target * allowance), verdict(ratio, target * allowance)]
+    too_many = record["kernels"] > record["most_kernels"]
+    return [
+        workload + (", FastMath" if peer == "fusemat-fast" else ""),
+        f"**{record['kernels']}**, not {record['most_kernels']}" if too_many else str(record["kernels"]),
+        number(record["us"], 1),
+        f"{fastest[0]:.1f} {fastest[1]}" if fastest else "",
+        number(ratio),
+        *aim,
+        number(results.get("fusemat-unfused", workload), 0),
+        number(results.get("thrust", workload), 0),
+    ]
+
+
+def targets(results: Results, title: str, suffix: str, allowance: float) -> None:
+    rows = [
+        target_row(results, peer, name + suffix, aims[name], allowance)
+        for name in TARGETS
+        for peer, aims in (("fusemat", TARGETS), ("fusemat-fast", FAST_MATH_TARGETS))
+        if results.get(peer, name + suffix)
+    ]
+    header = [
+        "Workload",
+        "Kernels",
+        "fusemat, µs",
+        "Fastest peer, µs",
+        "Ratio",
+        "Target",
+        "",
+        "Unfused, µs",
+        "Thrust, µs",
+    ]
+    table(title, header, rows)
+    if ratios := [ratio for name in TARGETS if (ratio := results.ratio(name + suffix))]:
+        mean, target = statistics.geometric_mean(ratios), 0.85 * allowance
+        outcome = verdict(mean, target) if len(ratios) == len(TARGETS) else "incomplete"
+        print(f"\nGeometric mean of {len(ratios)} ratios: {mean:.3f} (target {target:.3f}, {outcome})")
+
+
+def first_calls(results: Results) -> None:
+    rows = []
+    for peer, target in {"fusemat": 70, "fusemat-cached": 2, **dict.fromkeys(GPU_PEERS)}.items():
+        if times := [ms for name in TARGETS if (ms := results.get(peer, name, "first_ms")) is not None]:
+            median = statistics.median(times)
+            rows.append([peer, number(median, 1), number(max(times), 0), number(target, 0), verdict(median, target)])
+    table("First call", ["Peer", "Median, ms", "Longest, ms", "Target, ms", ""], rows)
+
+
+def sweep(results: Results) -> None:
+    copy = results.bandwidth("device-copy", "copy") or results.bandwidth("fusemat", "copy")
+
+    def share(workload: str) -> str:
+        fraction = quotient(results.bandwidth("fusemat", workload), copy)
+        return "" if fraction is None else f"{fraction:.0%}" if fraction >= 0.7 else f"**{fraction:.0%}**"
+
+    lengths = [name.removeprefix("row_sum_") for _, name in results.records if name.startswith("row_sum_")]
+    rows = [[n, *(share(f"{f}_{n}") for f in ("row_sum", "column_sum", "softmax"))] for n in dict.fromkeys(lengths)]
+    title = f"Share of copy bandwidth ({number(copy, 0)} GB/s); the target is 70%"
+    table(title, ["Row length", "Row sum", "Column sum", "Softmax"], rows)
+
+
+def libraries(results: Results) -> None:
+    transfers = (("pinned-copy", "host-copy"), 1 / 0.8)  # held against the slower of the two
+    rivals = {
+        "upload": transfers,
+        "download": transfers,
+        "uniform": (("curand",), None),
+        "normal": (("curand",), None),
+        "matmul": (("cublaslt",), 1.03),
+    }
+    rows = []
+    for name, (peers, target) in rivals.items():
+        ours, theirs = results.get("fusemat", name), {p: us for p in peers if (us := results.get(p, name))}
+        if ours and theirs:
+            ratio = ours / max(theirs.values())
+            others = ", ".join(f"{us:.0f} {peer}" for peer, us in theirs.items())
+            rows.append([name, number(ours, 0), others, number(ratio), number(target), verdict(ratio, target)])
+    table("Beside CUDA's libraries", ["Workload", "fusemat, µs", "Baseline, µs", "Ratio", "Target", ""], rows)
+
+
+def cpu(results: Results) -> None:
+    rows = []
+    for name in TARGETS:
+        one, two, eigen, numpy = (results.get(p, name) for p in ("fusemat-cpu1", "fusemat-cpu2", "eigen", "numpy"))
+        if one:
+            ratio = quotient(one, eigen)
+            times = [number(us, 1) for us in (one, eigen, numpy)]
+            rows.append([name, *times, number(ratio), verdict(ratio, 1.1), number(quotient(one, two))])
+    header = ["Workload", "fusemat, µs", "Eigen, µs", "NumPy, µs", "Ratio to Eigen", "1.10", "Gain from two threads"]
+    table("CPU, one thread", header, rows)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("files", nargs="+", type=Path, help="JSON lines; later lines replace earlier ones")
+    parser.add_argument("--chart", type=Path, metavar="FILE.svg", help="also draw the 27 workloads")
+    options = parser.parse_args()
+
+    results = Results(options.files)
+    print(*results.machines, sep="\n")
+    targets(results, "Workloads", "", 1)
+    targets(results, "Odd variants", "_odd", ODD_ALLOWANCE)
+    first_calls(results)
+    sweep(results)
+    libraries(results)
+    cpu(results)
+    if seconds := results.get("g++ -O2", "build", "seconds"):
+        print(f"\nAll workloads compile in {seconds:.1f} s with g++ -O2 (target 15 s, {verdict(seconds, 15)})")
+    failures = [[*key, record["error"].split("\n")[0]] for key, record in results.records.items() if "error" in record]
+    table("Failures", ["Peer", "Workload", "Cause"], failures)
+    if options.chart:
+        options.chart.write_text(chart.svg(results))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,67 @@
+"""The figures of a benchmark run, and the targets that they are held against."""
+
+import json
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+GPU_PEERS = ("torch", "inductor", "jax", "cupy")
+
+# fusemat's time over that of the fastest peer. small_triad is held against a bare launch instead.
+TARGETS: dict[str, float | None] = {
+    "scale": 1.02,
+    "triad": 1.02,
+    "chain": 1.02,
+    "bias_gelu": 1.02,
+    "black_scholes": 1.02,
+    "adam": 1.02,
+    "bias_gelu_bf16": 1.02,
+    "complex_mag": 1.00,
+    "mandelbrot": 1.10,
+    "transpose_add": 1.02,
+    "jacobi": 1.02,
+    "gather_rows": 1.02,
+    "dropout": 0.87,
+    "sq_distance": 1.02,
+    "column_dot": 1.02,
+    "monte_carlo": 0.30,
+    "softmax": 1.02,
+    "softmax_narrow": 1.07,
+    "softmax_wide": 0.78,
+    "layer_norm": 1.02,
+    "standardize": 0.78,
+    "row_cumsum": 0.90,
+    "nearest": 0.30,
+    "nbody": 1.12,
+    "small_triad": None,
+    "cg": 0.60,
+    "heat": 0.40,
+}
+FAST_MATH_TARGETS = {"mandelbrot": 0.95, "nbody": 0.95}
+
+
+class Results:
+    """The lines of some result files. Of two for one peer and workload, the later counts."""
+
+    def __init__(self, paths: Iterable[Path]) -> None:
+        lines = [json.loads(line) for path in paths for line in path.read_text().splitlines() if line.strip()]
+        self.machines: list[str] = list(dict.fromkeys(line["machine"] for line in lines if "machine" in line))
+        self.records: dict[tuple[str, str], dict[str, Any]] = {
+            (line["peer"], line["workload"]): line for line in lines if "peer" in line
+        }
+
+    def get(self, peer: str, workload: str, field: str = "us") -> float | None:
+        return self.records.get((peer, workload), {}).get(field)
+
+    def fastest(self, workload: str, peers: Iterable[str] = GPU_PEERS) -> tuple[float, str] | None:
+        return min(((us, peer) for peer in peers if (us := self.get(peer, workload))), default=None)
+
+    def ratio(self, workload: str, peer: str = "fusemat") -> float | None:
+        """The time of `peer` over that of the fastest GPU peer."""
+        us, fastest = self.get(peer, workload), self.fastest(workload)
+        return us / fastest[0] if us and fastest else None
+
+    def bandwidth(self, peer: str, workload: str) -> float | None:
+        """In GB/s."""
+        us, moved = self.get(peer, workload), self.get(peer, workload, "bytes")
+        return moved / us / 1e3 if us and moved else None
