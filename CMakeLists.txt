@@ -5,6 +5,8 @@ project(fusemat
   LANGUAGES CXX)
 
 option(FUSEMAT_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(FUSEMAT_BUILD_EXAMPLES "Build the examples and the benchmark" ${PROJECT_IS_TOP_LEVEL})
+option(FUSEMAT_INSTALL "Add the install rules and the fusemat command" ${PROJECT_IS_TOP_LEVEL})
 option(FUSEMAT_WITH_CUDA "Build the CUDA device if the toolkit's headers are found" ON)
 option(FUSEMAT_WARNINGS_AS_ERRORS "Treat warnings in fusemat's own code as errors" ${PROJECT_IS_TOP_LEVEL})
 
@@ -20,8 +22,9 @@ add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;$<$<BOOL:${FUSEMAT_
 
 include(GNUInstallDirs)
 include(cmake/cuda.cmake)
+include(cmake/prelude.cmake)
 find_package(Boost 1.74 CONFIG REQUIRED)
-find_package(fmt 8 REQUIRED)
+find_package(fmt 9 REQUIRED)
 find_package(Threads REQUIRED)
 
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}" src/*.cpp jit/*.cpp)
@@ -55,17 +58,20 @@ target_link_libraries(fusemat
   PUBLIC Boost::headers fmt::fmt
   PRIVATE Threads::Threads ${CMAKE_DL_LIBS} $<BUILD_INTERFACE:fusemat_internals>)
 
-if(EXISTS "${PROJECT_SOURCE_DIR}/cmake/prelude.cmake")
-  include(cmake/prelude.cmake)
-  fusemat_embed_prelude(fusemat)
-endif()
+fusemat_embed_prelude(fusemat)
 
 file(GLOB tool_sources CONFIGURE_DEPENDS src/tool/*.cpp)
-if(tool_sources)
+if(FUSEMAT_INSTALL AND tool_sources)
   add_executable(fusemat_tool ${tool_sources})
   set_target_properties(fusemat_tool PROPERTIES OUTPUT_NAME fusemat)
   target_compile_definitions(fusemat_tool PRIVATE FUSEMAT_VERSION="${PROJECT_VERSION}")
   target_link_libraries(fusemat_tool PRIVATE fusemat::fusemat fusemat_internals)
+  include(cmake/install.cmake)
+endif()
+
+if(FUSEMAT_BUILD_EXAMPLES)
+  add_subdirectory(bench)
+  add_subdirectory(examples)
 endif()
 
 if(FUSEMAT_BUILD_TESTS)
