@@ -4,8 +4,11 @@ set(FUSEMAT_TEST_CACHE_DIR "${PROJECT_BINARY_DIR}/kernel-cache" CACHE PATH "Wher
 
 set(fusemat_test_devices cpu)
 if(FUSEMAT_HAVE_CUDA)
-  if(EXISTS "${PROJECT_SOURCE_DIR}/tests/stand_in/CMakeLists.txt")
+  find_package(Boost 1.74 CONFIG QUIET COMPONENTS context)
+  if(TARGET Boost::context)
     list(APPEND fusemat_test_devices stand_in)
+  else()
+    message(WARNING "fusemat: without Boost.Context, the tests will not run on the stand-in GPU")
   endif()
   execute_process(COMMAND nvidia-smi --list-gpus OUTPUT_VARIABLE gpus ERROR_QUIET)
   if(gpus MATCHES "^GPU ")

@@ -1,0 +1,39 @@
+# Stand-ins for the CUDA driver, NVRTC and cuBLASLt, described in README.md.
+
+file(STRINGS "${FUSEMAT_CUDA_INCLUDE_DIR}/cuda.h" version_line REGEX "^#define CUDA_VERSION ")
+string(REGEX MATCH "[0-9]+" cuda_version "${version_line}")
+math(EXPR cuda_major "${cuda_version} / 1000")
+
+# Not the whole library: relinking with each change to it would empty the tests' kernel cache.
+add_library(stand_in_base OBJECT
+  "${PROJECT_SOURCE_DIR}/src/base/files.cpp"
+  "${PROJECT_SOURCE_DIR}/src/base/process.cpp"
+  "${PROJECT_SOURCE_DIR}/src/base/shared_library.cpp")
+set_target_properties(stand_in_base PROPERTIES POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden)
+target_include_directories(stand_in_base PUBLIC "${PROJECT_SOURCE_DIR}/include")
+target_link_libraries(stand_in_base PUBLIC fusemat_internals fmt::fmt ${CMAKE_DL_LIBS})
+# ThreadSanitizer cannot follow fibers cheaply, and one lock covers all of this.
+target_compile_options(stand_in_base PUBLIC -fno-sanitize=thread)
+
+function(add_stand_in name version)
+  add_library(stand_in_${name} SHARED ${ARGN})
+  set_target_properties(stand_in_${name} PROPERTIES
+    OUTPUT_NAME ${name} SOVERSION ${version} LIBRARY_OUTPUT_DIRECTORY "${CMAKE_BINARY_DIR}/stand_in")
+  target_link_libraries(stand_in_${name} PRIVATE stand_in_base)
+  target_link_options(stand_in_${name} PRIVATE LINKER:-z,nodelete)
+  add_dependencies(fusemat_tests stand_in_${name})
+endfunction()
+
+add_stand_in(cuda 1 blocks.cpp devices.cpp kernels.cpp memory.cpp streams.cpp)
+target_link_libraries(stand_in_cuda PRIVATE Boost::context)
+set_source_files_properties(blocks.cpp cublas_lt.cpp PROPERTIES COMPILE_OPTIONS -O2)
+
+add_stand_in(nvrtc ${cuda_major} nvrtc.cpp)
+target_link_libraries(stand_in_nvrtc PRIVATE stand_in_cuda)
+target_compile_definitions(stand_in_nvrtc PRIVATE STAND_IN_SOURCE_DIR="${CMAKE_CURRENT_SOURCE_DIR}")
+# A new library file is a new compiler to the disk cache, as it must be when these change.
+file(GLOB kernel_headers *.h)
+set_target_properties(stand_in_nvrtc PROPERTIES LINK_DEPENDS "${kernel_headers}")
+
+add_stand_in(cublasLt ${cuda_major} cublas_lt.cpp)
+target_link_libraries(stand_in_cublasLt PRIVATE stand_in_cuda)

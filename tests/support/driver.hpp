@@ -1,0 +1,60 @@
+#pragma once
+
+// Direct use of the CUDA driver, real or stand-in, as a program with CUDA code of its own would make.
+
+#include <dlfcn.h>
+#include <doctest/doctest.h>
+
+#include "fusemat/device.hpp"
+#include "runtime/backend.hpp"
+#include "stand_in/control.h"
+
+inline bool on_gpu() { return fusemat::current_device().is_cuda(); }
+
+/// Null on the CPU, or if the driver has no such function.
+template <class Signature>
+Signature* driver_function(const char* name) {
+  if (!on_gpu()) return nullptr;
+  static void* const library = dlopen("libcuda.so.1", RTLD_NOW);
+  return reinterpret_cast<Signature*>(dlsym(library, name));
+}
+
+#define STAND_IN(name) driver_function<decltype(stand_in_##name)>("stand_in_" #name)
+
+inline bool on_stand_in() { return STAND_IN(count) != nullptr; }
+
+inline StandInCounts stand_in_counts() {
+  StandInCounts counts{};
+  STAND_IN(count)(&counts);
+  return counts;
+}
+
+/// On the stand-in, fails every step of one kind after the first `successes`, until the scope ends.
+class Outage {
+ public:
+  Outage(StandInStep step, long successes) : step_(step) { STAND_IN(fail_after)(step, successes); }
+  ~Outage() { STAND_IN(fail_after)(step_, -1); }
+  Outage(const Outage&) = delete;
+  Outage& operator=(const Outage&) = delete;
+
+ private:
+  StandInStep step_;
+};
+
+/// A stream that does not wait for the default one.
+class Stream {
+ public:
+  Stream() {
+    constexpr unsigned non_blocking = 1;
+    fusemat::runtime::backend(fusemat::current_device()).wait();  // which gives this thread a context
+    REQUIRE(driver_function<int(CUstream_st**, unsigned)>("cuStreamCreate")(&handle_, non_blocking) == 0);
+  }
+  ~Stream() { driver_function<int(CUstream_st*)>("cuStreamDestroy_v2")(handle_); }
+  Stream(const Stream&) = delete;
+  Stream& operator=(const Stream&) = delete;
+
+  [[nodiscard]] CUstream_st* get() const { return handle_; }
+
+ private:
+  CUstream_st* handle_ = nullptr;
+};
