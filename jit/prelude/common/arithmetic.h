@@ -10,10 +10,14 @@ __device__ inline auto as_unsigned(T x) {
   }
 }
 
-// is_negative: x < 0
+// is_negative: x < 0, with no warning for an unsigned type
 template <class T>
 __device__ inline bool is_negative(T x) {
-  return fm::is_signed<T> && x < T(1) && x != T(0);
+  if constexpr (fm::is_signed<T>) {
+    return x < 0;
+  } else {
+    return false;
+  }
 }
 
 // add: a + b; integers wrap

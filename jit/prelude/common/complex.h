@@ -169,10 +169,11 @@ __device__ inline fm::complex<T> exp(fm::complex<T> z) {
 template <class T>
 __device__ inline fm::complex<T> log(fm::complex<T> z) {
   const T angle = fm::atan2(z.im, z.re), scale = fm::safe_scale(z);
-  const T xx = z.re * z.re, yy = z.im * z.im;
-  if (xx + yy > T(0.5f) && xx + yy < 2) {  // near the unit circle, the rounding errors of the squares matter
-    const T lost = fm::fma(z.re, z.re, -xx) + fm::fma(z.im, z.im, -yy);
-    return {fm::log1p((xx > yy ? xx - 1 + yy : yy - 1 + xx) + lost) / 2, angle};
+  const T xx = z.re * z.re, yy = z.im * z.im, sum = xx + yy;
+  if (sum > T(0.5f) && sum < 2) {  // near the unit circle, what the squares and their sum lose in rounding matters
+    const T lost_in_squares = fm::fma(z.re, z.re, -xx) + fm::fma(z.im, z.im, -yy);
+    const T lost_in_sum = xx > yy ? xx - sum + yy : yy - sum + xx;
+    return {fm::log1p(sum - 1 + lost_in_sum + lost_in_squares) / 2, angle};
   }
   return {fm::log(fm::hypot(z.re * scale, z.im * scale)) - fm::log(scale), angle};
 }

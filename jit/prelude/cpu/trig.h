@@ -6,8 +6,8 @@ __device__ inline T negate_if_odd(T x, T n) {
   return fm::bit_cast<T>(fm::bits_of(x) ^ fm::bits_of(n + fm::rounder<T>) << (8 * sizeof(T) - 1));
 }
 
-// sine_ahead: sin(|x| + pi * half_turns), for any float x; half_turns is 0 or 1 / 2
-__device__ inline float sine_ahead(float x, double half_turns) {
+// sine_or_cosine: that of the magnitude of any float x
+__device__ inline float sine_or_cosine(float x, bool cosine) {
   // Three pieces of 1 / pi. They begin past the bits whose product with x is an even number, and the first two are
   // short enough for exact products.
   const float size = __builtin_fabsf(x);
@@ -19,7 +19,7 @@ __device__ inline float sine_ahead(float x, double half_turns) {
   const double second = times(0x1.c9c882ap-30, 0x1.4fe13abp-60, 0x1.a3ea69bp-90, 0x1.c0db628p-121);
   const double third =
       times(0x1.4fe13abe8fa9ap-60, 0x1.d1f534ddc0db6p-89, 0x1.7036d8a5664f1p-119, 0x1.5993c439041fep-149);
-  const double lead = fm::multiply_add(-2.0, __builtin_rint(first / 2), first) + half_turns;
+  const double lead = fm::multiply_add(-2.0, __builtin_rint(first / 2), first) + (cosine ? 0.5 : 0.0);
   const double n = __builtin_rint(lead + second + third), rest = lead - n + second + third;
   const double ratio = fm::polynomial(rest * rest, 3.1415926368953873, -5.167709684798269, 2.550069726322498,
                                       -0.5982421263433048, 0.07756038684662672);
@@ -27,12 +27,12 @@ __device__ inline float sine_ahead(float x, double half_turns) {
 }
 
 // ::sin, ::sinf: the sine
-__device__ inline float sinf(float x) { return fm::sine_ahead(x, 0) * __builtin_copysignf(1, x); }
+__device__ inline float sinf(float x) { return fm::sine_or_cosine(x, false) * __builtin_copysignf(1, x); }
 __device__ inline float sin(float x) { return sinf(x); }
 extern "C" double sin(double) noexcept;
 
 // ::cos, ::cosf: the cosine
-__device__ inline float cosf(float x) { return fm::sine_ahead(x, 0.5); }
+__device__ inline float cosf(float x) { return fm::sine_or_cosine(x, true); }
 __device__ inline float cos(float x) { return cosf(x); }
 extern "C" double cos(double) noexcept;
 
