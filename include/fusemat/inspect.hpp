@@ -4,14 +4,13 @@
 // - arrays and expressions, and then launch and change nothing; or
 // - a callable, which they run: they describe every launch that it makes, and those for what it returns.
 
-#include <fmt/core.h>
-
 #include <iosfwd>
 #include <string>
 #include <tuple>
 #include <vector>
 
 #include "fusemat/array.hpp"
+#include "fusemat/detail/fmt.hpp"
 #include "fusemat/detail/inspect.hpp"
 
 namespace fusemat {

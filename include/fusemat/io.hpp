@@ -2,8 +2,6 @@
 
 // NumPy's .npy files, and printing.
 
-#include <fmt/format.h>
-
 #include <filesystem>
 #include <functional>
 #include <iosfwd>
@@ -11,6 +9,7 @@
 #include <variant>
 
 #include "fusemat/array.hpp"
+#include "fusemat/detail/fmt.hpp"
 
 namespace fusemat {
 namespace detail {
