@@ -60,8 +60,8 @@ target_link_libraries(fusemat
 
 fusemat_embed_prelude(fusemat)
 
-file(GLOB tool_sources CONFIGURE_DEPENDS src/tool/*.cpp)
-if(FUSEMAT_INSTALL AND tool_sources)
+if(FUSEMAT_INSTALL)
+  file(GLOB tool_sources CONFIGURE_DEPENDS src/tool/*.cpp)
   add_executable(fusemat_tool ${tool_sources})
   set_target_properties(fusemat_tool PROPERTIES OUTPUT_NAME fusemat)
   target_compile_definitions(fusemat_tool PRIVATE FUSEMAT_VERSION="${PROJECT_VERSION}")

@@ -21,16 +21,15 @@ endif()
 set_source_files_properties(main.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
 
 # One test for each file and device, so that `ctest -j` can spread them over the cores.
-option(FUSEMAT_TEST_LARGE "Run the huge cases too" ON)
-set(large_if_off "$<$<NOT:$<BOOL:${FUSEMAT_TEST_LARGE}>>:large>")
-set(suites_left_out_on_cpu "none,${large_if_off}")
-set(suites_left_out_on_gpu "host,${large_if_off}")
-set(suites_left_out_on_stand_in "host,large")
+# Of two uses of one option doctest takes the last, but its short form --tse adds to the filters below.
+set(FUSEMAT_TEST_ARGUMENTS "" CACHE STRING "More options for fusemat_tests, as a list")
+set(filter_on_gpu --test-suite-exclude=host)
+set(filter_on_stand_in --test-suite-exclude=host,large)
 foreach(device IN LISTS fusemat_test_devices)
   foreach(file IN LISTS test_files)
     cmake_path(GET file STEM name)
     fusemat_add_test(${device} ${name} fusemat_tests
-      "--source-file=*tests/${file}" "--test-suite-exclude=${suites_left_out_on_${device}}")
+      "--source-file=*tests/${file}" ${filter_on_${device}} ${FUSEMAT_TEST_ARGUMENTS})
   endforeach()
 endforeach()
 
