@@ -7,8 +7,9 @@ extern "C" {
 enum StandInStep { stand_in_allocation, stand_in_compile, stand_in_load, stand_in_launch, stand_in_copy };
 
 /// Lets `successes` more steps of this kind succeed, and fails all later ones. A negative number ends that.
-/// Returns how many have been failed since the last call for this kind.
-long stand_in_fail_after(StandInStep step, long successes);
+void stand_in_fail_after(StandInStep step, long successes);
+/// How many steps have been failed since that was last called.
+long stand_in_failures();
 
 /// Sets how much each GPU can allocate in all, and returns the old figure.
 long stand_in_set_memory(long bytes);

@@ -5,7 +5,6 @@
 #include <array>
 #include <cstdio>
 #include <cstdlib>
-#include <utility>
 
 #include "driver.hpp"
 
@@ -18,11 +17,8 @@ constexpr int multiprocessors = 2;
 std::array<CUctx_st, 2> primary_contexts;
 thread_local CUcontext context_of_thread = nullptr;
 
-struct Failures {
-  long successes_left = -1;
-  long made = 0;
-};
-std::array<Failures, stand_in_copy + 1> failures;
+std::array<long, stand_in_copy + 1> successes_left{-1, -1, -1, -1, -1};
+long failures = 0;
 
 int setting(const char* name, int otherwise) {
   const char* text = std::getenv(name);
@@ -51,10 +47,10 @@ CUcontext current_context() { return context_of_thread; }
 
 bool must_fail(StandInStep step) {
   const Lock lock(mutex);
-  Failures& kind = failures[step];
-  if (kind.successes_left == 0) return ++kind.made > 0;
-  if (kind.successes_left > 0) --kind.successes_left;
-  return false;
+  const bool fails = successes_left[step] == 0;
+  if (fails) ++failures;
+  if (successes_left[step] > 0) --successes_left[step];
+  return fails;
 }
 
 void die(const std::string& fault) {
@@ -66,9 +62,15 @@ void die(const std::string& fault) {
 
 using namespace stand_in;
 
-long stand_in_fail_after(StandInStep step, long successes) {
+void stand_in_fail_after(StandInStep step, long successes) {
   const Lock lock(mutex);
-  return std::exchange(failures[step], {successes, 0}).made;
+  successes_left[step] = successes;
+  failures = 0;
+}
+
+long stand_in_failures() {
+  const Lock lock(mutex);
+  return failures;
 }
 
 void stand_in_count(StandInCounts* result) {

@@ -198,12 +198,17 @@ class Factor {
 }  // namespace
 
 struct MatrixProducts::State {
+  State(Queue& device_queue, Pool& pool, int architecture)
+      : queue(device_queue),
+        workspace_bytes(std::size_t{architecture >= 90 ? 32U : 4U} << 20),  // as NVIDIA advises
+        workspace(pool.allocate_permanent(workspace_bytes)) {}
+
   Queue& queue;
-  Handle<cublasLtContext> handle;
+  Handle<cublasLtContext> handle = create(cublas().cublasLtCreate, cublas().cublasLtDestroy);
   std::size_t workspace_bytes;
   std::byte* workspace;  ///< one is enough, as the queue runs products one after another
-  std::mutex mutex{};
-  std::map<Problem, std::shared_ptr<const Recipe>> recipes{};
+  std::mutex mutex;
+  std::map<Problem, std::shared_ptr<const Recipe>> recipes;
 
   bool choose_algorithm(const Problem& problem, Recipe& recipe) const {
     const auto wishes = create(cublas().cublasLtMatmulPreferenceCreate, cublas().cublasLtMatmulPreferenceDestroy);
@@ -251,9 +256,7 @@ struct MatrixProducts::State {
 
 MatrixProducts::MatrixProducts(Queue& queue, Pool& pool, int architecture) {
   const ContextScope scope(queue.context());
-  const std::size_t workspace_bytes = std::size_t{architecture >= 90 ? 32U : 4U} << 20;  // as NVIDIA advises
-  auto handle = create(cublas().cublasLtCreate, cublas().cublasLtDestroy);
-  state_.reset(new State{queue, std::move(handle), workspace_bytes, pool.allocate_permanent(workspace_bytes)});
+  state_ = std::make_unique<State>(queue, pool, architecture);
 }
 
 MatrixProducts::~MatrixProducts() = default;
