@@ -74,7 +74,7 @@ class [[nodiscard]] Expr : public detail::Readable<Expr<op, T, Operands...>, T, 
   ~Expr() = default;
 
   template <class E>
-  void operator=(E&& /*unused*/) const {
+  void operator=(E&& /*unused*/) {
     static_assert(
         detail::never<E>,
         "fusemat: a formula cannot be assigned to; declare an array in place of auto, as fm::Array h = x + b");

@@ -209,7 +209,7 @@ class ReadOnly : public detail::Readable<ReadOnly<T, Rank, Borrows>, T, Rank, Bo
   ~ReadOnly() = default;
 
   template <class E>
-  void operator=(E&& /*unused*/) const {
+  void operator=(E&& /*unused*/) {
     static_assert(detail::never<E>,
                   "fusemat: this write would be lost; write to a named, non-const array in one step, as a(i, j) = e");
   }

@@ -74,13 +74,15 @@ template <Expression E>
 /// Copies a contiguous range to the current device before it returns. One extent may be -1.
 template <class R, detail::ShapeLike S = Shape<0>>
 [[nodiscard]] auto from_host(const R& elements, const S& shape) {
-  static_assert(
-      requires { std::data(elements); } && !Expression<R>,
-      "fusemat: from_host needs a contiguous range, such as std::vector (not of bool), std::array or "
-      "std::span(pointer, count)");
-  using T = std::remove_cvref_t<decltype(*std::data(elements))>;
-  return Array<T, detail::shape_rank<S>>(
-      detail::ops::from_host(detail::dtype_of<T>, std::data(elements), std::ssize(elements), detail::to_dims(shape)));
+  if constexpr (requires { std::data(elements); } && !Expression<R>) {
+    using T = std::remove_cvref_t<decltype(*std::data(elements))>;
+    return Array<T, detail::shape_rank<S>>(
+        detail::ops::from_host(detail::dtype_of<T>, std::data(elements), std::ssize(elements), detail::to_dims(shape)));
+  } else {
+    static_assert(detail::never<R>,
+                  "fusemat: from_host needs a contiguous range, such as std::vector (not of bool), std::array or "
+                  "std::span(pointer, count)");
+  }
 }
 template <class R, std::size_t Rank>
 [[nodiscard]] auto from_host(const R& elements, const detail::Braced<Rank>& shape) {

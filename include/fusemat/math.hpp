@@ -108,6 +108,50 @@ auto fma(A&& a, B&& b, C&& c) {
   return detail::formula<detail::Op::Fma>(std::forward<A>(a), std::forward<B>(b), std::forward<C>(c));
 }
 
+// The functions of <cmath> that take or give an integer, or that give two results.
+
+template <Expression A>
+auto lround(A&& a) {
+  return cast<std::int64_t>(round(std::forward<A>(a)).as_inner());
+}
+
+template <Expression A>
+auto lrint(A&& a) {
+  return cast<std::int64_t>(rint(std::forward<A>(a)).as_inner());
+}
+
+template <Expression A>
+auto ilogb(A&& a) {
+  return cast<int>(logb(std::forward<A>(a)).as_inner());
+}
+
+/// `a` times 2 to the power of `exponent`, with one rounding.
+template <class A, class N>
+  requires detail::ArrayOperands<A, N>
+auto ldexp(A&& a, N&& exponent) {
+  using namespace detail;
+  static_assert(is_integer(type_in<N>), "fusemat: ldexp takes an integer exponent; write a * exp2(e)");
+  // The exponent takes the type of `a`, and not the other way round: any that this rounds is far out of range.
+  constexpr DType type = checked_signature<Op::Ldexp, operand_type<A>>().compute;
+  return ExprFor<Op::Ldexp, TypeOf<type>, A, N>(ops::operation_here(Op::Ldexp, type, type), std::index_sequence<0, 1>{},
+                                                std::forward<A>(a), std::forward<N>(exponent));
+}
+
+/// A pair: the fraction, from 0.5 up to 1 in magnitude, and the power of 2 that scales it to `a`.
+template <Expression A>
+auto frexp(const A& a) {
+  const auto scalable = isfinite(a) && a != 0;
+  const auto exponent = where(scalable, ilogb(where(scalable, a, 1)) + 1, 0);
+  return std::pair{ldexp(a, -exponent), exponent};
+}
+
+/// A pair: the fractional part and the whole part, each with the sign of `a`.
+template <Expression A>
+auto modf(const A& a) {
+  const auto finite_part = where(isinf(a), 0, a);
+  return std::pair{copysign(finite_part - trunc(finite_part), a), trunc(a)};
+}
+
 /// `a` where `condition` is true or non-zero, and `b` elsewhere.
 template <class C, class A, class B>
   requires detail::ArrayOperands<C, A, B>

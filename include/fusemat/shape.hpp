@@ -74,7 +74,6 @@ concept ShapeLike = shape_rank<S> >= 0;
 
 template <ShapeLike S>
 constexpr Dims to_dims(const S& shape) {
-  static_assert(shape_rank<S> <= max_rank, "fusemat: an array has at most 8 axes; merge some with reshape");
   if constexpr (std::integral<S>) {
     return {Extent(shape).value};
   } else {

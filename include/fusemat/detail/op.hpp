@@ -107,6 +107,7 @@ enum class Op : std::uint8_t {
   Fmin,
   Fmax,
   IeeeRemainder,
+  Ldexp,
   Fma,
 };
 
@@ -234,6 +235,7 @@ inline constexpr std::array op_table{
     OpRow{Op::Fmin, "fmin", 2, TypeRule::Real, 2, ""},
     OpRow{Op::Fmax, "fmax", 2, TypeRule::Real, 2, ""},
     OpRow{Op::IeeeRemainder, "remainder", 2, TypeRule::Floating, 48, ""},
+    OpRow{Op::Ldexp, "ldexp", 2, TypeRule::Floating, 12, ""},
     OpRow{Op::Fma, "fma", 3, TypeRule::Floating, 1, ""},
 };
 

@@ -3,7 +3,6 @@
 // The type rules. The typed headers apply them at compile time, and the compositions at run time.
 
 #include <algorithm>
-#include <optional>
 #include <span>
 
 #include "fusemat/detail/element.hpp"
@@ -71,15 +70,23 @@ constexpr bool assignable(OperandType from, DType to) {
 
 constexpr bool is_comparison(Op op) { return row(op).rule == TypeRule::Equality || row(op).rule == TypeRule::Order; }
 
+/// As `promote`, but an integer never widens a floating-point scalar, and two integers stay integers.
+constexpr DType promote_scalars(DType a, DType b) {
+  if (is_inexact(a) != is_inexact(b)) return is_inexact(a) ? a : b;
+  const DType joined = promote(a, b);
+  return is_inexact(joined) && !is_inexact(a) ? DType::Int64 : joined;
+}
+
 /// The type in which `op` meets its operands, before its own rule applies.
 constexpr DType common_type(Op op, std::span<const OperandType> operands) {
   DType arrays = DType::Bool;
   DType scalars = DType::Bool;
   for (const OperandType& operand : operands) {
-    DType& group = operand.weak ? scalars : arrays;
-    const bool both_weak_integers = operand.weak && is_integer(operand.type) && is_integer(group);
-    const DType joined = promote(group, widened(operand.type));
-    group = both_weak_integers && is_inexact(joined) ? DType::Int64 : joined;
+    if (operand.weak) {
+      scalars = promote_scalars(scalars, widened(operand.type));
+    } else {
+      arrays = promote(arrays, widened(operand.type));
+    }
   }
   if (adapts(scalars, arrays)) return arrays;
   // A scalar of a higher kind keeps its type, unless that would round floating-point elements or decide a comparison.

@@ -123,6 +123,10 @@ __device__ inline double copysign(double a, double b) { return ::copysign(a, b);
 __device__ inline float nextafter(float a, float b) { return ::nextafterf(a, b); }
 __device__ inline double nextafter(double a, double b) { return ::nextafter(a, b); }
 
+// ldexp: x times 2 to the power of a whole number
+__device__ inline float ldexp(float x, float exponent) { return ::ldexpf(x, fm::cast<i32>(exponent)); }
+__device__ inline double ldexp(double x, double exponent) { return ::ldexp(x, fm::cast<i32>(exponent)); }
+
 // fdim: a - b if that is positive, else 0
 __device__ inline float fdim(float a, float b) { return ::fdimf(a, b); }
 __device__ inline double fdim(double a, double b) { return ::fdim(a, b); }

@@ -131,6 +131,11 @@ extern "C" float nextafterf(float, float) noexcept;
 extern "C" double nextafter(double, double) noexcept;
 __device__ inline float nextafter(float a, float b) { return nextafterf(a, b); }
 
+// ::ldexp, ::ldexpf: from the C library
+extern "C" float ldexpf(float, int) noexcept;
+extern "C" double ldexp(double, int) noexcept;
+__device__ inline float ldexp(float x, int exponent) { return ldexpf(x, exponent); }
+
 // ::fdim, ::fdimf: from the C library
 extern "C" float fdimf(float, float) noexcept;
 extern "C" double fdim(double, double) noexcept;

@@ -40,11 +40,6 @@ using fm::isfinite;
 // ::signbit: whether the sign bit is set
 using fm::signbit;
 
-// ::ldexp, ::ldexpf: from the C library
-extern "C" float ldexpf(float, int) noexcept;
-extern "C" double ldexp(double, int) noexcept;
-__device__ inline float ldexp(float x, int exponent) { return ldexpf(x, exponent); }
-
 // ::frexp, ::frexpf: from the C library
 extern "C" float frexpf(float, int*) noexcept;
 extern "C" double frexp(double, int*) noexcept;
