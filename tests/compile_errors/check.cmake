@@ -1,0 +1,30 @@
+# Compiles each mistake in mistakes.txt by itself. It must give just one error, which must hold the advice beside it.
+
+cmake_minimum_required(VERSION 3.22)
+set(ENV{LC_ALL} C)
+list(TRANSFORM INCLUDES PREPEND -I)
+set(compile "${COMPILER}" -std=c++20 ${INCLUDES})
+
+file(COPY "${CMAKE_CURRENT_LIST_DIR}/setting.hpp" DESTINATION .)
+execute_process(COMMAND ${compile} -x c++-header setting.hpp -o setting.hpp.gch COMMAND_ERROR_IS_FATAL ANY)
+
+file(STRINGS "${CMAKE_CURRENT_LIST_DIR}/mistakes.txt" mistakes REGEX "^[^#].*==>")
+if(NOT mistakes)
+  message(FATAL_ERROR "mistakes.txt lists nothing")
+endif()
+foreach(mistake IN LISTS mistakes)
+  string(REGEX MATCH "^(.*[^ ]) +==> (.*)$" parts "${mistake}")
+  set(code "${CMAKE_MATCH_1}")
+  set(advice "${CMAKE_MATCH_2}")
+  file(WRITE mistake.cpp "void mistake() { ${code} }\n")
+  execute_process(COMMAND ${compile} -include setting.hpp -fsyntax-only mistake.cpp ERROR_VARIABLE output)
+
+  string(REGEX MATCHALL " error: " errors "${output}")
+  list(LENGTH errors count)
+  string(REGEX MATCH " error: [^\n]*" first "${output}")
+  string(FIND "${first}" "${advice}" position)
+  if(NOT count EQUAL 1 OR position EQUAL -1)
+    message(SEND_ERROR "`${code}` should give one error, with \"${advice}\", but gave ${count}:\n${output}")
+  endif()
+endforeach()
+file(REMOVE setting.hpp.gch)
