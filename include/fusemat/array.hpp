@@ -23,6 +23,7 @@ class Slice : public ReadOnly<T, Rank, false> {
   void operator=(A&& value) && {
     std::move(*this).overwrite(detail::node_to_write<T, Rank>(std::forward<A>(value), "="), "=");
   }
+  // NOLINTNEXTLINE(bugprone-unhandled-self-assignment): the value is taken before anything changes
   void operator=(const Slice& value) && { std::move(*this).overwrite(value.node(), "="); }
   template <class A>
   void operator=(A&& /*unused*/) const& {

@@ -51,7 +51,7 @@ inline constexpr DType type_in = operand_type<A>.type;
 template <class A>
 inline constexpr int rank_of = Traits<std::remove_cvref_t<A>>::rank;
 template <class... As>
-inline constexpr bool any_borrows = (Traits<std::remove_cvref_t<As>>::borrows || ...);
+inline constexpr bool any_borrows = std::max({false, Traits<std::remove_cvref_t<As>>::borrows...});
 template <Expression E>
 using ElementOf = typename std::remove_cvref_t<E>::value_type;
 

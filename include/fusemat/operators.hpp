@@ -27,12 +27,14 @@ void write_to(Target&& target, A&& value, std::string_view what) {
 }  // namespace detail
 
 // `a + b`, and `a += b`, which keeps the shape and the type of `a`.
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are operators
 #define FUSEMAT_ARITHMETIC(symbol, compound, op)                                                                \
   FUSEMAT_BINARY(operator symbol, op)                                                                           \
   template <Expression Target, Operand B>                                                                       \
   void operator compound(Target&& target, B&& b) {                                                              \
     detail::write_to(std::forward<Target>(target), std::as_const(target) symbol std::forward<B>(b), #compound); \
   }
+// NOLINTEND(bugprone-macro-parentheses)
 
 FUSEMAT_ARITHMETIC(+, +=, Add)
 FUSEMAT_ARITHMETIC(-, -=, Subtract)

@@ -55,7 +55,7 @@ class Span : public detail::Readable<Span<T, Rank>, std::remove_const_t<T>, Rank
   }
 
   /// The address, on `device()`, of the element whose indices are all 0.
-  [[nodiscard]] T* data() const { return static_cast<T*>(static_cast<void*>(layout_.memory.get())); }
+  [[nodiscard]] T* data() const { return reinterpret_cast<T*>(layout_.memory.get()); }
   [[nodiscard]] Device device() const { return layout_.device; }
   /// In elements.
   [[nodiscard]] Shape<Rank> strides() const {
