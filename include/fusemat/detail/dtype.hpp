@@ -3,6 +3,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <string_view>
 
 namespace fusemat::detail {
@@ -60,5 +61,13 @@ constexpr bool is_half(DType type) { return type == DType::Float16 || type == DT
 
 /// One element of any type, as it lies in memory, padded with zeros.
 using Bits = std::array<std::byte, 16>;
+
+template <class T>
+Bits bits_of(const T& element) {
+  static_assert(sizeof(T) <= sizeof(Bits));
+  Bits bits{};
+  std::memcpy(bits.data(), &element, sizeof(T));
+  return bits;
+}
 
 }  // namespace fusemat::detail

@@ -15,13 +15,6 @@ WideInteger highest(DType type) {
 }
 WideInteger lowest(DType type) { return kind_of(type) == Kind::Signed ? -highest(type) - 1 : 0; }
 
-template <class T>
-Bits bits_of(const T& element) {
-  Bits bits{};
-  std::memcpy(bits.data(), &element, sizeof element);
-  return bits;
-}
-
 /// Integers go straight to float, because by way of double they would round twice.
 float to_float(const Number& value) {
   if (kind_of(value.type) == Kind::Signed) return static_cast<float>(static_cast<std::int64_t>(value.integer));

@@ -1,0 +1,226 @@
+#include "jit/emit/body.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <deque>
+#include <functional>
+#include <numeric>
+
+#include "jit/emit/reduction.hpp"
+#include "jit/emit/statements.hpp"
+
+namespace fusemat::jit {
+namespace {
+
+using Ids = std::vector<Id>;
+
+template <class Predicate>
+Ids those_of(Ids ids, Predicate predicate) {
+  std::erase_if(ids, std::not_fn(predicate));
+  return ids;
+}
+
+Ids joined(Ids a, const Ids& b) {
+  a.insert(a.end(), b.begin(), b.end());
+  return a;
+}
+
+class Body {
+ public:
+  explicit Body(Context& context)
+      : c_(context),
+        kernel_(context.kernel),
+        inner_(kernel_.inner_axis()),
+        phases_(kernel_.phases()),
+        stored_(kernel_.size()) {
+    for (int axis = 0; axis < kernel_.axis_count(); ++axis) {
+      if (kernel_.axes[axis].looped) closed_ |= axis_bits(axis);
+    }
+  }
+
+  void write() {
+    Ids all(kernel_.size());
+    std::iota(all.begin(), all.end(), 0);
+    Ids roots = with_code(all, Code::Store);
+    const Ids delays = with_code(all, Code::Delay);
+    c_.geometry.locate_thread();
+    declare_delays(delays, roots);
+
+    std::vector<int> looped;
+    for (int axis = 0; axis < kernel_.axis_count(); ++axis) {
+      if (kernel_.axes[axis].looped && kernel_.axes[axis].role == Axis::Role::Outer) looped.push_back(axis);
+    }
+    std::ranges::sort(looped, std::greater<>{}, [&](int axis) { return kernel_.axes[axis].rank; });
+    for (const int axis : looped) {
+      hoist(roots);
+      open(axis);
+    }
+    c_.text.paragraph();
+    produce(roots);
+    advance_delays(delays);
+    c_.text.close(looped.size());
+    if (c_.cluster_slots > 0) {
+      c_.text.paragraph("No block may leave while another can still read its shared memory.");
+      c_.text.line("fm::sync_cluster();");
+    }
+  }
+
+ private:
+  [[nodiscard]] Ids with_code(const Ids& ids, Code code) const {
+    return those_of(ids, [&](Id id) { return kernel_[id].code == code; });
+  }
+  [[nodiscard]] bool can_run(Id id) const { return (kernel_[id].varies & closed_) == 0; }
+  [[nodiscard]] bool varies_along(Id id, int axis) const { return (kernel_[id].varies & axis_bits(axis)) != 0; }
+
+  /// What is still to be written for `roots`, in order.
+  [[nodiscard]] Ids needed(const Ids& roots) const {
+    std::vector<bool> wanted(kernel_.size());
+    for (const Id root : roots) wanted[root] = true;
+    Ids ids;
+    for (Id id = kernel_.size() - 1; id >= 0; --id) {
+      if (!wanted[id] || c_.definitions[id] || stored_[id]) continue;
+      ids.push_back(id);
+      for (const Id input : c_.inputs[id]) wanted[input] = true;
+    }
+    std::ranges::reverse(ids);
+    return ids;
+  }
+
+  void open(int axis) {
+    c_.geometry.open_turns(axis);
+    closed_ &= ~axis_bits(axis);
+  }
+
+  /// Writes all that `roots` need and that no unopened loop affects.
+  void hoist(const Ids& roots) {
+    produce(those_of(needed(roots), [&](Id id) { return can_run(id) && kernel_[id].code != Code::Store; }));
+  }
+
+  /// Writes `roots` and all that they need. The reductions in `accumulating` only take in the current points.
+  void produce(const Ids& roots, const Ids& accumulating = {}) {
+    Ids sources = roots;
+    for (const Id fold : accumulating) sources = joined(sources, c_.inputs[fold]);
+    for (;;) {
+      const Ids folds = those_of(with_code(needed(sources), Code::Reduce), [&](Id id) { return can_run(id); });
+      if (folds.empty()) break;
+      kernel_[folds[0]].axis == inner_ ? run_phase(folds, roots) : reduce({folds[0]}, {});
+    }
+
+    const Ids in_own_pass = those_of(roots, [&](Id id) { return !can_run(id) && !stored_[id]; });
+    if (!in_own_pass.empty()) pass_over(inner_, in_own_pass, {}, {});
+
+    Ids ids = joined(needed(sources), accumulating);
+    std::ranges::sort(ids);
+    write_statements(c_, ids);
+    for (const Id store : with_code(ids, Code::Store)) stored_[store] = true;
+  }
+
+  /// Runs the earliest inner reductions together. The last pass also takes the stores, if it has all they need.
+  void run_phase(const Ids& folds, const Ids& roots) {
+    const int phase = phases_[folds[0]];
+    const Ids stores = those_of(with_code(roots, Code::Store), [&](Id id) { return varies_along(id, inner_); });
+    const bool takes_stores = std::ranges::all_of(folds, [&](Id id) { return phases_[id] <= phase; }) &&
+                              std::ranges::all_of(stores, [&](Id id) { return phases_[id] < phase; });
+    reduce(those_of(folds, [&](Id id) { return kernel_[id].axis == inner_ && phases_[id] == phase; }),
+           takes_stores ? stores : Ids{});
+  }
+
+  void reduce(const Ids& folds, const Ids& stores) {
+    const int axis = kernel_[folds[0]].axis;
+    Ids sources = stores;
+    for (const Id fold : folds) sources = joined(sources, c_.inputs[fold]);
+    if (kernel_.axes[axis].looped) hoist(sources);
+
+    c_.text.paragraph();
+    std::deque<Reduction> reductions;
+    for (const Id fold : folds) reductions.emplace_back(c_, fold);
+    const auto each = [&](void (Reduction::*step)()) { std::ranges::for_each(reductions, step); };
+    if (kernel_.axes[axis].looped) {
+      pass_over(axis, stores, folds, each);
+    } else {
+      produce(stores, folds);
+    }
+    each(&Reduction::combine_in_block);
+    if (kernel_.axes[axis].blocks == Axis::Blocks::Cluster) each(&Reduction::combine_in_cluster);
+    if (kernel_.axes[axis].blocks == Axis::Blocks::Grid) combine_in_last_block(each);
+    each(&Reduction::define_result);
+    c_.text.paragraph();
+  }
+
+  using Each = std::function<void(void (Reduction::*)())>;
+
+  /// One loop over the turns of `axis`.
+  void pass_over(int axis, const Ids& stores, const Ids& folds, const Each& each) {
+    Ids sources = stores;
+    for (const Id fold : folds) sources = joined(sources, c_.inputs[fold]);
+    hoist(sources);
+    for (const Id scan : with_code(needed(sources), Code::Scan)) {
+      if (axis == inner_) declare_carry(c_, scan);
+    }
+
+    const auto outside = c_.definitions;
+    open(axis);
+    if (each) each(&Reduction::begin_turn);
+    produce(stores, folds);
+    if (each) each(&Reduction::end_turn);
+    c_.text.close();
+    closed_ |= axis_bits(axis);
+    c_.definitions = outside;
+  }
+
+  void combine_in_last_block(const Each& each) {
+    const Axis& axis = kernel_.axes[inner_];
+    const std::string count = c_.names.number(axis.count);
+    c_.text.paragraph("The last block to finish combines the results of them all.");
+    c_.text.constant("i64", "row_block", c_.geometry.outer_block().text);
+    c_.text.constant("int", "row_thread",
+                     fmt::format("fm::thread_among_rows<{}, {}>()", axis.threads, axis.thread_stride));
+    each(&Reduction::publish);
+    c_.text.line("if (!fm::arrives_last({} + row_block, {})) {}",
+                 c_.names.parameter(static_cast<int>(kernel_.parameters.size()) - 1), count, c_.geometry.leave());
+    each(&Reduction::begin_gathering);
+    if (c_.geometry.on_gpu()) c_.text.line("#pragma unroll 4");
+    c_.text.open(fmt::format("for (int part = {}; part < {}; part += {})",
+                             axis.threads > 1 ? c_.geometry.thread(inner_).text : "0", count, axis.threads));
+    each(&Reduction::gather);
+    c_.text.close();
+    each(&Reduction::combine_in_block);
+  }
+
+  void declare_delays(const Ids& delays, Ids& roots) {
+    if (!delays.empty()) c_.text.paragraph("The rows just above the current one, for each step.");
+    for (const Id delay : delays) {
+      const Loops loops = c_.geometry.loops(kernel_[delay].varies);
+      c_.geometry.declare(c_.type_of(delay), c_.names.value(delay), loops, fmt::format("{}()", c_.type_of(delay)));
+      c_.define_array(delay, c_.names.value(delay), loops);
+      roots.push_back(kernel_[delay].operands[0]);
+    }
+  }
+
+  void advance_delays(const Ids& delays) {
+    if (!delays.empty()) c_.text.paragraph();
+    for (auto delay = delays.rbegin(); delay != delays.rend(); ++delay) {  // the oldest row first
+      const Loops loops = c_.geometry.loops(kernel_[*delay].varies);
+      const Id source = kernel_[*delay].operands[0];
+      if (loops.empty()) {
+        c_.text.line("{} = {};", c_[*delay].text, c_[source].text);
+      } else {
+        c_.text.line("{} = {};", c_.names.value(*delay), c_.pack_of(source, loops.back().axis));
+      }
+    }
+  }
+
+  Context& c_;
+  const Kernel& kernel_;
+  int inner_;
+  std::vector<int> phases_;
+  std::vector<bool> stored_;
+  Varies closed_ = 0;  ///< the looped axes whose loops are not open here
+};
+
+}  // namespace
+
+void write_body(Context& context) { Body(context).write(); }
+
+}  // namespace fusemat::jit

@@ -1,0 +1,95 @@
+#include "jit/emit/context.hpp"
+
+#include <stdexcept>
+
+namespace fusemat::jit {
+
+Context::Context(const Kernel& kernel, Names& names, Text& text)
+    : kernel(kernel),
+      names(names),
+      text(text),
+      geometry(kernel, names, text),
+      definitions(kernel.size()),
+      inputs(kernel.size()),
+      users(kernel.size()),
+      accumulators(kernel.size()) {
+  std::vector<int> uses(kernel.size());
+  for (Id id = 0; id < kernel.size(); ++id) {
+    const Instruction& instruction = kernel[id];
+    instruction.for_each_input([&](Id input) {
+      inputs[id].push_back(input);
+      ++uses[input];
+    });
+    if (instruction.code == Code::Coord) definitions[id] = {geometry.coordinate(instruction.axis)};
+    if (instruction.code == Code::Lane) definitions[id] = {{Geometry::variable(Loop{instruction.axis, true})}};
+    if (instruction.code == Code::Start || instruction.code == Code::Scalar) {
+      definitions[id] = {{names.parameter(instruction.parameter)}};
+    }
+  }
+
+  // A sum takes the factors of a product that nothing else uses, and accumulates them with one rounding.
+  std::vector<bool> absorbed(kernel.size());
+  for (Id id = 0; id < kernel.size(); ++id) {
+    const Instruction& sum = kernel[id];
+    if (sum.code != Code::Reduce || sum.fold != Fold::Sum || kind_of(sum.type) != detail::Kind::Float) continue;
+    const Instruction& term = kernel[sum.operands[0]];
+    if ((term.op == Op::Multiply || term.op == Op::Square) && uses[sum.operands[0]] == 1) {
+      absorbed[sum.operands[0]] = true;
+      inputs[id] = {term.operands.front(), term.operands.back()};
+    }
+  }
+  for (Id id = 0; id < kernel.size(); ++id) {
+    if (absorbed[id]) continue;
+    for (const Id input : inputs[id]) users[input].push_back(id);
+  }
+}
+
+const Expression& Context::operator[](Id id) const {
+  const std::optional<Definition>& definition = definitions[id];
+  if (!definition) throw std::logic_error("fusemat: a kernel uses a value before it is defined");
+  return definition->element;
+}
+
+std::string_view Context::type_of(Id id) const {
+  return kernel[id].code < Code::InRange ? names.index_type() : row(kernel[id].type).source;
+}
+
+Expression Context::index(const Index& index) const {
+  std::optional<Expression> sum;
+  const auto add = [&](const Expression& term, bool negated) {
+    if (!sum) {
+      sum = negated ? Expression{'-' + term.at(Expression::Primary), Expression::Unary} : term;
+    } else {
+      sum =
+          negated ? infix(*sum, "-", term) : Expression{sum->text + " + " + term.at(Expression::Sum), Expression::Sum};
+    }
+  };
+  for (const auto& [value, stride] : index.terms) {
+    const bool is_unit = stride.is(1) || stride.is(-1);
+    add(is_unit ? (*this)[value] : infix((*this)[value], "*", {names.number(stride)}), stride.is(-1));
+  }
+  if (!index.offset.is(0)) add({index.offset.is(-1) ? "1" : names.number(index.offset)}, index.offset.is(-1));
+  return sum.value_or(Expression{"0"});
+}
+
+void Context::define_array(Id id, const std::string& name, const Loops& loops) {
+  Definition definition{{name + geometry.subscript(loops)}};
+  if (!loops.empty() && loops.back().over_lanes) {
+    definition.pack = name + geometry.subscript({loops.begin(), loops.end() - 1});
+    definition.pack_axis = loops.back().axis;
+  }
+  definitions[id] = definition;
+}
+
+std::string Context::pack_of(Id id, int axis) {
+  if (const std::optional<Definition>& known = definitions[id]; known && known->pack_axis == axis) return known->pack;
+  const Loops lanes{{axis, true}};
+  const std::string name = names.fresh("lanes");
+  geometry.declare(type_of(id), name, lanes);
+  geometry.open(lanes, true);
+  text.line("{}{} = {};", name, geometry.subscript(lanes), (*this)[id].text);
+  text.close();
+  return name;
+}
+
+}  // namespace fusemat::jit

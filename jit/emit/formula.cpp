@@ -1,0 +1,94 @@
+// The formula at the head of a kernel, and in `explain`.
+
+#include <fmt/core.h>
+
+#include "jit/emit/expression.hpp"
+#include "jit/emit/names.hpp"
+
+namespace fusemat::jit {
+namespace {
+
+constexpr std::size_t most_lines = 12;
+constexpr std::size_t longest_inline = 72;
+
+class FormulaWriter {
+ public:
+  FormulaWriter(const Kernel& kernel, const Labels& labels)
+      : kernel_(kernel), labels_(labels), names_(kernel, labels), uses_(kernel.size()), forms_(kernel.size()) {
+    for (Id id = kernel.size() - 1; id >= 0; --id) {
+      if (kernel[id].code != Code::Store && (uses_[id] == 0 || is_draw(kernel[id].op))) continue;
+      for (const Id operand : kernel[id].operands) ++uses_[operand];
+    }
+  }
+
+  std::vector<std::string> write() && {
+    for (Id id = 0; id < kernel_.size(); ++id) {
+      const Instruction& instruction = kernel_[id];
+      if (instruction.code == Code::Store) {
+        const std::string_view sign = instruction.fold == Fold::Sum ? "+=" : "=";
+        lines_.push_back(
+            fmt::format("{} {} {}", operand_name(instruction), sign, forms_[instruction.operands[0]].text));
+      } else if (uses_[id] > 0) {
+        define(id, form_of(instruction));
+      }
+    }
+    if (lines_.size() > most_lines) {
+      const auto left_out = lines_.size() - most_lines + 1;
+      const auto first = lines_.begin() + most_lines - 3;
+      *lines_.erase(first, first + static_cast<std::ptrdiff_t>(left_out) - 1) =
+          fmt::format("... {} more lines", left_out);
+    }
+    return std::move(lines_);
+  }
+
+ private:
+  [[nodiscard]] std::string operand_name(const Instruction& access) const {
+    const std::string label = label_at(labels_.parameters, access.parameter);
+    return (label.empty() ? names_.parameter(access.parameter) : label) + (access.scatters ? "[index]" : "");
+  }
+
+  [[nodiscard]] Expression form_of(const Instruction& instruction) const {
+    std::vector<Expression> operands;
+    operands.reserve(instruction.operands.size());
+    for (const Id operand : instruction.operands) operands.push_back(forms_[operand]);
+    switch (instruction.code) {
+      case Code::Load:
+      case Code::Scalar: return {operand_name(instruction)};
+      case Code::Apply: return maths_for(instruction, operands);
+      case Code::Reduce: return function_call(name_of(instruction.fold), operands);
+      case Code::Scan: return function_call(fmt::format("cum{}", name_of(instruction.fold)), operands);
+      case Code::Delay: return function_call("above", operands);
+      case Code::Shift: return function_call(instruction.bound.literal < 0 ? "left" : "right", operands);
+      case Code::InRange: return {"inside"};
+      default: return {"index"};
+    }
+  }
+
+  void define(Id id, Expression form) {
+    const Instruction& instruction = kernel_[id];
+    const std::string label = label_at(labels_.instructions, id);
+    const bool is_atom = instruction.operands.empty() || instruction.code == Code::Delay;
+    const bool is_result = uses_[id] == 1 && id + 1 < kernel_.size() && kernel_[id + 1].code == Code::Store;
+    if (is_atom || is_result || (uses_[id] == 1 && label.empty() && form.text.size() <= longest_inline)) {
+      forms_[id] = std::move(form);
+      return;
+    }
+    forms_[id] = {label.empty() ? names_.fresh("t") : label};
+    lines_.push_back(fmt::format("{} = {}", forms_[id].text, form.text));
+  }
+
+  const Kernel& kernel_;
+  const Labels& labels_;
+  Names names_;
+  std::vector<int> uses_;
+  std::vector<Expression> forms_;
+  std::vector<std::string> lines_;
+};
+
+}  // namespace
+
+std::vector<std::string> formula_of(const Kernel& kernel, const Labels& labels) {
+  return FormulaWriter(kernel, labels).write();
+}
+
+}  // namespace fusemat::jit

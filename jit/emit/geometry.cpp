@@ -1,0 +1,225 @@
+#include "jit/emit/geometry.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace fusemat::jit {
+namespace {
+
+Expression literal(std::int64_t value) { return {fmt::to_string(value)}; }
+Expression times(const Expression& value, std::int64_t factor) {
+  return factor == 1 ? value : infix(literal(factor), "*", value);
+}
+Expression plus(const std::optional<Expression>& a, const Expression& b) { return a ? infix(*a, "+", b) : b; }
+
+}  // namespace
+
+void Condition::require(const Expression& part) { parts_.push_back(part); }
+
+Expression Condition::expression() const {
+  if (parts_.size() <= 1) return parts_.empty() ? Expression{"true"} : parts_[0];
+  std::string text;
+  for (const Expression& part : parts_) text += (text.empty() ? "" : " && ") + part.at(Expression::Comparison);
+  return {text, Expression::Logic};
+}
+
+std::string Condition::guarding(std::string_view statement) const {
+  return always() ? std::string(statement) : fmt::format("if ({}) {}", expression().text, statement);
+}
+
+Expression Condition::choosing(const Expression& value, const Expression& otherwise) const {
+  return always() ? value : choice(expression(), value, otherwise);
+}
+
+std::string Geometry::variable(int axis, std::string_view suffix) {
+  constexpr std::string_view letters = "ijkmpq";
+  const std::string name = axis < std::ssize(letters) ? std::string(1, letters[axis]) : fmt::format("i{}", axis);
+  return suffix.empty() ? name : fmt::format("{}_{}", name, suffix);
+}
+
+std::string Geometry::variable(Loop loop) { return (loop.over_lanes ? 'l' : 'r') + variable(loop.axis); }
+
+int Geometry::extent(Loop loop) const {
+  return loop.over_lanes ? kernel_.axes[loop.axis].lanes : kernel_.axes[loop.axis].repeat;
+}
+
+Loops Geometry::loops(Varies varies) const {
+  Loops loops;
+  for (const bool over_lanes : {false, true}) {
+    for (int axis = 0; axis < kernel_.axis_count(); ++axis) {
+      const Varies bit = over_lanes ? lane_bit(axis) : group_bit(axis);
+      if ((varies & bit) != 0 && extent({axis, over_lanes}) > 1) loops.push_back({axis, over_lanes});
+    }
+  }
+  std::ranges::stable_partition(loops, [&](Loop loop) { return loop != Loop{kernel_.vector_axis, true}; });
+  return loops;
+}
+
+void Geometry::open(const Loops& loops, bool independent) {
+  for (const Loop loop : loops) {
+    if (on_gpu()) {
+      text_.line("#pragma unroll");
+    } else if (independent && loop.over_lanes && loop == loops.back()) {
+      text_.line("#pragma omp simd");
+    }
+    text_.open(fmt::format("for (int {0} = 0; {0} < {1}; ++{0})", variable(loop), extent(loop)));
+  }
+}
+
+std::string Geometry::subscript(const Loops& loops) const {
+  std::string text;
+  for (const Loop loop : loops) text += fmt::format("[{}]", extent(loop) > 1 ? variable(loop) : "0");
+  return text;
+}
+
+void Geometry::declare(std::string_view type, std::string_view name, const Loops& loops, std::string_view initial) {
+  const bool is_pack = !loops.empty() && loops.back().over_lanes;
+  std::string declarator(name);
+  for (const Loop loop : std::span(loops).first(loops.size() - (is_pack ? 1 : 0))) {
+    declarator += fmt::format("[{}]", extent(loop));
+  }
+  if (loops.empty() && !initial.empty()) return text_.line("{} {} = {};", type, name, initial);
+  text_.line("{} {};", is_pack ? fmt::format("fm::Pack<{}, {}>", type, extent(loops.back())) : type, declarator);
+  if (!initial.empty()) text_.line("fm::fill({}, {});", name, initial);
+}
+
+Expression Geometry::thread(int axis) const { return {variable(axis, "thread")}; }
+Expression Geometry::block(int axis) const { return {variable(axis, "block")}; }
+
+Expression Geometry::grid_position(int axis) const {
+  const Axis& own = kernel_.axes[axis];
+  Expression position{on_gpu() ? fmt::format("blockIdx.{}", "xyz"[own.grid_dimension]) : "block"};
+  bool is_slowest = true;
+  for (const Axis& other : kernel_.axes) {
+    if (other.blocks == Axis::Blocks::One || other.grid_dimension != own.grid_dimension) continue;
+    if (other.rank < own.rank) position = infix(position, "/", {names_.number(other.count)});
+    is_slowest = is_slowest && other.rank <= own.rank;
+  }
+  return is_slowest ? position : infix(position, "%", {names_.number(own.count)});
+}
+
+Expression Geometry::outer_block() const {
+  std::optional<Expression> number;
+  for (int axis = 0; axis < kernel_.axis_count(); ++axis) {
+    const Axis& outer = kernel_.axes[axis];
+    if (outer.role != Axis::Role::Outer || outer.blocks == Axis::Blocks::One) continue;
+    const bool is_alone = outer.count.is(0);
+    const Expression count{is_alone ? fmt::format("gridDim.{}", "xyz"[outer.grid_dimension])
+                                    : names_.number(outer.count)};
+    number = number ? infix(infix(*number, "*", count), "+", block(axis)) : block(axis);
+  }
+  return number.value_or(literal(0));
+}
+
+/// Threads of a map do not cooperate, so those past the end need no mask.
+bool Geometry::leaves_early(int axis) const {
+  const Axis& own = kernel_.axes[axis];
+  return kernel_.inner_axis() < 0 && own.role == Axis::Role::Outer && own.repeat == 1 && (!own.looped || !on_gpu());
+}
+
+void Geometry::locate_along(int axis, const std::optional<Expression>& start) {
+  const Axis& own = kernel_.axes[axis];
+  std::optional<Expression> first = start;
+  if (own.threads > 1) first = plus(first, times(thread(axis), own.lanes));
+  if (own.lead_in > 0 && !own.looped) first = infix(first.value_or(literal(0)), "-", literal(own.lead_in));
+  if (first.value_or(literal(0)).text != variable(axis)) {
+    text_.constant(names_.index_type(), variable(axis), first.value_or(literal(0)).text);
+  }
+  if (own.exact || kernel_.sweep) return;
+  text_.constant(names_.index_type(), variable(axis, "left"),
+                 fmt::format("{} - {}", names_.number(own.extent), variable(axis)));
+  if (leaves_early(axis) && !own.looped) text_.line("if ({} <= 0) {}", variable(axis, "left"), leave());
+}
+
+void Geometry::locate_thread() {
+  const std::string_view index = names_.index_type();
+  for (int axis = 0; axis < kernel_.axis_count(); ++axis) {
+    const Axis& own = kernel_.axes[axis];
+    if (own.threads > 1) {
+      Expression place{"threadIdx.x"};
+      if (own.thread_stride > 1) place = infix(place, "/", literal(own.thread_stride));
+      if (own.thread_stride * own.threads < kernel_.block_threads()) place = infix(place, "%", literal(own.threads));
+      text_.constant("int", thread(axis).text, place.text);
+    }
+    std::optional<Expression> start;
+    if (own.blocks != Axis::Blocks::One) {
+      text_.constant(index, block(axis).text, grid_position(axis).text);
+      start = own.share.is(1) ? block(axis) : infix({names_.number(own.share)}, "*", block(axis));
+    }
+    if (!own.looped) {
+      locate_along(axis, start);
+      continue;
+    }
+    const std::string end = names_.number(own.extent);
+    text_.constant(index, variable(axis, "first"), start ? start->text : "0");
+    text_.constant(index, variable(axis, "end"),
+                   start ? fmt::format("fm::minimum<{}>({} + {}, {})", index, variable(axis, "first"),
+                                       names_.number(own.share), end)
+                         : end);
+  }
+}
+
+void Geometry::open_turns(int axis) {
+  const Axis& own = kernel_.axes[axis];
+  const std::string turn = own.threads > 1 ? variable(axis, "turn") : variable(axis);
+  const std::string first = variable(axis, "first") + (own.lead_in > 0 ? fmt::format(" - {}", own.lead_in) : "");
+  // Unrolled, a delay line is renamed rather than copied. Elsewhere `repeat` has done all the unrolling that pays.
+  if (on_gpu()) text_.line("#pragma unroll {}", kernel_.sweep ? 3 : 1);
+  text_.open(fmt::format("for ({0} {1} = {2}; {1} < {3}; {1} += {4})", names_.index_type(), turn, first,
+                         variable(axis, "end"), own.tile()));
+  locate_along(axis, Expression{turn});
+}
+
+Expression Geometry::past_first(int axis, bool with_lane) const {
+  const Axis& own = kernel_.axes[axis];
+  std::optional<Expression> distance;
+  if (own.repeat > 1) distance = times({variable(Loop{axis, false})}, std::int64_t{own.threads} * own.lanes);
+  if (with_lane && own.lanes > 1) distance = plus(distance, {variable(Loop{axis, true})});
+  return distance.value_or(literal(0));
+}
+
+Expression Geometry::coordinate(int axis) const {
+  const Expression first{variable(axis)};
+  return kernel_.axes[axis].repeat > 1 ? infix(first, "+", past_first(axis, false)) : first;
+}
+
+Expression Geometry::position(int axis) const {
+  return kernel_.axes[axis].lanes > 1 ? infix(coordinate(axis), "+", {variable(Loop{axis, true})}) : coordinate(axis);
+}
+
+Condition Geometry::in_range(Varies varies) const {
+  Condition condition;
+  for (int axis = 0; axis < kernel_.axis_count() && !kernel_.sweep; ++axis) {
+    const Axis& own = kernel_.axes[axis];
+    if (own.exact || (varies & group_bit(axis)) == 0) continue;
+    const bool by_lane = own.ragged && (varies & lane_bit(axis)) != 0;
+    const bool group_is_in_range = leaves_early(axis) || (own.looped && own.threads * own.repeat == 1);
+    if (by_lane || !group_is_in_range)
+      condition.require(infix(past_first(axis, by_lane), "<", {variable(axis, "left")}));
+  }
+  return condition;
+}
+
+std::optional<Expression> Geometry::lanes_left(int axis) const {
+  if (!kernel_.axes[axis].ragged || kernel_.sweep) return {};
+  const Expression left{variable(axis, "left")};
+  return kernel_.axes[axis].repeat > 1 ? infix(left, "-", past_first(axis, false)) : left;
+}
+
+void Geometry::require_owner(Condition& condition, Varies varies) const {
+  for (int axis = 0; axis < kernel_.axis_count(); ++axis) {
+    const Axis& own = kernel_.axes[axis];
+    if (own.role == Axis::Role::Inner && (varies & axis_bits(axis)) == 0) {
+      if (own.threads > 1) condition.require(infix(thread(axis), "==", literal(0)));
+      if (own.blocks == Axis::Blocks::Cluster) condition.require(infix(block(axis), "==", literal(0)));
+    }
+    if (own.lead_in > 0) {
+      condition.require(own.looped ? infix({variable(axis)}, ">=", {variable(axis, "first")})
+                                   : infix(thread(axis), ">=", literal(own.lead_in / own.lanes)));
+    }
+    if (own.lead_out > 0) condition.require(infix(thread(axis), "<", literal(own.threads - own.lead_out / own.lanes)));
+  }
+}
+
+}  // namespace fusemat::jit

@@ -1,0 +1,44 @@
+#pragma once
+
+#include "jit/emit/context.hpp"
+
+namespace fusemat::jit {
+
+/// Writes the steps of one reduction. A thread folds its own elements; then lanes, threads and blocks combine theirs,
+/// in a fixed order.
+class Reduction {
+ public:
+  /// Declares the accumulators.
+  Reduction(Context& context, Id id);
+
+  /// Around each turn of a looped axis. A floating-point sum totals each turn apart, which keeps its error near that of
+  /// pairwise summation.
+  void begin_turn();
+  void end_turn();
+
+  /// Leaves the block's result in all its threads.
+  void combine_in_block();
+  void combine_in_cluster();
+  /// For a grid: every block publishes its result, and the last to finish gathers them, in a loop over `part`.
+  void publish();
+  void begin_gathering();
+  void gather();
+
+  void define_result();
+
+ private:
+  [[nodiscard]] std::string partial(std::string_view block) const;
+  void add_to_total(const Loops& loops, const std::string& term, bool compensated);
+
+  Context& c_;
+  Id id_;
+  const Instruction& fold_;
+  const Axis& axis_;
+  Loops rows_;     ///< one result for each point of these
+  Loops folding_;  ///< and one accumulator: on the CPU each lane has its own, so that the loop vectorises
+  std::string name_, type_, identity_;
+  std::string total_, error_;
+  bool sums_floats_;
+};
+
+}  // namespace fusemat::jit

@@ -1,0 +1,329 @@
+#include "jit/emit/statements.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <set>
+#include <utility>
+
+namespace fusemat::jit {
+namespace {
+
+constexpr std::size_t longest_inline = 56;
+constexpr int loaded_words = 96;  // more registers than this waiting for loads would spill
+
+enum class Stage : std::uint8_t { Loading, Computing, Storing };
+
+/// Whether the instruction handles all the lanes of its axis in one statement.
+bool takes_whole_pack(const Instruction& instruction) {
+  return instruction.code == Code::Shift || (instruction.is_access() && instruction.axis >= 0);
+}
+
+class Writer {
+ public:
+  explicit Writer(Context& context) : c_(context), kernel_(context.kernel) {}
+
+  void write(const std::vector<Id>& ids) {
+    std::vector<Id> batch;
+    std::vector<Id> stores;
+    int words = 0;
+    for (const Id id : ids) {
+      if (kernel_[id].code == Code::Load && (words += registers_of(id)) > loaded_words) {
+        write_batch(std::exchange(batch, {}));
+        words = registers_of(id);
+      }
+      (kernel_[id].code == Code::Store ? stores : batch).push_back(id);
+    }
+    write_batch(batch);
+    write_batch(stores);
+  }
+
+ private:
+  [[nodiscard]] int registers_of(Id id) const {
+    if (!c_.geometry.on_gpu()) return 8;
+    int bytes = size_of(kernel_[id].type);
+    for (const Loop loop : c_.geometry.loops(kernel_[id].varies)) bytes *= c_.geometry.extent(loop);
+    return (bytes + 3) / 4;
+  }
+
+  [[nodiscard]] bool is_collective(Id id) const {
+    return kernel_[id].code == Code::Scan && kernel_.axes[kernel_[id].axis].threads > 1;
+  }
+
+  /// The loops that the statement for `id` sits in.
+  [[nodiscard]] Loops loops_of(Id id) const {
+    const Instruction& instruction = kernel_[id];
+    if (instruction.code == Code::Reduce) return c_.geometry.loops(instruction.varies | axis_bits(instruction.axis));
+    return c_.geometry.loops(takes_whole_pack(instruction) ? instruction.varies & ~lane_bit(instruction.axis)
+                                                           : instruction.varies);
+  }
+
+  void write_batch(const std::vector<Id>& ids) {
+    struct Entry {
+      Id id;
+      Stage stage;
+      Loops loops;
+    };
+    std::vector<Entry> waiting(ids.size());
+    std::set<Id> addresses;  // what the loads need
+    for (std::size_t k = ids.size(); k-- > 0;) {
+      const Id id = ids[k];
+      const bool loads = kernel_[id].code == Code::Load || addresses.contains(id);
+      if (loads) addresses.insert(c_.inputs[id].begin(), c_.inputs[id].end());
+      const Stage stage = kernel_[id].code == Code::Store ? Stage::Storing : Stage::Computing;
+      waiting[k] = {id, loads ? Stage::Loading : stage, loops_of(id)};
+    }
+
+    while (!waiting.empty()) {
+      std::set<Id> in_nest;
+      const auto is_ready = [&](const Entry& entry) {
+        return std::ranges::all_of(c_.inputs[entry.id], [&](Id input) {
+          const bool is_complete = in_nest.contains(input) && !is_collective(input) &&
+                                   (!takes_whole_pack(kernel_[entry.id]) || takes_whole_pack(kernel_[input]) ||
+                                    entry.loops == c_.geometry.loops(kernel_[input].varies));
+          return c_.definitions[input] || is_complete;
+        });
+      };
+      const auto urgency = [&](const Entry& entry) {
+        return std::tuple(!is_ready(entry), entry.stage, entry.loops.size());
+      };
+      const Entry first = *std::ranges::min_element(waiting, {}, urgency);
+
+      std::vector<Entry> later;
+      for (Entry& entry : waiting) {
+        if (entry.stage == first.stage && entry.loops == first.loops && is_ready(entry)) {
+          in_nest.insert(entry.id);
+        } else {
+          later.push_back(std::move(entry));
+        }
+      }
+      waiting = std::move(later);
+      write_nest(in_nest, first.loops);
+    }
+  }
+
+  /// The loops that the array for `id` has an element for.
+  [[nodiscard]] Loops shape_of(Id id, Loops loops) const {
+    const Instruction& instruction = kernel_[id];
+    if (takes_whole_pack(instruction)) loops.push_back({instruction.axis, true});
+    if (!is_collective(id)) return loops;
+    std::erase_if(loops, [&](Loop loop) { return loop.axis == instruction.axis; });
+    loops.insert(loops.end(), {{instruction.axis, false}, {instruction.axis, true}});
+    return loops;
+  }
+
+  void write_nest(const std::set<Id>& ids, const Loops& loops) {
+    std::set<Id> arrays;
+    for (const Id id : ids) {
+      const Instruction& instruction = kernel_[id];
+      if (instruction.code == Code::Scan && c_.accumulators[id].empty()) declare_carry(c_, id);
+      if (instruction.code == Code::Store || instruction.code == Code::Reduce) continue;
+      const bool escapes = std::ranges::any_of(c_.users[id], [&](Id user) { return !ids.contains(user); });
+      if (is_collective(id) || (!loops.empty() && (escapes || takes_whole_pack(instruction)))) {
+        arrays.insert(id);
+        c_.geometry.declare(c_.type_of(id), c_.names.value(id), shape_of(id, loops));
+      }
+    }
+
+    c_.geometry.open(loops, std::ranges::none_of(ids, [&](Id id) { return depends_on_other_lanes(id, loops); }));
+    std::vector<Id> temporary;
+    for (const Id id : ids) {
+      const Instruction& instruction = kernel_[id];
+      if (instruction.code == Code::Store) {
+        store(instruction);
+      } else if (instruction.code == Code::Reduce) {
+        accumulate(id);
+      } else if (arrays.contains(id)) {
+        const Expression value = compute(id);
+        c_.define_array(id, c_.names.value(id), shape_of(id, loops));
+        c_.text.line("{}{} = {};", c_.names.value(id),
+                     c_.geometry.subscript(is_collective(id) ? shape_of(id, loops) : loops), value.text);
+      } else if (define_local(id, ids) || !loops.empty()) {
+        temporary.push_back(id);
+      }
+    }
+    c_.text.close(loops.size());
+    for (const Id id : temporary) c_.definitions[id].reset();
+    for (const Id id : ids) {
+      if (is_collective(id)) scan_across_threads(id);
+    }
+  }
+
+  [[nodiscard]] bool depends_on_other_lanes(Id id, const Loops& loops) const {
+    const Instruction& instruction = kernel_[id];
+    const bool scans_lanes = instruction.code == Code::Scan && !loops.empty() && loops.back().axis == instruction.axis;
+    return scans_lanes || instruction.scatters || (instruction.code == Code::Checked && instruction.parameter >= 0);
+  }
+
+  /// Names `id`, or leaves it to be written where it is used, in which case it returns true.
+  bool define_local(Id id, const std::set<Id>& nest) {
+    const Instruction& instruction = kernel_[id];
+    const Expression value = compute(id);
+    const std::string_view type = c_.type_of(id);
+    if (takes_whole_pack(instruction)) {
+      c_.text.line("const fm::Pack<{}, {}> {} = {};", type, kernel_.axes[instruction.axis].lanes, c_.names.value(id),
+                   value.text);
+      c_.define_array(id, c_.names.value(id), {{instruction.axis, true}});
+      return false;
+    }
+    const std::vector<Id>& users = c_.users[id];
+    // Inside `?:` a costly value would become a branch, which stops the CPU's compiler from vectorising.
+    const bool inlines =
+        users.size() == 1 && nest.contains(users[0]) && value.text.size() <= longest_inline &&
+        (instruction.code == Code::Apply || instruction.code <= Code::Mod || instruction.code == Code::InRange) &&
+        (row(instruction.op).cost <= 2 || (kernel_[users[0]].op != Op::Where && kernel_[users[0]].code == Code::Apply &&
+                                           row(kernel_[users[0]].op).cost > 0 && c_.geometry.on_gpu()));
+    if (!inlines) c_.text.line("const {} {} = {};", type, c_.names.value(id), value.text);
+    c_.definitions[id] = {inlines ? value : Expression{c_.names.value(id)}};
+    return inlines;
+  }
+
+  /// That the access or check happens at the current point. A whole pack leaves partial lanes to `lanes_left`.
+  [[nodiscard]] Condition is_active(const Instruction& instruction) const {
+    Varies varies = instruction.varies;
+    if (takes_whole_pack(instruction) && c_.geometry.lanes_left(instruction.axis))
+      varies &= ~axis_bits(instruction.axis);
+    if (takes_whole_pack(instruction)) varies &= ~lane_bit(instruction.axis);
+    Condition condition = c_.geometry.in_range(varies);
+    if (instruction.guard != no_id) condition.require(c_[instruction.guard]);
+    return condition;
+  }
+
+  [[nodiscard]] Expression address(const Instruction& access) const {
+    return infix({c_.names.parameter(access.parameter)}, "+", c_.index(access.index));
+  }
+
+  [[nodiscard]] Expression load(Id id) const {
+    const Instruction& load = kernel_[id];
+    const Condition active = is_active(load);
+    if (load.axis < 0) {
+      return active.choosing({fmt::format("{}[{}]", c_.names.parameter(load.parameter), c_.index(load.index).text)},
+                             {fmt::format("{}()", c_.type_of(id))});
+    }
+    const std::string sizes = fmt::format("<{}, {}>", kernel_.axes[load.axis].lanes, load.width);
+    std::vector arguments{address(load)};
+    if (const std::optional<Expression> left = c_.geometry.lanes_left(load.axis)) {
+      arguments.push_back(active.choosing(*left, {"0"}));
+      return function_call("fm::load_some" + sizes, arguments);
+    }
+    if (!active.always()) arguments.push_back(active.expression());
+    return function_call("fm::load" + sizes, arguments);
+  }
+
+  void store(const Instruction& store) {
+    Condition active = is_active(store);
+    c_.geometry.require_owner(active, store.varies);
+    const Id value = store.operands[0];
+    std::string statement;
+    if (store.fold != Fold::Replace) {
+      statement = fmt::format("fm::fold_into<{}>({}, {});", fold_type(store.fold), address(store).text, c_[value].text);
+    } else if (store.axis < 0) {
+      statement =
+          fmt::format("{}[{}] = {};", c_.names.parameter(store.parameter), c_.index(store.index).text, c_[value].text);
+    } else {
+      const std::optional<Expression> left = c_.geometry.lanes_left(store.axis);
+      statement = fmt::format("fm::store{}<{}>({}, {}{});", left ? "_some" : "", store.width, address(store).text,
+                              c_.pack_of(value, store.axis), left ? ", " + left->text : "");
+    }
+    c_.text.line("{}", active.guarding(statement));
+  }
+
+  Expression compute(Id id) {
+    const Instruction& instruction = kernel_[id];
+    const std::string_view index = c_.names.index_type();
+    const auto with_bound = [&](std::string_view function) {
+      return function_call(fmt::format("fm::{}<{}>", function, index),
+                           std::array{c_.index(instruction.index), Expression{c_.names.number(instruction.bound)}});
+    };
+    switch (instruction.code) {
+      case Code::Affine: return c_.index(instruction.index);
+      case Code::Div:
+      case Code::Mod: {
+        const bool divides = instruction.code == Code::Div;
+        if (instruction.nonnegative) return with_bound(divides ? "quotient" : "left_over");
+        return infix(c_.index(instruction.index), divides ? "/" : "%", {c_.names.number(instruction.bound)});
+      }
+      case Code::InRange: return with_bound("in_range");
+      case Code::Checked:
+        if (instruction.parameter < 0) return function_call(index, {&c_[instruction.operands[0]], 1});
+        return {fmt::format("fm::checked_index<{}>({}, {}, {}, {})", index, c_[instruction.operands[0]].text,
+                            c_.names.number(instruction.bound), is_active(instruction).expression().text,
+                            c_.names.parameter(instruction.parameter))};
+      case Code::Load: return load(id);
+      case Code::Shift:
+        return {fmt::format("fm::shift<{}>({})", instruction.bound.literal,
+                            c_.pack_of(instruction.operands[0], instruction.axis))};
+      case Code::Scan: {
+        if (is_collective(id)) return c_[instruction.operands[0]];
+        const Expression carry{c_.accumulators[id]};
+        c_.text.line("{} = {};", carry.text, combined(instruction, carry, c_[instruction.operands[0]]).text);
+        return carry;
+      }
+      default: break;
+    }
+    std::vector<Expression> operands;
+    operands.reserve(instruction.operands.size());
+    for (const Id operand : instruction.operands) operands.push_back(c_[operand]);
+    const DType operand_type = operands.empty() ? instruction.type : kernel_[instruction.operands[0]].type;
+    return code_for(instruction, operand_type, operands, kernel_.dialect);
+  }
+
+  void accumulate(Id id) {
+    const Instruction& fold = kernel_[id];
+    const Expression total{c_.accumulators[id]};
+    const std::vector<Id>& inputs = c_.inputs[id];
+    Expression next;
+    if (finds_position(fold.fold)) {
+      next = function_call(fold_type(fold.fold) + "::step",
+                           std::array{total, c_[inputs[0]], c_.geometry.position(fold.axis)});
+    } else if (inputs.size() == 2) {
+      next = function_call("fm::multiply_add", std::array{c_[inputs[0]], c_[inputs[1]], total});
+    } else {
+      next = combined(fold, total, c_[inputs[0]]);
+    }
+    c_.text.line("{} = {};", total.text, c_.geometry.in_range(axis_bits(fold.axis)).choosing(next, total).text);
+  }
+
+  void scan_across_threads(Id id) {
+    const Instruction& scan = kernel_[id];
+    const Axis& axis = kernel_.axes[scan.axis];
+    const Loops rows = c_.geometry.loops(scan.varies & ~axis_bits(scan.axis));
+    const bool spans_warps = axis.threads > 32;
+    if (spans_warps) {
+      c_.scratch_bytes = std::max(c_.scratch_bytes, kernel_.block_threads() / 32 * axis.repeat * size_of(scan.type));
+    }
+    c_.geometry.open(rows, false);
+    c_.text.line("fm::scan_{}<{}, {}>({}{}, {}{});", spans_warps ? "block" : "warp", fold_type(scan.fold), axis.threads,
+                 c_.names.value(id), c_.geometry.subscript(rows), c_.accumulators[id], spans_warps ? ", shared" : "");
+    c_.text.close(rows.size());
+  }
+
+  Context& c_;
+  const Kernel& kernel_;
+};
+
+}  // namespace
+
+void write_statements(Context& context, const std::vector<Id>& ids) { Writer(context).write(ids); }
+
+std::string fold_type(Fold fold) {
+  constexpr std::array names{"Sum", "Product", "Min", "Max", "ArgMin", "ArgMax"};
+  return fmt::format("fm::{}", names.at(static_cast<std::size_t>(fold)));
+}
+
+Expression combined(const Instruction& fold, const Expression& a, const Expression& b) {
+  if (fold.fold == Fold::Sum && kind_of(fold.type) == detail::Kind::Float) return infix(a, "+", b);
+  return function_call(fold_type(fold.fold) + "::of", std::array{a, b});
+}
+
+void declare_carry(Context& context, Id scan) {
+  const Instruction& instruction = context.kernel[scan];
+  const Loops rows = context.geometry.loops(instruction.varies & ~axis_bits(instruction.axis));
+  const std::string name = context.names.fresh("carry");
+  context.geometry.declare(context.type_of(scan), name, rows,
+                           fmt::format("{}::identity<{}>()", fold_type(instruction.fold), context.type_of(scan)));
+  context.accumulators[scan] = name + context.geometry.subscript(rows);
+}
+
+}  // namespace fusemat::jit

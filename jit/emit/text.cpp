@@ -1,0 +1,57 @@
+#include "jit/emit/text.hpp"
+
+#include <unordered_set>
+
+namespace fusemat::jit {
+namespace {
+
+// Not <cctype>, whose answers depend on the locale.
+bool is_lower(char c) { return c >= 'a' && c <= 'z'; }
+bool is_upper(char c) { return c >= 'A' && c <= 'Z'; }
+bool is_alphanumeric(char c) { return is_lower(c) || is_upper(c) || (c >= '0' && c <= '9'); }
+
+void add_words(std::string_view text, std::unordered_set<std::string_view>& words) {
+  for (std::size_t start = 0, end = 0; start < text.size(); start = end + 1) {
+    for (end = start; end < text.size() && (is_alphanumeric(text[end]) || text[end] == '_');) ++end;
+    words.insert(text.substr(start, end - start));
+  }
+}
+
+}  // namespace
+
+void Text::paragraph(std::string_view comment) {
+  if (!lines_.empty() && !lines_.back().text.empty() && !lines_.back().text.ends_with('{')) add({}, {});
+  if (!comment.empty()) line("// {}", comment);
+}
+
+std::string Text::str() const {
+  std::unordered_set<std::string_view> used;
+  std::vector<const Line*> kept;
+  for (auto line = lines_.rbegin(); line != lines_.rend(); ++line) {
+    if (!line->optional_name.empty() && !used.contains(line->optional_name)) continue;
+    add_words(line->text, used);
+    kept.push_back(&*line);
+  }
+  std::string text;
+  for (auto line = kept.rbegin(); line != kept.rend(); ++line) {
+    if (!(*line)->text.empty()) text.append(2 * static_cast<std::size_t>((*line)->depth), ' ').append((*line)->text);
+    text += '\n';
+  }
+  return text;
+}
+
+std::string identifier_from(std::string_view name) {
+  std::string result;
+  for (const char c : name.substr(0, 40)) {
+    if (is_alphanumeric(c)) {
+      result += c;
+    } else if (!result.empty() && result.back() != '_') {
+      result += '_';
+    }
+  }
+  if (result.ends_with('_')) result.pop_back();
+  if (!result.empty() && is_upper(result[0])) result[0] = static_cast<char>(result[0] - 'A' + 'a');  // never a macro
+  return !result.empty() && is_lower(result[0]) ? result : "v" + result;
+}
+
+}  // namespace fusemat::jit

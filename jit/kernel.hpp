@@ -1,0 +1,204 @@
+#pragma once
+
+// A kernel, as the planner hands it to the emitter. It holds no pointer to memory and no concrete size, so it is the
+// key under which compiled kernels are cached.
+
+#include <compare>
+#include <cstdint>
+#include <vector>
+
+#include "fusemat/detail/dtype.hpp"
+#include "fusemat/detail/op.hpp"
+#include "fusemat/detail/user_function.hpp"
+#include "jit/target.hpp"
+
+namespace fusemat::jit {
+
+using detail::DType;
+using detail::Fold;
+using detail::Op;
+
+/// The position of an instruction in its kernel. Operands come before their users.
+using Id = int;
+inline constexpr Id no_id = -1;
+
+/// An extent, stride or offset. The planner works with literals, and at the end turns most into parameters.
+struct Num {
+  std::int64_t literal = 0;
+  int parameter = -1;
+
+  [[nodiscard]] bool is(std::int64_t value) const { return parameter < 0 && literal == value; }
+  friend auto operator<=>(const Num&, const Num&) = default;
+};
+
+/// offset + the sum of value * stride, with the terms in order of value.
+struct Index {
+  struct Term {
+    Id value;
+    Num stride;
+    friend auto operator<=>(const Term&, const Term&) = default;
+  };
+  Num offset;
+  std::vector<Term> terms;
+
+  friend auto operator<=>(const Index&, const Index&) = default;
+};
+
+/// Two bits for each axis: a value may depend on which group of lanes it is in, and on the lane within the group.
+using Varies = __uint128_t;
+constexpr Varies group_bit(int axis) { return Varies{1} << (2 * axis); }
+constexpr Varies lane_bit(int axis) { return Varies{2} << (2 * axis); }
+constexpr Varies axis_bits(int axis) { return group_bit(axis) | lane_bit(axis); }
+
+enum class Code : std::uint8_t {
+  // Of the kernel's index type.
+  Coord,    ///< along `axis`, of the first lane of a group
+  Lane,     ///< along `axis`, within the group
+  Start,    ///< `parameter`, the start of a slice
+  Affine,   ///< `index`
+  Div,      ///< `index / bound`
+  Mod,      ///< `index % bound`
+  Checked,  ///< operand 0 as an index below `bound`; if it is none, -1, and a flag is raised at `parameter`
+  // Of `type`.
+  InRange,  ///< `0 <= index < bound`
+  Scalar,   ///< `parameter`
+  Load,     ///< `parameter[index]`, or 0 where `guard` fails
+  Apply,    ///< `op` of the operands
+  Reduce,   ///< `fold` of operand 0 over `axis`
+  Scan,     ///< the running `fold` of operand 0 along `axis`
+  Delay,    ///< operand 0 as it was one turn earlier in the loop over `axis`
+  Shift,    ///< operand 0, `bound` lanes further along `axis`
+  Store,    ///< folds operand 0 into `parameter[index]` where `guard` holds
+};
+
+struct Instruction {
+  Code code = Code::Apply;
+  DType type = DType::Int64;
+  Op op = Op::Data;
+  Fold fold = Fold::Replace;
+  bool fast = false;
+  bool scatters = false;     ///< a store at an index that was loaded
+  bool nonnegative = false;  ///< a division whose dividend never is negative, even where its result is not used
+  std::vector<Id> operands{};
+  Id guard = no_id;
+  Index index{};
+  Num bound{};
+  int parameter = -1;
+  int axis = -1;  ///< of a load or store: the one whose lanes it moves together, if any
+  int width = 1;  ///< of a load or store with an axis: the elements that one aligned access may move
+  const detail::UserFunction* function = nullptr;
+  Varies varies = 0;  ///< this alone decides which loops it sits in
+
+  /// Calls `visit` with each instruction that this one reads.
+  template <class Visit>
+  void for_each_input(Visit visit) const {
+    for (const Id operand : operands) visit(operand);
+    for (const Index::Term& term : index.terms) visit(term.value);
+    if (guard != no_id) visit(guard);
+  }
+  [[nodiscard]] bool is_access() const { return code == Code::Load || code == Code::Store; }
+
+  friend auto operator<=>(const Instruction&, const Instruction&) = default;
+};
+
+/// One axis of the loop nest. Element ((turn * repeat + r) * threads + t) * lanes + l of a block's share goes to
+/// thread t, whose loops over r and l are unrolled.
+struct Axis {
+  enum class Role : std::uint8_t {
+    Outer,   ///< independent results
+    Inner,   ///< the one axis that threads and blocks fold together
+    Nested,  ///< folded within a thread
+  };
+  enum class Blocks : std::uint8_t {
+    One,
+    Grid,     ///< for the inner axis, the last block to finish combines the results
+    Cluster,  ///< for the inner axis: `count` blocks that read each other's shared memory
+  };
+
+  Role role = Role::Outer;
+  Num extent{};
+  int lanes = 1;
+  int repeat = 1;
+  int threads = 1;
+  int thread_stride = 1;  ///< between threads that are neighbours along this axis
+  bool looped = false;    ///< a block takes its share in several turns
+  Blocks blocks = Blocks::One;
+  Num count{1};            ///< of blocks; 0 where the kernel need not know
+  Num share{};             ///< the elements of each block
+  int grid_dimension = 0;  ///< which several axes may share
+  int rank = 0;            ///< among the axes of threads and blocks; 0 varies fastest
+
+  bool exact = false;        ///< no thread passes the end
+  bool ragged = false;       ///< the last group of lanes may be partial
+  bool compensated = false;  ///< there are so many turns that sums carry their rounding error
+
+  /// In a sweep, a block computes this many elements before and after its share, and does not store them.
+  int lead_in = 0, lead_out = 0;
+
+  [[nodiscard]] int tile() const { return lanes * threads * repeat; }
+  friend auto operator<=>(const Axis&, const Axis&) = default;
+};
+
+struct Parameter {
+  enum class Role : std::uint8_t {
+    Input,     ///< pointer
+    Output,    ///< pointer
+    Partials,  ///< pointer to each block's result for one reduction
+    Counters,  ///< pointer to the words in which blocks count their arrival
+    Flag,      ///< pointer to a word that a bad index sets
+    Scalar,
+    Number,  ///< of the index type
+  };
+  Role role = Role::Number;
+  DType type = DType::Int64;
+
+  [[nodiscard]] bool is_pointer() const { return role < Role::Scalar; }
+  friend auto operator<=>(const Parameter&, const Parameter&) = default;
+};
+
+struct Kernel {
+  Dialect dialect = Dialect::Cuda;
+  bool wide_index = false;  ///< 64 bits rather than 32
+  bool sweep = false;       ///< coordinates run past both ends, and the instructions' own guards keep accesses in range
+  bool overlaps = false;    ///< may be launched before the previous kernel has ended
+  int vector_axis = -1;     ///< whose lanes make the innermost loop
+  int resident_blocks = 0;  ///< that must fit a multiprocessor together; 0 leaves it to the compiler
+  std::vector<Axis> axes;
+  std::vector<Instruction> instructions;
+  std::vector<Parameter> parameters;
+
+  [[nodiscard]] const Instruction& operator[](Id id) const { return instructions[id]; }
+  [[nodiscard]] Id size() const { return static_cast<Id>(instructions.size()); }
+  [[nodiscard]] int axis_count() const { return static_cast<int>(axes.size()); }
+
+  /// The inner axis, or -1.
+  [[nodiscard]] int inner_axis() const {
+    for (int axis = 0; axis < axis_count(); ++axis) {
+      if (axes[axis].role == Axis::Role::Inner) return axis;
+    }
+    return -1;
+  }
+  [[nodiscard]] int block_threads() const {
+    int threads = 1;
+    for (const Axis& axis : axes) threads *= axis.threads;
+    return threads;
+  }
+
+  /// For each instruction, the longest chain of inner reductions that leads to it, itself included.
+  [[nodiscard]] std::vector<int> phases() const {
+    const int inner = inner_axis();
+    std::vector<int> phase;
+    for (const Instruction& instruction : instructions) {
+      int latest = 0;
+      instruction.for_each_input([&](Id input) { latest = std::max(latest, phase[input]); });
+      phase.push_back(latest + (instruction.code == Code::Reduce && instruction.axis == inner ? 1 : 0));
+    }
+    return phase;
+  }
+
+  friend auto operator<=>(const Kernel&, const Kernel&) = default;
+};
+
+constexpr bool finds_position(Fold fold) { return fold == Fold::ArgMin || fold == Fold::ArgMax; }
+
+}  // namespace fusemat::jit

@@ -1,0 +1,62 @@
+// Moving whole packs, `Width` aligned elements at a time.
+
+// Aligned: elements that one instruction moves
+template <class T, int Width>
+struct alignas(Width * sizeof(T)) Aligned {
+  T elements[Width];
+};
+
+// load: a pack, or zeros if it is not wanted
+template <int Lanes, int Width, class T>
+__device__ inline fm::Pack<T, Lanes> load(const T* from, bool wanted = true) {
+  fm::Pack<T, Lanes> pack;
+#pragma unroll
+  for (int first = 0; first < Lanes; first += Width) {
+    fm::Aligned<T, Width> part{};
+    if (wanted) part = *reinterpret_cast<const fm::Aligned<T, Width>*>(from + first);
+#pragma unroll
+    for (int k = 0; k < Width; ++k) pack[first + k] = part.elements[k];
+  }
+  return pack;
+}
+
+// load_some: the first `count` lanes of a pack, and zeros after them
+template <int Lanes, int Width, class T, class Index>
+__device__ inline fm::Pack<T, Lanes> load_some(const T* from, Index count) {
+  fm::Pack<T, Lanes> pack = fm::load<Lanes, Width>(from, count >= Lanes);
+#pragma unroll
+  for (int lane = 0; lane < Lanes - 1; ++lane) {
+    if (lane < count && count < Lanes) pack[lane] = from[lane];
+  }
+  return pack;
+}
+
+// store: a pack
+template <int Width, class T, int Lanes>
+__device__ inline void store(T* to, const fm::Pack<T, Lanes>& pack) {
+#pragma unroll
+  for (int first = 0; first < Lanes; first += Width) {
+    fm::Aligned<T, Width> part;
+#pragma unroll
+    for (int k = 0; k < Width; ++k) part.elements[k] = pack[first + k];
+    *reinterpret_cast<fm::Aligned<T, Width>*>(to + first) = part;
+  }
+}
+
+// store_some: the first `count` lanes of a pack
+template <int Width, class T, int Lanes, class Index>
+__device__ inline void store_some(T* to, const fm::Pack<T, Lanes>& pack, Index count) {
+  if (count >= Lanes) return fm::store<Width>(to, pack);
+#pragma unroll
+  for (int lane = 0; lane < Lanes - 1; ++lane) {
+    if (lane < count) to[lane] = pack[lane];
+  }
+}
+
+// wait_for_previous_kernel: which may still be running, since this one is launched early; and lets the next start early
+__device__ inline void wait_for_previous_kernel() {
+#if __CUDA_ARCH__ >= 900
+  asm volatile("griddepcontrol.launch_dependents;");
+  asm volatile("griddepcontrol.wait;" ::: "memory");
+#endif
+}

@@ -1,0 +1,96 @@
+// Combining the values of threads and blocks, always in the same order. `Threads` share a fold, `Stride` apart.
+
+// Workspace: a block's shared memory; `scratch` serves one collective at a time, and each cluster fold has a slot
+template <int ScratchBytes, int Slots>
+struct Workspace {
+  alignas(16) u64 scratch[ScratchBytes / 8 + 1];
+  alignas(16) u64 slots[Slots + 1][2];
+};
+
+// shuffled: a value of any type from another thread of the warp
+template <class T, class Shuffle>
+__device__ inline T shuffled(T value, Shuffle shuffle) {
+  union {
+    u32 words[(sizeof(T) + 3) / 4];
+    T value;
+  } both{};
+  both.value = value;
+#pragma unroll
+  for (u32& word : both.words) word = shuffle(word);
+  return both.value;
+}
+
+// across_warp: the fold of the values of threads in one warp, in all of them
+template <class Fold, int Threads, int Stride, class T>
+__device__ inline T across_warp(T value) {
+#pragma unroll
+  for (int distance = Threads / 2 * Stride; distance >= Stride; distance /= 2) {
+    value = Fold::of(value, fm::shuffled(value, [=](u32 word) { return __shfl_xor_sync(~0u, word, distance); }));
+  }
+  return value;
+}
+
+// across_block: the fold of the values of threads in several warps, in all of them
+template <class Fold, int Threads, int Stride, class T, class Shared>
+__device__ inline T across_block(T value, Shared& shared) {
+  constexpr int in_warp = Stride < 32 ? 32 / Stride : 1, warps = Threads / in_warp;
+  constexpr int sharing = warps < in_warp ? warps : in_warp;
+  const int thread = threadIdx.x / Stride % Threads;
+  T* const parts = reinterpret_cast<T*>(shared.scratch) + threadIdx.x / (Stride * Threads) * warps * Stride + threadIdx.x % Stride;
+  value = fm::across_warp<Fold, in_warp, Stride>(value);
+  __syncthreads();
+  if (thread % in_warp == 0) parts[thread / in_warp * Stride] = value;
+  __syncthreads();
+  value = parts[thread % sharing * Stride];
+#pragma unroll
+  for (int k = sharing; k < warps; k += sharing) value = Fold::of(value, parts[(k + thread % sharing) * Stride]);
+  return fm::across_warp<Fold, sharing, Stride>(value);
+}
+
+// sync_cluster: waits for every thread of the cluster, and sees what they wrote
+__device__ inline void sync_cluster() {
+  __cluster_barrier_arrive();
+  __cluster_barrier_wait();
+}
+
+// across_cluster: the fold of one value from each block of a cluster, in all its threads
+template <class Fold, int Blocks, class T>
+__device__ inline T across_cluster(T value, void* slot) {
+  if (threadIdx.x == 0) *static_cast<T*>(slot) = value;
+  fm::sync_cluster();
+  value = *static_cast<const T*>(__cluster_map_shared_rank(slot, threadIdx.x % Blocks));
+  return fm::across_warp<Fold, Blocks, 1>(value);
+}
+
+// thread_among_rows: numbers the threads of a block that work on different folds
+template <int Threads, int Stride>
+__device__ inline int thread_among_rows() {
+  return threadIdx.x / (Stride * Threads) * Stride + threadIdx.x % Stride;
+}
+
+// arrives_last: whether all the other blocks have been here; if so, what they wrote is visible and the counter is 0 again
+__device__ inline bool arrives_last(u32* counter, u32 blocks) {
+  bool is_last = false;
+  __syncthreads();
+  if (threadIdx.x == 0) {
+    __threadfence();
+    is_last = atomicInc(counter, blocks - 1) == blocks - 1;
+    if (is_last) __threadfence();
+  }
+  return __syncthreads_or(is_last);
+}
+
+// shift: the elements `Distance` further along the warp's row; past its ends they are meaningless
+template <int Distance, class T, int Lanes>
+__device__ inline fm::Pack<T, Lanes> shift(const fm::Pack<T, Lanes>& pack) {
+  fm::Pack<T, Lanes> result;
+#pragma unroll
+  for (int lane = 0; lane < Lanes; ++lane) {
+    const int threads = (lane + Distance + 32 * Lanes) / Lanes - 32;
+    const T element = pack[lane + Distance - threads * Lanes];
+    result[lane] = threads == 0 ? element : fm::shuffled(element, [=](u32 word) {
+      return threads < 0 ? __shfl_up_sync(~0u, word, -threads) : __shfl_down_sync(~0u, word, threads);
+    });
+  }
+  return result;
+}

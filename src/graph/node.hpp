@@ -1,0 +1,127 @@
+#pragma once
+
+#include <boost/container/small_vector.hpp>
+#include <boost/intrusive/list_hook.hpp>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "fusemat/detail/graph.hpp"
+
+namespace fusemat::runtime {
+class IndexCheck;
+struct Origin;
+}  // namespace fusemat::runtime
+
+namespace fusemat::detail {
+
+class Window;
+
+/// The index checks behind a value that are not yet known to have passed. Null if there are none.
+using IndexChecks = std::shared_ptr<const std::vector<std::shared_ptr<runtime::IndexCheck>>>;
+
+/// The attribute of `Op::Data`.
+struct Storage {
+  Buffer buffer;
+  std::optional<Dims> foreign_strides;  ///< only for other people's memory; the library's own is row-major
+  IndexChecks checks;
+  std::shared_ptr<const runtime::Origin> origin;  ///< the plan that made it
+};
+
+/// The attribute of reductions, scans, gathers and scatters.
+struct Along {
+  AxisSet axes = 0;
+  Fold fold = Fold::Sum;
+  std::int64_t chunk = 0;           ///< if not 0, a scan restarts this often, from the entries of its second operand
+  const char* operation = nullptr;  ///< named by an IndexError; null if the indices are trusted
+
+  friend auto operator<=>(const Along&, const Along&) = default;
+};
+
+/// A value in the graph. Evaluation turns a pending node into `Op::Data` and drops its operands. That, and every other
+/// change after a node is recorded, happens under `graph_mutex`.
+struct Node : NodeInfo {
+  Op op = Op::Data;
+  Mode mode;
+  bool writes = false;           ///< a paste that is an assignment
+  bool through = false;          ///< a paste that must write to the memory of its base
+  bool assigned = false;         ///< state, which the kernel that computes it stores
+  bool computed_before = false;  ///< an earlier evaluation computed it without storing it
+  bool claimed = false;          ///< a running evaluation will store or overwrite it
+  boost::container::small_vector<Ref, 3> operands;
+  std::variant<std::monostate, Storage, Bits, Picks, Along, const UserFunction*> attribute;
+  std::shared_ptr<const std::string> name;
+
+  Window* window = nullptr;  ///< that lists it as pending
+  int weight = 0;            ///< in that window
+  boost::intrusive::list_member_hook<> link;
+  std::uint64_t counted_in = 0;  ///< the window period that last counted these stored bytes
+
+  // Scratch for a walk over the graph; `position` is valid if `visit` is that walk's number.
+  std::uint64_t visit = 0;
+  int position = 0;
+  Node* next_dead = nullptr;
+
+  [[nodiscard]] bool is_stored() const { return op == Op::Data; }
+  [[nodiscard]] std::int64_t size() const { return element_count(shape); }
+  [[nodiscard]] std::int64_t bytes() const { return size() * size_of(type); }
+  [[nodiscard]] const Storage& storage() const { return std::get<Storage>(attribute); }
+  [[nodiscard]] Dims strides() const { return storage().foreign_strides.value_or(row_major_strides(shape)); }
+};
+
+constexpr bool is_view(Op op) { return op == Op::View || op == Op::Reshape; }
+
+/// Whether `part` elements are so few of `whole` that copying them beats keeping, or rewriting, all of it.
+constexpr bool is_small_part(std::int64_t part, std::int64_t whole) { return part <= whole / 4; }
+
+inline Node& as_node(const Ref& ref) { return const_cast<Node&>(static_cast<const Node&>(*ref.get())); }
+
+/// Another reference to `node`, or null if its last owner is already destroying it.
+Ref share(Node& node);
+
+/// Held while nodes are linked, walked or committed: never while compiling, running a kernel or waiting for a device.
+std::mutex& graph_mutex();
+
+/// A number that no earlier walk has used. Needs `graph_mutex`.
+std::uint64_t next_visit();
+
+/// Collects the nodes that die under `graph_mutex` and frees them later, because freeing a buffer can run users' code.
+/// Declare it before the lock. It works without recursion, however long a chain is.
+class Graveyard {
+ public:
+  Graveyard() = default;
+  Graveyard(const Graveyard&) = delete;
+  Graveyard& operator=(const Graveyard&) = delete;
+  ~Graveyard();
+
+  /// Gives up `ref`. Needs `graph_mutex`.
+  void release(Ref ref) noexcept;
+  /// Takes a node with no owners. Needs `graph_mutex`.
+  void bury(Node& node) noexcept;
+
+ private:
+  Node* dead_ = nullptr;
+};
+
+/// Turns a pending node into a stored one. Needs `graph_mutex`.
+void commit(Node& node, Storage storage, Graveyard& graveyard) noexcept;
+
+/// A node that the caller goes on to fill in.
+std::unique_ptr<Node> make_node(Op op, DType type, const Dims& shape, Mode mode = {});
+
+/// Adds an operand, whose device and borrowing `node` inherits. Throws DeviceError if devices differ.
+void add_operand(Node& node, Ref operand);
+
+/// Finishes `node` and lists it in this thread's window. A node with no elements comes back stored.
+Ref record(std::unique_ptr<Node> node);
+
+/// A new pending node with the value of `node`, on its device or else the current one. Only placed nodes are ever
+/// stored.
+Ref placed(Ref node);
+
+/// As `placed`, but not borrowing even if `node` does, so the caller must evaluate it at once.
+Ref snapshot(Ref node);
+
+}  // namespace fusemat::detail

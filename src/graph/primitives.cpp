@@ -1,0 +1,109 @@
+// The primitives that are one node each.
+
+#include "graph/node.hpp"
+
+namespace fusemat::detail {
+namespace {
+
+template <class T>
+Ref scalar(DType type, T value) {
+  return constant(type, bits_of(value));
+}
+
+Ref with_operands(std::unique_ptr<Node> node, std::span<Ref> operands) {
+  for (Ref& operand : operands) add_operand(*node, std::move(operand));
+  return record(std::move(node));
+}
+
+bool is_identity(const Dims& source, const Dims& shape, const Picks& picks) {
+  for (int axis = 0; axis < picks.size(); ++axis) {
+    if (picks[axis] != Pick{axis, 0, 1}) return false;
+  }
+  return source == shape;
+}
+
+}  // namespace
+
+Ref constant(DType type, const Bits& value, const Dims& shape, std::optional<Device> device) {
+  auto node = make_node(Op::Const, type, shape);
+  node->attribute = value;
+  node->device = device;
+  return record(std::move(node));
+}
+
+Ref iota(std::int64_t count, std::optional<Device> device) {
+  auto node = make_node(Op::Iota, DType::Int64, {count});
+  node->device = device;
+  return record(std::move(node));
+}
+
+Ref stored(DType type, const Dims& shape, Buffer buffer, Device device) {
+  auto node = make_node(Op::Data, type, shape);
+  node->attribute.emplace<Storage>().buffer = std::move(buffer);
+  node->device = device;
+  return record(std::move(node));
+}
+
+Ref draw(Op op, DType type, const Dims& shape, std::uint64_t seed, std::uint64_t first_block, Device device,
+         Mode mode) {
+  auto node = make_node(op, type, shape, mode);
+  node->device = device;
+  std::array operands{scalar(DType::UInt64, seed), scalar(DType::UInt64, first_block)};
+  return with_operands(std::move(node), operands);
+}
+
+Ref elementwise(Op op, DType type, const Dims& shape, std::span<Ref> operands, Mode mode) {
+  return with_operands(make_node(op, type, shape, mode), operands);
+}
+
+Ref call(const UserFunction* function, const Dims& shape, std::span<Ref> operands, Mode mode) {
+  auto node = make_node(Op::Call, function->result, shape, mode);
+  node->attribute = function;
+  return with_operands(std::move(node), operands);
+}
+
+Ref view(Ref source, const Dims& shape, const Picks& picks) {
+  if (is_identity(source->shape, shape, picks)) return source;
+  auto node = make_node(Op::View, source->type, shape);
+  node->attribute = picks;
+  return with_operands(std::move(node), {&source, 1});
+}
+
+Ref reshape(Ref source, const Dims& shape) {
+  if (source->shape == shape) return source;
+  auto node = make_node(Op::Reshape, source->type, shape);
+  return with_operands(std::move(node), {&source, 1});
+}
+
+Ref paste(Ref base, Ref patch, const Picks& box, PasteUse use, Mode mode) {
+  if (element_count(patch->shape) == 0) return base;
+  auto node = make_node(Op::Paste, base->type, base->shape, mode);
+  node->attribute = box;
+  node->writes = use == PasteUse::Write;
+  std::array operands{std::move(base), std::move(patch)};
+  return with_operands(std::move(node), operands);
+}
+
+Ref gather(Ref source, Ref indices, int axis, const char* operation, Mode mode) {
+  Dims shape = indices->shape;
+  for (int other = 0; other < shape.size(); ++other) {
+    if (other != axis && shape[other] == 1) shape[other] = source->shape[other];
+  }
+  auto node = make_node(Op::Gather, source->type, shape, mode);
+  node->attribute = Along{.axes = 1U << axis, .operation = operation};
+  std::array operands{std::move(source), std::move(indices)};
+  return with_operands(std::move(node), operands);
+}
+
+void mark_assigned(const Ref& node) {
+  const std::lock_guard lock(graph_mutex());
+  as_node(node).assigned = true;
+}
+
+void set_name(const Ref& node, std::string_view name) {
+  auto text = std::make_shared<const std::string>(name);
+  const std::lock_guard lock(graph_mutex());
+  as_node(node).name.swap(text);
+}
+
+}  // namespace fusemat::detail

@@ -1,0 +1,240 @@
+#include "graph/window.hpp"
+
+#include <algorithm>
+#include <boost/container_hash/hash.hpp>
+#include <limits>
+#include <tuple>
+#include <unordered_map>
+
+#include "fusemat/detail/evaluate.hpp"
+
+namespace fusemat::detail {
+namespace {
+
+std::int64_t largest_operand(const Node& node) {
+  std::int64_t size = 0;
+  for (const Ref& operand : node.operands) size = std::max(size, as_node(operand).size());
+  return size;
+}
+
+/// Whether a cut does better to store what `node` reads than `node` itself.
+bool stays_a_formula(const Node& node) {
+  const std::int64_t source = largest_operand(node);
+  const bool expands = node.op != Op::Matmul && node.size() / 2 > source;
+  return expands || !node.device || (is_view(node.op) && !node.assigned && !is_small_part(node.size(), source));
+}
+
+}  // namespace
+
+/// Who uses each pending node, by position in the window.
+struct Window::Survey {
+  struct Entry {
+    Node* node;
+    std::uint32_t uses = 0;
+    int last_user = -1;
+    [[nodiscard]] bool held() const { return node->owners.load(std::memory_order_relaxed) > uses; }
+  };
+
+  std::vector<Entry> entries;
+  std::uint64_t visit = next_visit();
+
+  explicit Survey(Window& window) {
+    entries.reserve(window.nodes_.size());
+    for (Node& node : window.nodes_) {
+      node.visit = visit;
+      node.position = size();
+      for (const Ref& operand : node.operands) {
+        if (const int at = position(operand); at >= 0) {
+          ++entries[at].uses;
+          entries[at].last_user = node.position;
+        }
+      }
+      entries.push_back({&node});
+    }
+  }
+
+  [[nodiscard]] int size() const { return static_cast<int>(entries.size()); }
+  [[nodiscard]] int position(const Ref& ref) const { return as_node(ref).visit == visit ? as_node(ref).position : -1; }
+
+  /// The nodes to store so that every `needed` one no longer depends on earlier pending work.
+  [[nodiscard]] std::vector<Node*> frontier(std::vector<bool> needed) const {
+    std::vector<Node*> nodes;
+    for (int at = static_cast<int>(needed.size()) - 1; at >= 0; --at) {
+      Node& node = *entries[at].node;
+      if (!needed[at]) continue;
+      if (!stays_a_formula(node)) {
+        nodes.push_back(&node);
+        continue;
+      }
+      for (const Ref& operand : node.operands) {
+        if (const int source = position(operand); source >= 0) needed[source] = true;
+      }
+    }
+    std::ranges::reverse(nodes);
+    return nodes;
+  }
+
+  /// Tells apart places in a loop body by the nodes just before them.
+  [[nodiscard]] std::size_t context(int at) const {
+    std::size_t hash = 0;
+    for (int back = std::max(0, at - 7); back <= at; ++back) {
+      boost::hash_combine(hash, entries[back].node->op);
+      boost::hash_combine(hash, entries[back].node->size());
+    }
+    return hash;
+  }
+};
+
+namespace {
+
+std::vector<Ref> share_all(const std::vector<Node*>& nodes) {
+  std::vector<Ref> refs;
+  refs.reserve(nodes.size());
+  for (Node* node : nodes) {
+    if (Ref ref = share(*node)) refs.push_back(std::move(ref));
+  }
+  return refs;
+}
+
+}  // namespace
+
+Window& Window::of_this_thread() {
+  // Destructors of static and thread-local objects may record work after the thread's own window has gone.
+  thread_local Window* window = nullptr;
+  struct Owner {
+    ~Owner() { delete std::exchange(window, nullptr); }
+  };
+  if (window == nullptr) {
+    thread_local const Owner owner;
+    window = new Window;
+  }
+  return *window;
+}
+
+Window::~Window() {
+  const std::lock_guard lock(graph_mutex());
+  while (!nodes_.empty()) remove(nodes_.front());
+}
+
+void Window::add(Node& node) noexcept {
+  if (nodes_.empty()) {
+    period_ = next_visit();
+    fresh_bytes_ = 0;
+  }
+  node.weight = weight_of(node.op);
+  for (const Ref& ref : node.operands) {
+    Node& operand = as_node(ref);
+    if (operand.window == nullptr) ++node.weight;  // an argument of the kernel
+    if (operand.is_stored() && std::exchange(operand.counted_in, period_) != period_) fresh_bytes_ += operand.bytes();
+  }
+  node.window = this;
+  nodes_.push_back(node);
+  weight_.store(weight_.load(std::memory_order_relaxed) + node.weight, std::memory_order_relaxed);
+}
+
+void Window::remove(Node& node) noexcept {
+  nodes_.erase(nodes_.iterator_to(node));
+  node.window = nullptr;
+  weight_.store(weight_.load(std::memory_order_relaxed) - node.weight, std::memory_order_relaxed);
+}
+
+std::vector<Ref> Window::overdue() {
+  const Survey survey(*this);
+  return weight_.load(std::memory_order_relaxed) >= weight_budget ? cut_by_weight(survey) : cut_by_bytes(survey);
+}
+
+// A cut made at the newest node would drift through a loop body, and each place would be a new plan. So cut in the
+// past, where the fewest bytes cross: that is the same place in the body every time.
+std::vector<Ref> Window::cut_by_weight(const Survey& survey) {
+  std::vector<std::int64_t> change(survey.size() + 1);
+  for (int at = 0; at < survey.size(); ++at) {
+    const Survey::Entry& entry = survey.entries[at];
+    const std::int64_t bytes = std::min(entry.node->bytes(), std::int64_t{1} << 40);  // lazy arrays can be of any size
+    change[at] += bytes;
+    change[entry.held() ? survey.size() : std::max(at, entry.last_user)] -= bytes;
+  }
+
+  int cut = 0;
+  std::tuple best{std::numeric_limits<std::int64_t>::max(), std::size_t{0}};
+  std::int64_t crossing = 0;
+  for (int at = 0, weight = 0; at < survey.size() && weight <= weight_budget * 3 / 4; ++at) {
+    weight += survey.entries[at].node->weight;
+    crossing += change[at];
+    if (weight < weight_budget / 2 || crossing > std::get<0>(best)) continue;
+    if (const std::tuple candidate{crossing, survey.context(at)}; candidate <= best) {
+      best = candidate;
+      cut = at;
+    }
+  }
+
+  std::vector<bool> needed(cut + 1);
+  for (int at = 0; at <= cut; ++at) needed[at] = survey.entries[at].held() || survey.entries[at].last_user > cut;
+  std::vector<Ref> roots = share_all(survey.frontier(std::move(needed)));
+  for (int at = 0; at <= cut; ++at) remove(*survey.entries[at].node);
+  return roots;
+}
+
+std::vector<Ref> Window::cut_by_bytes(const Survey& survey) {
+  fresh_bytes_ = 0;
+  std::unordered_map<const Node*, std::uint32_t> reads;
+  for (const Survey::Entry& entry : survey.entries) {
+    for (const Ref& operand : entry.node->operands) {
+      if (as_node(operand).is_stored()) ++reads[&as_node(operand)];
+    }
+  }
+  std::erase_if(reads,
+                [](const auto& read) { return read.first->owners.load(std::memory_order_relaxed) > read.second; });
+
+  std::int64_t excess = 0;
+  std::int64_t largest = 0;
+  for (const auto& [pinned, count] : reads) {
+    excess += pinned->bytes();
+    largest = std::max(largest, pinned->bytes());
+  }
+  // Allowing a couple of the largest lets a few statements on huge arrays still fuse.
+  const std::int64_t allowed = std::max(pinned_budget, 2 * largest);
+  if (excess <= allowed) return {};
+
+  std::vector<bool> pins(survey.size());
+  std::vector<bool> needed(survey.size());
+  for (int at = 0; at < survey.size(); ++at) {
+    pins[at] = std::ranges::any_of(survey.entries[at].node->operands, [&](const Ref& operand) {
+      const int source = survey.position(operand);
+      return source >= 0 ? pins[source] : reads.contains(&as_node(operand));
+    });
+    needed[at] = pins[at] && survey.entries[at].held();
+  }
+  const std::vector<Node*> results = survey.frontier(std::move(needed));
+  for (const Node* result : results) {
+    excess -= result->bytes();
+    if (excess <= allowed) return {};
+  }
+  return share_all(results);
+}
+
+std::vector<Node*> Window::small_readers_of(const std::vector<const Node*>& arrays) {
+  std::vector<Node*> readers;
+  for (Node& node : nodes_) {
+    const bool reads_a_part = std::ranges::any_of(node.operands, [&](const Ref& ref) {
+      const Node& operand = as_node(ref);
+      return is_small_part(node.size(), operand.size()) && std::ranges::find(arrays, &operand) != arrays.end();
+    });
+    if (reads_a_part) readers.push_back(&node);
+  }
+  return readers;
+}
+
+Handle::Handle(Ref node) {
+  if (node && !node->device) node = placed(std::move(node));
+  Window& window = Window::of_this_thread();
+  while (window.needs_attention()) {
+    std::unique_lock lock(graph_mutex());
+    const std::vector<Ref> roots = window.overdue();
+    lock.unlock();
+    evaluate(roots);
+  }
+  if (node) node->handles.fetch_add(1, std::memory_order_relaxed);
+  node_ = std::move(node);
+}
+
+}  // namespace fusemat::detail

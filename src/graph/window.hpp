@@ -1,0 +1,70 @@
+#pragma once
+
+#include <atomic>
+#include <boost/intrusive/list.hpp>
+#include <cstdint>
+#include <vector>
+
+#include "graph/node.hpp"
+
+namespace fusemat::detail {
+
+/// What a node costs a kernel in code and arguments, apart from reading its operands.
+constexpr int weight_of(Op op) { return std::max(1, row(op).cost); }
+
+/// The pending nodes that one thread has recorded, oldest first. It keeps their cost and the memory that they pin
+/// bounded, so that a loop needs no `eval`. Unless stated, members need `graph_mutex`.
+class Window {
+ public:
+  /// The weight at which pending work is cut. A kernel of this weight takes NVRTC a few hundred milliseconds.
+  static constexpr int weight_budget = 2048;
+  /// How much more memory pending work may keep alive than its results would take.
+  static constexpr std::int64_t pinned_budget = std::int64_t{16} << 20;
+
+  /// Needs no lock.
+  static Window& of_this_thread();
+
+  /// Lets this thread's pending work grow until the scope ends.
+  class Pause {
+   public:
+    Pause() { ++of_this_thread().pauses_; }
+    ~Pause() { --of_this_thread().pauses_; }
+    Pause(const Pause&) = delete;
+    Pause& operator=(const Pause&) = delete;
+  };
+
+  Window() = default;
+  Window(const Window&) = delete;
+  Window& operator=(const Window&) = delete;
+  ~Window();
+
+  void add(Node& node) noexcept;
+  void remove(Node& node) noexcept;
+
+  /// Whether `overdue` may have something to say. Needs no lock.
+  [[nodiscard]] bool needs_attention() const {
+    return (weight_.load(std::memory_order_relaxed) >= weight_budget || fresh_bytes_ >= pinned_budget / 4) &&
+           pauses_ == 0;
+  }
+
+  /// The nodes that must be stored now to stay within the budgets.
+  std::vector<Ref> overdue();
+
+  /// The pending nodes that read a small part of one of `arrays`.
+  std::vector<Node*> small_readers_of(const std::vector<const Node*>& arrays);
+
+ private:
+  struct Survey;
+
+  std::vector<Ref> cut_by_weight(const Survey& survey);
+  std::vector<Ref> cut_by_bytes(const Survey& survey);
+
+  boost::intrusive::list<Node, boost::intrusive::member_hook<Node, boost::intrusive::list_member_hook<>, &Node::link>>
+      nodes_;
+  std::atomic<int> weight_{0};
+  int pauses_ = 0;
+  std::int64_t fresh_bytes_ = 0;  ///< of stored operands first seen since pinned memory was last measured
+  std::uint64_t period_ = 0;      ///< changes whenever the window starts again from empty
+};
+
+}  // namespace fusemat::detail

@@ -1,0 +1,97 @@
+#pragma once
+
+// Builds a kernel's instructions, merging equal ones and simplifying index arithmetic on the way.
+
+#include <map>
+
+#include "jit/kernel.hpp"
+#include "plan/graph.hpp"
+
+namespace fusemat::plan {
+
+using jit::Axis;
+using jit::Code;
+using jit::Id;
+using jit::Index;
+using jit::Instruction;
+using jit::no_id;
+
+Index operator+(const Index& a, const Index& b);
+Index operator*(const Index& index, std::int64_t factor);
+inline Index operator+(const Index& index, std::int64_t offset) { return index + Index{{offset}, {}}; }
+inline Index operator-(const Index& a, const Index& b) { return a + b * -1; }
+inline Index index_of(Id value) { return {{}, {{value, {1}}}}; }
+
+/// The stride of `value` in `index`; 0 if it is not there.
+std::int64_t stride_of(const Index& index, Id value);
+
+/// Where a parameter gets its argument.
+struct Binding {
+  jit::Parameter parameter;
+  /// The value of a pointer or a flag; the word of a scalar or a slice's start; the bytes of partial results.
+  std::int64_t source = 0;
+  bool literal = false;  ///< a number that the plan knows: `source` itself
+  int alignment = 16;    ///< of a pointer, in bytes
+
+  friend auto operator<=>(const Binding&, const Binding&) = default;
+};
+
+class Builder {
+ public:
+  /// What is known of an instruction of the index type.
+  struct Facts {
+    std::int64_t low = 0, high = 0;
+    std::int64_t alignment = 1;  ///< divides it
+    ValueId origin = no_value;   ///< of any instruction: the value that it computes
+  };
+
+  jit::Kernel kernel;  ///< with literal numbers, and `bindings` in place of parameters
+  std::vector<Binding> bindings;
+  std::vector<Facts> facts;
+
+  int add_axis(const Axis& axis);
+  [[nodiscard]] std::int64_t extent(int axis) const { return kernel.axes[axis].extent.literal; }
+  int bind(const Binding& binding);
+
+  Id add(Instruction instruction);
+  Id add(Instruction instruction, const Facts& known);
+
+  Index coordinate(int axis);
+  /// The `Coord` or `Lane` of `axis`, if any instruction uses it.
+  [[nodiscard]] Id find(Code code, int axis) const;
+
+  Id affine(const Index& index);
+  /// For an index that is not negative wherever the result is used.
+  Index quotient(const Index& index, std::int64_t divisor);
+  Id remainder(const Index& index, std::int64_t divisor);
+  Id in_range(const Index& index, std::int64_t bound);
+  /// `guard`, and that `index` is in range. Like all guards it is `no_id` if it always holds.
+  Id within(Id guard, const Index& index, std::int64_t bound);
+  Id both(Id a, Id b);
+  Id apply(Op op, DType type, std::vector<Id> operands, bool fast = false);
+
+  [[nodiscard]] jit::Varies varies(const Index& index) const;
+  [[nodiscard]] std::pair<std::int64_t, std::int64_t> range(const Index& index) const;
+  /// The largest power of two, up to `limit`, that divides `index` without its term in `skipped`.
+  [[nodiscard]] std::int64_t alignment(const Index& index, Id skipped, std::int64_t limit) const;
+
+ private:
+  /// `index` without a lane that cannot carry it across a multiple of `bound`.
+  [[nodiscard]] Index without_lane(const Index& index, std::int64_t bound) const;
+  /// The terms that `divisor` always divides, and the rest.
+  [[nodiscard]] std::pair<Index, Index> separate(const Index& index, std::int64_t divisor) const;
+  /// Also in threads past the end of an axis, which `range` leaves out.
+  [[nodiscard]] bool is_nonnegative(const Index& index) const;
+  Id contract(Op op, DType type, const std::vector<Id>& operands);
+
+  std::map<Instruction, Id> known_;
+  std::map<Binding, int> bound_;
+};
+
+/// Builds `old` again over `axes`. Old axis k becomes `new_axis[k]`, or stays at 0 if that is -1.
+Builder rebuild(const Builder& old, const std::vector<Axis>& axes, const std::vector<int>& new_axis);
+
+/// Which instructions a store depends on.
+std::vector<bool> live_instructions(const jit::Kernel& kernel);
+
+}  // namespace fusemat::plan

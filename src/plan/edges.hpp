@@ -1,0 +1,62 @@
+#pragma once
+
+// How a value reads its operands, and the loop nest that a reduction needs.
+
+#include <optional>
+
+#include "plan/graph.hpp"
+
+namespace fusemat::plan {
+
+/// The iteration space of a reduction or scan, without unit axes and with like neighbours merged. Values with equal
+/// frames can share a kernel, whatever their shapes.
+struct Frame {
+  struct Run {
+    std::int64_t extent;
+    bool folded;
+    friend auto operator<=>(const Run&, const Run&) = default;
+  };
+  std::vector<Run> runs;
+  std::int64_t chunk = 0;
+
+  Frame(const Dims& shape, detail::AxisSet folded, std::int64_t chunk = 0);
+
+  /// How many elements each result folds.
+  [[nodiscard]] std::int64_t length() const { return product(true); }
+  /// How many results there are.
+  [[nodiscard]] std::int64_t rows() const { return product(false); }
+
+  friend auto operator<=>(const Frame&, const Frame&) = default;
+
+ private:
+  [[nodiscard]] std::int64_t product(bool folded) const;
+};
+
+Frame frame_of(const Graph& graph, const Value& fold);
+
+/// A displacement along the last two axes.
+struct Offset {
+  std::int64_t rows = 0, columns = 0;
+
+  friend Offset operator+(Offset a, Offset b) { return {a.rows + b.rows, a.columns + b.columns}; }
+  friend auto operator<=>(const Offset&, const Offset&) = default;
+};
+
+/// Which element of an operand each element of its user reads.
+struct Edge {
+  enum class Kind : std::uint8_t {
+    Same,       ///< the one at its own row-major position
+    Broadcast,  ///< likewise, but for `new_axes` of the user
+    Remap,      ///< any other
+  };
+  Kind kind = Kind::Remap;
+  detail::AxisSet new_axes = 0;
+  std::optional<Offset> shift{};  ///< if it reads at its own index plus a small constant
+};
+
+Edge edge_to(const Graph& graph, const Value& user, int operand);
+
+/// Whether `value` only rearranges one operand: a view, a reshape or a padding.
+bool is_index_map(const Graph& graph, const Value& value);
+
+}  // namespace fusemat::plan

@@ -1,0 +1,56 @@
+#pragma once
+
+// Decides which values are stored, and by which kernel.
+
+#include <string_view>
+
+#include "jit/target.hpp"
+#include "plan/graph.hpp"
+
+namespace fusemat::plan {
+
+/// Why a value is stored.
+enum class Reason : std::uint8_t {
+  NotStored,
+  Wanted,
+  Kept,
+  Unfused,
+  Product,
+  ProductOperand,
+  InPlace,
+  Overwritten,
+  Overlap,
+  Incomplete,
+  AcrossRows,
+  Broadcast,
+  Reindexed,
+  Stencil,
+  NeededLater,
+  TooLarge,
+};
+
+std::string_view to_string(Reason reason);
+
+/// The values that one kernel, or one matrix product, stores.
+struct Group {
+  int level = 0;
+  std::vector<ValueId> outputs;
+  ValueId anchor = no_value;  ///< the reduction or scan whose frame it runs over; otherwise that of its outputs
+  bool sweep = false;
+};
+
+struct Partition {
+  std::vector<int> levels;
+  std::vector<Reason> reasons;
+  std::vector<Group> groups;  ///< in an order in which they can run
+
+  /// Whether `group` finds `value` in memory, rather than computing it.
+  [[nodiscard]] bool loads(const Group& group, ValueId value) const {
+    return levels[value] < 0 || (reasons[value] != Reason::NotStored && levels[value] < group.level);
+  }
+};
+
+/// A kernel is a level and a domain. Kernels of one level never depend on each other, so no cycle can form.
+Partition partition(const Graph& graph, const jit::Target& target);
+
+}  // namespace fusemat::plan

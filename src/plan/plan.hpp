@@ -1,0 +1,60 @@
+#pragma once
+
+// A plan is everything about an evaluation that does not depend on addresses or scalar values.
+
+#include <variant>
+
+#include "plan/lower.hpp"
+#include "plan/specialise.hpp"
+#include "plan/tape.hpp"
+
+namespace fusemat::plan {
+
+struct ProductCall {
+  ValueId product = no_value;
+  BlasOperand a, b;
+};
+
+struct Step {
+  std::variant<KernelCall, ProductCall> call;
+  std::vector<ValueId> reads, writes;
+  bool copies = false;  ///< it only copies the base of an in-place write, which something else still needs
+  std::int64_t bytes_read = 0, bytes_written = 0;
+  std::vector<std::size_t> partials{};  ///< where each `Partials` parameter lies in the scratch memory
+};
+
+/// A piece of memory, which may hold several values one after another.
+struct Slot {
+  enum class Place : std::uint8_t {
+    Given,    ///< the buffer of the stored value `leaf`
+    Own,      ///< allocated, because it ends up holding an output
+    Scratch,  ///< at `offset` in one allocation for all temporaries
+  };
+  Place place = Place::Scratch;
+  ValueId leaf = no_value;
+  std::size_t bytes = 0;
+  std::size_t offset = 0;
+  bool overwritten = false;  ///< of a given buffer
+};
+
+struct Plan {
+  Device device;
+  Graph graph;
+  std::vector<Reason> reasons;  ///< of each value
+  std::vector<Step> steps;
+
+  std::vector<Slot> slots;
+  std::vector<int> slot_of;     ///< each stored value; otherwise -1
+  std::vector<int> written_by;  ///< the step that completes each stored value
+  std::vector<int> last_read;   ///< the last step that reads each value; -1 if none does
+  std::size_t scratch_bytes = 0;
+
+  [[nodiscard]] std::int64_t bytes_moved() const;
+};
+
+Plan make_plan(Key key, const jit::Target& target);
+
+/// Gives each stored value a slot, reusing those whose values are dead.
+void assign_slots(Plan& plan);
+
+}  // namespace fusemat::plan

@@ -1,0 +1,117 @@
+#include <map>
+
+#include "plan/plan.hpp"
+#include "plan/split.hpp"
+
+namespace fusemat::plan {
+namespace {
+
+constexpr std::int64_t scratch_alignment = 256;
+
+/// Lays temporaries out in one block, giving a freed place to the next of the same size.
+class Scratch {
+ public:
+  std::size_t take(std::size_t bytes) {
+    if (const auto found = free_.find(rounded(bytes)); found != free_.end()) return free_.extract(found).mapped();
+    return std::exchange(size_, size_ + rounded(bytes));
+  }
+  void give_back(std::size_t offset, std::size_t bytes) { free_.emplace(rounded(bytes), offset); }
+  [[nodiscard]] std::size_t size() const { return size_; }
+
+ private:
+  static std::size_t rounded(std::size_t bytes) {
+    return round_up(static_cast<std::int64_t>(bytes), scratch_alignment);
+  }
+
+  std::multimap<std::size_t, std::size_t> free_;
+  std::size_t size_ = 0;
+};
+
+/// The value whose memory step `at` may write `written` to, if there is one.
+ValueId donor(const Plan& plan, int at, ValueId written, const std::vector<ValueId>& taken) {
+  const Graph& graph = plan.graph;
+  const Step& step = plan.steps[at];
+  if (step.copies) return no_value;
+  if (graph[written].in_place) return graph[written].operands[0];
+  const auto* call = std::get_if<KernelCall>(&step.call);
+  if (call == nullptr) return no_value;
+  for (const auto& [output, input] : call->may_overwrite) {
+    const Value& value = graph[input];
+    const bool dies = plan.last_read[input] == at && (value.op == Op::Data ? value.dying : !value.output);
+    if (output == written && dies && value.size() == graph[written].size() && value.bytes() == graph[written].bytes() &&
+        std::ranges::find(taken, input) == taken.end()) {
+      return input;
+    }
+  }
+  return no_value;
+}
+
+void share_slots(Plan& plan) {
+  const Graph& graph = plan.graph;
+  const auto add_slot = [&](ValueId id, Slot::Place place) {
+    plan.slot_of[id] = static_cast<int>(plan.slots.size());
+    plan.slots.push_back({place, id, static_cast<std::size_t>(graph[id].bytes())});
+  };
+  plan.slot_of.assign(graph.size(), -1);
+  for (ValueId id = 0; id < graph.size(); ++id) {
+    if (graph[id].op == Op::Data) add_slot(id, Slot::Place::Given);
+  }
+  for (int at = 0; at < std::ssize(plan.steps); ++at) {
+    std::vector<ValueId> taken;
+    for (const ValueId written : plan.steps[at].writes) {
+      if (plan.slot_of[written] >= 0) continue;  // a copy has made its slot
+      if (const ValueId from = donor(plan, at, written, taken); from != no_value) {
+        taken.push_back(from);
+        plan.slot_of[written] = plan.slot_of[from];
+        plan.slots[plan.slot_of[from]].overwritten = true;
+      } else {
+        add_slot(written, Slot::Place::Scratch);
+      }
+      Slot& slot = plan.slots[plan.slot_of[written]];
+      if (graph[written].output && slot.place == Slot::Place::Scratch) slot.place = Slot::Place::Own;
+    }
+  }
+}
+
+}  // namespace
+
+void assign_slots(Plan& plan) {
+  share_slots(plan);
+
+  std::vector<int> first_step(plan.slots.size(), -1);
+  std::vector<int> last_step(plan.slots.size(), -1);
+  for (int at = 0; at < std::ssize(plan.steps); ++at) {
+    for (const ValueId written : plan.steps[at].writes) {
+      const int slot = plan.slot_of[written];
+      if (first_step[slot] < 0) first_step[slot] = at;
+      last_step[slot] = std::max({last_step[slot], at, plan.last_read[written]});
+    }
+  }
+  std::multimap<int, Slot*> starting;
+  std::multimap<int, Slot*> ending;
+  for (int slot = 0; slot < std::ssize(plan.slots); ++slot) {
+    if (plan.slots[slot].place != Slot::Place::Scratch) continue;
+    starting.emplace(first_step[slot], &plan.slots[slot]);
+    ending.emplace(last_step[slot], &plan.slots[slot]);
+  }
+
+  Scratch scratch;
+  for (int at = 0; at < std::ssize(plan.steps); ++at) {
+    for (auto [it, end] = starting.equal_range(at); it != end; ++it)
+      it->second->offset = scratch.take(it->second->bytes);
+    Step& step = plan.steps[at];
+    if (const auto* call = std::get_if<KernelCall>(&step.call)) {
+      std::vector<std::size_t> sizes;
+      for (const Binding& binding : call->bindings) {
+        if (binding.parameter.role == jit::Parameter::Role::Partials) sizes.push_back(binding.source);
+      }
+      for (const std::size_t bytes : sizes) step.partials.push_back(scratch.take(bytes));
+      for (std::size_t k = 0; k < sizes.size(); ++k) scratch.give_back(step.partials[k], sizes[k]);
+    }
+    for (auto [it, end] = ending.equal_range(at); it != end; ++it)
+      scratch.give_back(it->second->offset, it->second->bytes);
+  }
+  plan.scratch_bytes = scratch.size();
+}
+
+}  // namespace fusemat::plan

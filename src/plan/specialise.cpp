@@ -1,0 +1,273 @@
+#include "plan/specialise.hpp"
+
+#include <fmt/core.h>
+
+#include <numeric>
+
+#include "fusemat/error.hpp"
+#include "plan/split.hpp"
+
+namespace fusemat::plan {
+namespace {
+
+using Role = jit::Parameter::Role;
+
+/// Whether every index treats `slow` and the axis after it as one.
+bool can_merge(const Builder& builder, int slow, const std::vector<bool>& live) {
+  const jit::Kernel& kernel = builder.kernel;
+  if (kernel.sweep || kernel.axes[slow + 1].role != Axis::Role::Outer) return false;
+  const Id major = builder.find(Code::Coord, slow);
+  const Id minor = builder.find(Code::Coord, slow + 1);
+  for (Id id = 0; id < kernel.size(); ++id) {
+    const Instruction& instruction = kernel[id];
+    if (!live[id]) continue;
+    if (stride_of(instruction.index, major) != stride_of(instruction.index, minor) * builder.extent(slow + 1))
+      return false;
+    if (std::ranges::any_of(instruction.operands, [&](Id operand) { return operand == major || operand == minor; })) {
+      return false;
+    }
+  }
+  return true;
+}
+
+Builder merge_axes(const Builder& builder) {
+  const std::vector<bool> live = live_instructions(builder.kernel);
+  std::vector<Axis> axes;
+  std::vector<int> new_axis;
+  std::int64_t merged = 1;
+  for (int axis = 0; axis < builder.kernel.axis_count(); ++axis) {
+    merged *= builder.extent(axis);
+    if (axis + 1 < builder.kernel.axis_count() && can_merge(builder, axis, live)) {
+      new_axis.push_back(-1);
+      continue;
+    }
+    new_axis.push_back(static_cast<int>(axes.size()));
+    axes.push_back(builder.kernel.axes[axis]);
+    axes.back().extent = {std::exchange(merged, 1)};
+  }
+  return rebuild(builder, axes, new_axis);
+}
+
+std::vector<std::pair<ValueId, ValueId>> find_overwritable(const Builder& builder) {
+  const jit::Kernel& kernel = builder.kernel;
+  const int inner = kernel.inner_axis();
+  std::multimap<int, const Instruction*> loads;
+  for (const Instruction& instruction : kernel.instructions) {
+    if (instruction.code == Code::Load) loads.emplace(instruction.parameter, &instruction);
+  }
+  std::vector<std::pair<ValueId, ValueId>> pairs;
+  for (const Instruction& store : kernel.instructions) {
+    // A row's result is written by one thread while the others may still be reading.
+    if (store.code != Code::Store || kernel.sweep || (inner >= 0 && (store.varies & jit::axis_bits(inner)) == 0))
+      continue;
+    for (auto first = loads.begin(); first != loads.end(); first = loads.upper_bound(first->first)) {
+      if (std::all_of(first, loads.upper_bound(first->first),
+                      [&](const auto& load) { return load.second->index == store.index; })) {
+        pairs.emplace_back(builder.bindings[store.parameter].source, builder.bindings[first->first].source);
+      }
+    }
+  }
+  return pairs;
+}
+
+/// The axes that threads and blocks spread over, neighbours first.
+std::vector<int> spreading_order(const Split& split, const Profile& profile) {
+  std::vector<int> order = profile.outer;
+  if (profile.inner >= 0) order.insert(order.begin(), profile.inner);
+  std::ranges::stable_partition(order, [&](int axis) { return axis == split.vector_axis; });
+  return order;
+}
+
+void complete_axes(Split& split, const Profile& profile, const jit::Target& target) {
+  for (Axis& axis : split.axes) {
+    const std::int64_t extent = axis.extent.literal;
+    if (!axis.looped) axis.share = {axis.tile() - axis.lead_in - axis.lead_out};
+    if (axis.blocks != Axis::Blocks::Cluster) axis.count = {ceil_div(extent, axis.share.literal)};
+    const std::int64_t covered = axis.looped && axis.blocks != Axis::Blocks::Cluster
+                                     ? round_up(extent, axis.tile())
+                                     : axis.count.literal * axis.share.literal;
+    // A map gains too little from knowing its extent to be compiled again for it.
+    const bool any_extent = axis.role == Axis::Role::Outer && profile.outer.size() == 1 && profile.inner < 0;
+    const bool knows_end =
+        axis.role != Axis::Role::Outer || axis.tile() == 1 || (axis.threads == 1 && extent == axis.repeat);
+    axis.exact = knows_end && covered == extent;
+    axis.ragged = axis.lanes > 1 && (any_extent || extent % axis.lanes != 0);
+    axis.compensated =
+        axis.role != Axis::Role::Outer && axis.looped && (!target.is_gpu() || axis.share.literal > 32 * axis.tile());
+    const bool is_slowest = !profile.outer.empty() && &axis == &split.axes[profile.outer.back()];
+    if (axis.role == Axis::Role::Outer && (axis.count.literal > 1 || is_slowest)) axis.blocks = Axis::Blocks::Grid;
+  }
+}
+
+std::array<std::uint32_t, 3> lay_out_grid(Split& split, const Profile& profile, const jit::Target& target) {
+  std::array<std::int64_t, 3> grid{1, 1, 1};
+  int rank = 0;
+  int thread_stride = 1;
+  int next_dimension = 0;
+  for (const int index : spreading_order(split, profile)) {
+    Axis& axis = split.axes[index];
+    axis.rank = rank++;
+    axis.thread_stride = std::exchange(thread_stride, thread_stride * axis.threads);
+    if (axis.blocks == Axis::Blocks::One) continue;
+    // Only the first dimension may pass 65,535; axes that share it are told apart by a division.
+    if (target.is_gpu() && next_dimension < 3 && (next_dimension == 0 || axis.count.literal <= 65535)) {
+      axis.grid_dimension = next_dimension++;
+    }
+    grid[axis.grid_dimension] *= axis.count.literal;
+  }
+  if (grid[0] >= std::int64_t{1} << 31) {
+    throw ShapeError(fmt::format("an operation needs {} blocks, and one launch has at most 2^31 - 1", grid[0]));
+  }
+  return {static_cast<std::uint32_t>(grid[0]), static_cast<std::uint32_t>(grid[1]),
+          static_cast<std::uint32_t>(grid[2])};
+}
+
+/// Has an access move all the lanes of an axis at once, if they lie side by side.
+void widen(const Builder& builder, Instruction& access) {
+  const jit::Kernel& kernel = builder.kernel;
+  const bool on_gpu = kernel.dialect == jit::Dialect::Cuda;
+  for (int axis = 0; axis < kernel.axis_count() && !access.scatters; ++axis) {
+    const Id lane = builder.find(Code::Lane, axis);
+    if (stride_of(access.index, lane) != 1) continue;
+    const jit::Varies rest =
+        builder.varies(access.index - index_of(lane)) | (access.guard == no_id ? 0 : kernel[access.guard].varies);
+    const int limit = std::min(kernel.axes[axis].lanes, pointer_alignment(builder, access));
+    const int width = on_gpu ? static_cast<int>(builder.alignment(access.index, lane, limit)) : 1;
+    if ((rest & jit::lane_bit(axis)) != 0 || (on_gpu && width == 1)) continue;
+    access.axis = axis;
+    access.width = width;
+    access.index = access.index - index_of(lane);
+    return;
+  }
+}
+
+bool needs_wide_index(const Builder& builder, std::int64_t limit) {
+  std::vector<std::int64_t> largest;  // in magnitude, also in the threads that are past the end
+  std::int64_t overall = 0;
+  for (Id id = 0; id < builder.kernel.size(); ++id) {
+    const Instruction& instruction = builder.kernel[id];
+    std::int64_t reach = std::abs(instruction.index.offset.literal);
+    for (const auto& [value, stride] : instruction.index.terms) reach += largest[value] * std::abs(stride.literal);
+    std::int64_t own = std::max(-builder.facts[id].low, builder.facts[id].high);
+    if (instruction.code == Code::Coord) own += 2 * builder.kernel.axes[instruction.axis].tile();
+    if (instruction.code == Code::Affine) own = reach;
+    if (instruction.code == Code::Div) own = reach / instruction.bound.literal;
+    largest.push_back(own);
+    overall = std::max({overall, own, reach + 1024, instruction.bound.literal});
+  }
+  for (const Axis& axis : builder.kernel.axes) {
+    overall = std::max(overall, axis.count.literal * axis.share.literal + axis.tile());
+  }
+  return overall >= limit;
+}
+
+/// Room for each block's part of every inner reduction, and the counters that tell the last block.
+void add_partials(Builder& builder) {
+  jit::Kernel& kernel = builder.kernel;
+  const int inner = kernel.inner_axis();
+  if (inner < 0 || kernel.axes[inner].blocks != Axis::Blocks::Grid) return;
+  std::int64_t parts = kernel.axes[inner].count.literal;
+  for (const Axis& axis : kernel.axes) parts *= axis.role == Axis::Role::Outer ? axis.count.literal * axis.tile() : 1;
+  for (Instruction& instruction : kernel.instructions) {
+    if (instruction.code != Code::Reduce || instruction.axis != inner) continue;
+    const int bytes = jit::finds_position(instruction.fold) ? 16 : size_of(instruction.type);
+    instruction.parameter = static_cast<int>(builder.bindings.size());
+    builder.bindings.push_back({{Role::Partials, instruction.type}, parts * bytes});
+  }
+}
+
+/// Drops dead instructions, turns numbers into parameters, and puts the parameters in order of role.
+void extract_parameters(Builder& builder, KernelCall& call) {
+  jit::Kernel& kernel = call.kernel = builder.kernel;
+  std::vector<int*> uses;
+  const auto generalise = [&](jit::Num& number) {
+    if (std::abs(number.literal) <= 1) return;
+    number = {0, builder.bind({{Role::Number}, number.literal, true})};
+    uses.push_back(&number.parameter);
+  };
+  const auto sharing_first_dimension = std::ranges::count_if(
+      kernel.axes, [](const Axis& axis) { return axis.blocks != Axis::Blocks::One && axis.grid_dimension == 0; });
+  // These never share a parameter with a number that happens to be equal, which would make a variant of the kernel.
+  const auto separate = [&](jit::Num& number) {
+    builder.bindings.push_back({{Role::Number}, number.literal, true});
+    number = {0, static_cast<int>(builder.bindings.size()) - 1};
+    uses.push_back(&number.parameter);
+  };
+  for (Axis& axis : kernel.axes) {
+    const bool unrolled = axis.exact && !axis.looped && axis.blocks != Axis::Blocks::Grid;
+    if (!unrolled) generalise(axis.extent);
+    if (axis.looped) axis.blocks == Axis::Blocks::One ? void(axis.share = {}) : separate(axis.share);
+    const bool is_counted = axis.role == Axis::Role::Inner || (axis.grid_dimension == 0 && sharing_first_dimension > 1);
+    if (axis.blocks == Axis::Blocks::Grid) is_counted ? separate(axis.count) : void(axis.count = {});
+  }
+
+  const std::vector<bool> live = live_instructions(builder.kernel);
+  std::vector<Id> renumbered(live.size(), no_id);
+  kernel.instructions.clear();
+  kernel.instructions.reserve(live.size());  // `uses` points into it
+  for (Id id = 0; id < std::ssize(live); ++id) {
+    if (!live[id]) continue;
+    renumbered[id] = kernel.size();
+    call.origins.push_back(builder.facts[id].origin);
+    Instruction& instruction = kernel.instructions.emplace_back(builder.kernel[id]);
+    for (Id& operand : instruction.operands) operand = renumbered[operand];
+    if (instruction.guard != no_id) instruction.guard = renumbered[instruction.guard];
+    if (instruction.parameter >= 0) uses.push_back(&instruction.parameter);
+    generalise(instruction.index.offset);
+    for (Index::Term& term : instruction.index.terms) {
+      term.value = renumbered[term.value];
+      generalise(term.stride);
+    }
+    const std::int64_t bound = instruction.bound.literal;
+    const bool is_bit_trick =
+        (instruction.code == Code::Div || instruction.code == Code::Mod) && (bound == 2 || bound == 4);
+    if (instruction.code != Code::Shift && !is_bit_trick) generalise(instruction.bound);
+  }
+
+  std::ranges::stable_sort(uses, {}, [&](const int* use) { return builder.bindings[*use].parameter.role; });
+  std::map<int, int> places;
+  for (int* use : uses) {
+    const auto [place, is_new] = places.try_emplace(*use, static_cast<int>(call.bindings.size()));
+    if (is_new) call.bindings.push_back(builder.bindings[*use]);
+    *use = place->second;
+  }
+  const int inner = kernel.inner_axis();
+  if (inner >= 0 && kernel.axes[inner].blocks == Axis::Blocks::Grid)
+    call.bindings.push_back({{Role::Counters, DType::UInt32}});
+  for (const Binding& binding : call.bindings) kernel.parameters.push_back(binding.parameter);
+}
+
+}  // namespace
+
+KernelCall specialise(const Builder& lowered, const jit::Target& target, std::int64_t narrow_index_limit) {
+  const Builder merged = merge_axes(lowered);
+  const Profile profile(merged);
+  Split split = target.is_gpu() ? split_for_gpu(profile, target) : split_for_cpu(profile);
+  complete_axes(split, profile, target);
+
+  KernelCall call;
+  call.grid = lay_out_grid(split, profile, target);
+  call.may_overwrite = find_overwritable(merged);
+
+  std::vector<int> same_axes(split.axes.size());
+  std::iota(same_axes.begin(), same_axes.end(), 0);
+  Builder builder = rebuild(merged, split.axes, same_axes);
+  jit::Kernel& kernel = builder.kernel;
+  kernel.dialect = target.dialect;
+  kernel.overlaps = target.architecture >= 90;
+  kernel.vector_axis = split.vector_axis;
+  kernel.resident_blocks = split.resident_blocks;
+  kernel.wide_index = needs_wide_index(builder, narrow_index_limit);
+  for (Instruction& instruction : kernel.instructions) {
+    if (instruction.is_access()) widen(builder, instruction);
+  }
+  add_partials(builder);
+
+  // Waking a core costs about as much as 2^18 cheap operations. A scatter keeps its order by staying on one.
+  const double cores = profile.scatters ? 1 : std::clamp(profile.work / (1 << 19), 1.0, 4096.0);
+  call.threads = target.is_gpu() ? kernel.block_threads() : static_cast<std::uint32_t>(cores);
+  extract_parameters(builder, call);
+  return call;
+}
+
+}  // namespace fusemat::plan

@@ -1,0 +1,88 @@
+#pragma once
+
+#include <atomic>
+#include <boost/container/small_vector.hpp>
+#include <optional>
+#include <span>
+
+#include "plan/graph.hpp"
+
+namespace fusemat::plan {
+
+/// Everything that a plan depends on, as words: no pointer to memory, scalar, seed or name, and few slice starts.
+using Key = std::span<const std::int64_t>;
+
+/// Kernels whose indices stay below this use 32 bits for them. Tests lower it to reach 64-bit code with small arrays.
+inline constinit std::atomic<std::int64_t> narrow_index_limit{std::int64_t{1} << 31};
+
+struct Request {
+  std::span<const detail::Ref> roots;  ///< on one device
+  std::optional<bool> fused{};         ///< overrides how every operation was written
+  bool commits = true;                 ///< otherwise nothing but the roots is stored, and nothing is overwritten
+};
+
+/// One walk over the pending work behind a request. It needs `graph_mutex`, and so do its node pointers.
+class Tape {
+ public:
+  explicit Tape(const Request& request);
+
+  /// If so, another thread is evaluating one of the nodes, and the tape is incomplete.
+  [[nodiscard]] bool blocked() const { return blocked_; }
+  /// Whether the destination of a `through` paste shares memory with another stored value.
+  [[nodiscard]] bool overlaps_destination() const { return overlaps_destination_; }
+  /// Arrays that a small write would have to copy only because pending work still reads them.
+  [[nodiscard]] const std::vector<const detail::Node*>& pinned_bases() const { return pinned_bases_; }
+  /// Whether the evaluation computes `node` and then has done with it.
+  [[nodiscard]] bool consumes(const detail::Node& node) const;
+
+  [[nodiscard]] bool has_names() const { return has_names_; }
+  void mark_computed() const;
+
+  [[nodiscard]] Key key() const { return {key_.data(), key_.size()}; }
+  [[nodiscard]] std::span<const detail::Bits> words() const { return {words_.data(), words_.size()}; }
+  [[nodiscard]] int size() const { return static_cast<int>(entries_.size()); }
+  [[nodiscard]] detail::Node& node(ValueId id) const { return *entries_[id].node; }
+
+ private:
+  struct Entry {
+    detail::Node* node;
+    int header;  ///< its place in the key
+    std::uint32_t uses = 0;
+    ValueId last_view = no_value;
+    int first_word = 0;
+    bool wanted = false;
+    bool survives = false;  ///< something will still refer to it afterwards
+    bool state = false;     ///< and is likely to need it again
+  };
+
+  void walk(detail::Node& root);
+  void write(detail::Node& node);
+  void write_storage(const detail::Node& node);
+  void write_picks(const detail::Node& node, const Dims& whole, const Dims& part);
+  bool stands_for_destination(detail::Node& node);
+  void decide_what_to_store();
+  void flag(const Entry& entry, std::int64_t flag) { key_[entry.header] |= flag; }
+
+  const Request& request_;
+  std::uint64_t visit_ = detail::next_visit();
+  const detail::Node* destination_ = nullptr;
+  bool blocked_ = false;
+  bool has_names_ = false;
+  bool overlaps_destination_ = false;
+  std::vector<const detail::Node*> pinned_bases_;
+  boost::container::small_vector<std::int64_t, 128> key_;
+  boost::container::small_vector<detail::Bits, 16> words_;
+  boost::container::small_vector<Entry, 32> entries_;
+};
+
+struct Decoded {
+  Graph graph;
+  std::int64_t narrow_index_limit = 0;
+};
+
+inline Device device_of(Key key) { return {static_cast<Device::Kind>(key[0]), static_cast<int>(key[1])}; }
+
+/// Reads a key back, merging equal values.
+Decoded decode(Key key);
+
+}  // namespace fusemat::plan

@@ -1,0 +1,113 @@
+#include "runtime/index_check.hpp"
+
+#include <fmt/core.h>
+
+#include <deque>
+#include <map>
+
+#include "base/fork.hpp"
+#include "fusemat/error.hpp"
+#include "runtime/backend.hpp"
+
+namespace fusemat::runtime {
+
+/// The flags of every device.
+struct IndexCheck::Flags {
+  /// Bounds the checks that one value can carry. A wait this rare does not show.
+  static constexpr std::size_t most_running = 256;
+  static constexpr std::size_t block = 1024;
+
+  struct OfDevice {
+    std::vector<std::uint32_t*> free;
+    std::deque<std::shared_ptr<IndexCheck>> running;  ///< in order of launch
+    std::size_t settled = 0;                          ///< how many have left `running`
+  };
+
+  std::mutex mutex;
+  std::map<std::pair<Device::Kind, int>, OfDevice> devices;
+
+  static Flags& instance() {
+    static auto* const immortal = [] {
+      auto* const flags = new Flags;
+      hold_across_fork(flags->mutex);
+      return flags;
+    }();
+    return *immortal;
+  }
+
+  OfDevice& of(Device device) { return devices[{device.kind, device.index}]; }
+
+  std::uint32_t* take(Device device) {
+    std::unique_lock lock(mutex);
+    OfDevice& flags = of(device);
+    if (flags.running.size() >= most_running) {
+      const std::size_t launched = flags.settled + flags.running.size();
+      lock.unlock();
+      backend(device).wait();
+      lock.lock();
+      for (; flags.settled < launched; ++flags.settled) settle_oldest(flags);
+    }
+    if (flags.free.empty()) {
+      lock.unlock();
+      auto* const words =
+          reinterpret_cast<std::uint32_t*>(backend(device).allocate_shared(block * sizeof(std::uint32_t)));
+      lock.lock();
+      for (std::size_t k = 0; k < block; ++k) flags.free.push_back(words + k);
+    }
+    std::uint32_t* const flag = flags.free.back();
+    flags.free.pop_back();
+    return flag;
+  }
+
+  static void settle_oldest(OfDevice& flags) {
+    IndexCheck& check = *flags.running.front();
+    flags.free.push_back(check.flag_);
+    check.state_ = std::exchange(*check.flag_, 0) != 0 ? State::Failed : State::Passed;
+    flags.running.pop_front();
+  }
+};
+
+IndexCheck::IndexCheck(Device device, const char* operation, std::int64_t extent)
+    : device_(device), operation_(operation), extent_(extent), flag_(Flags::instance().take(device)) {}
+
+void IndexCheck::launched(std::shared_ptr<IndexCheck> check) {
+  Flags& flags = Flags::instance();
+  const std::lock_guard lock(flags.mutex);
+  flags.of(check->device_).running.push_back(std::move(check));
+}
+
+void IndexCheck::verify() const {
+  const std::lock_guard lock(Flags::instance().mutex);
+  if (state_ == State::Failed || (state_ == State::Running && *flag_ != 0)) {
+    throw IndexError(fmt::format("{}: an index array holds an index that is out of range for an axis of extent {}",
+                                 operation_, extent_));
+  }
+}
+
+IndexChecks IndexCheck::merge(const IndexChecks& a, const IndexChecks& b) {
+  if (!a || a == b) return b;
+  if (!b) return a;
+  std::vector<std::shared_ptr<IndexCheck>> both;
+  std::ranges::set_union(*a, *b, std::back_inserter(both));
+  std::erase_if(both, [](const auto& check) { return check->state_ == State::Passed; });
+  if (const auto failed = std::ranges::find_if(both, [](const auto& check) { return check->state_ == State::Failed; });
+      failed != both.end()) {
+    both = {*failed};
+  }
+  return both.empty() ? nullptr : std::make_shared<const decltype(both)>(std::move(both));
+}
+
+void verify(const IndexChecks& checks) {
+  if (!checks) return;
+  for (const auto& check : *checks) check->verify();
+}
+
+IndexChecks& checks_behind_spans() {
+  thread_local struct Holder {
+    IndexChecks checks;
+    ~Holder() { checks.reset(); }  // a destructor of a static object may still look
+  } holder;
+  return holder.checks;
+}
+
+}  // namespace fusemat::runtime

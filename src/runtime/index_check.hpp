@@ -1,0 +1,46 @@
+#pragma once
+
+// A kernel that meets a bad index touches no memory, and raises a flag that the host can read. The stored values that
+// depend on that gather or scatter carry its check, and reading one of them throws.
+
+#include <string>
+
+#include "graph/node.hpp"
+
+namespace fusemat::runtime {
+
+using detail::IndexChecks;
+
+class IndexCheck {
+ public:
+  /// Takes a lowered flag, waiting for the device if many are out.
+  IndexCheck(Device device, const char* operation, std::int64_t extent);
+
+  [[nodiscard]] std::uint32_t* flag() const { return flag_; }
+
+  /// Says that every launch that may raise the flag has been made, so that the flag can be taken back after a wait.
+  static void launched(std::shared_ptr<IndexCheck> check);
+
+  /// Throws IndexError if it failed. The device must have finished its launches.
+  void verify() const;
+
+  /// The checks of both that may still fail.
+  static IndexChecks merge(const IndexChecks& a, const IndexChecks& b);
+
+ private:
+  struct Flags;
+  enum class State : std::uint8_t { Running, Passed, Failed };
+
+  Device device_;
+  const char* operation_;
+  std::int64_t extent_;
+  std::uint32_t* flag_;
+  std::atomic<State> state_{State::Running};
+};
+
+void verify(const IndexChecks& checks);
+
+/// The checks behind what this thread has written to spans, which its next `synchronize` takes.
+IndexChecks& checks_behind_spans();
+
+}  // namespace fusemat::runtime

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <boost/container/small_vector.hpp>
+#include <map>
+
+#include "runtime/executable.hpp"
+#include "runtime/index_check.hpp"
+
+namespace fusemat::runtime {
+
+/// One run of an executable on the nodes of a tape.
+class Job {
+ public:
+  /// Takes what it needs from `tape`, under `graph_mutex`. If it `commits`, it claims what it will store or overwrite.
+  Job(std::shared_ptr<const Executable> executable, const plan::Tape& tape, bool commits);
+
+  /// Allocates everything, and then launches. Needs no lock.
+  void run();
+
+  /// Turns the nodes that were computed into stored ones, and ends its claims. After a failure those include
+  /// temporaries, so that nothing is lost with an input that was overwritten, and nothing is applied twice. Needs
+  /// `graph_mutex`.
+  void commit(detail::Graveyard& graveyard) noexcept;
+
+  [[nodiscard]] const plan::Plan& plan() const { return executable_->plan; }
+  [[nodiscard]] const std::shared_ptr<const Origin>& origin() const { return origin_; }
+  [[nodiscard]] detail::Storage storage_of(plan::ValueId id) const;
+
+ private:
+  template <class T>
+  using List = boost::container::small_vector<T, 8>;
+  struct alignas(16) Block {
+    detail::Bits bytes;
+  };
+
+  [[nodiscard]] bool claims(plan::ValueId id) const;
+  void allocate();
+  void start_checks();
+  void fill_arguments();
+  void launch_all();
+  [[nodiscard]] Launch launch_of(std::size_t step) const;
+  void multiply(const plan::ProductCall& call) const;
+  [[nodiscard]] std::byte* address_of(plan::ValueId id) const { return addresses_[plan().slot_of[id]]; }
+
+  std::shared_ptr<const Executable> executable_;
+  std::shared_ptr<const Origin> origin_;
+  List<detail::Ref> nodes_;  ///< of the executable's `involved` values
+  List<detail::Bits> words_;
+  List<Buffer> buffers_;  ///< of the slots that are allocated, or given and overwritten
+  List<std::byte*> addresses_;
+  Buffer scratch_;
+  List<Block> arguments_;
+  std::map<plan::ValueId, std::shared_ptr<IndexCheck>> own_checks_;
+  std::vector<IndexChecks> checks_;  ///< behind each value; empty if there are none at all
+  int steps_done_ = 0;
+};
+
+/// The names that users gave to the nodes of `tape`. Needs `graph_mutex`.
+decltype(Origin::names) names_on(const plan::Tape& tape);
+
+}  // namespace fusemat::runtime

@@ -1,0 +1,152 @@
+// Getting values into and out of arrays.
+
+#include "runtime/evaluate.hpp"
+#include "runtime/index_check.hpp"
+
+namespace fusemat::detail {
+namespace {
+
+Ref evaluated(Ref node) {
+  evaluate({&node, 1});
+  return node;
+}
+
+/// Row-major elements in a stored node.
+struct Region {
+  Ref owner;
+  const std::byte* first;
+};
+
+bool is_dense(const Dims& shape, const Dims& strides) {
+  const Dims dense = row_major_strides(shape);
+  for (int axis = 0; axis < shape.size(); ++axis) {
+    if (shape[axis] != 1 && strides[axis] != dense[axis]) return false;
+  }
+  return true;
+}
+
+/// Finds an array, or a row or element of one, that is already in memory, so that reading it launches nothing.
+std::optional<Region> find_in_memory(const Ref& ref) {
+  const std::lock_guard lock(graph_mutex());
+  const Ref* viewed = &ref;
+  while (as_node(*viewed).op == Op::Reshape) viewed = as_node(*viewed).operands.data();
+  const Node& node = as_node(*viewed);
+  const Ref& owner = node.op == Op::View ? node.operands[0] : *viewed;
+  const Node& source = as_node(owner);
+  if (!source.is_stored() || source.claimed) return {};
+
+  Dims strides = source.strides();
+  std::int64_t offset = 0;
+  if (const auto* picks = std::get_if<Picks>(&node.attribute)) {
+    const Dims source_strides = std::exchange(strides, Dims::filled(node.shape.size(), 0));
+    for (int axis = 0; axis < picks->size(); ++axis) {
+      const Pick& pick = (*picks)[axis];
+      offset += pick.start * source_strides[axis];
+      if (pick.axis >= 0) strides[pick.axis] += pick.step * source_strides[axis];
+    }
+  }
+  if (!is_dense(node.shape, strides)) return {};
+  return Region{owner, source.storage().buffer.get() + offset * size_of(source.type)};
+}
+
+/// A stored node, in the library's own memory unless it is dense and does not borrow.
+Ref in_memory(const Ref& node) { return evaluated(node->borrows || !node->device ? snapshot(node) : node); }
+
+void hand_to_span(const Ref& stored) {
+  IndexChecks& behind = runtime::checks_behind_spans();
+  behind = runtime::IndexCheck::merge(behind, as_node(stored).storage().checks);
+}
+
+}  // namespace
+
+Buffer allocate(Device device, std::size_t bytes) { return runtime::backend(device).allocate(bytes); }
+
+Ref foreign(DType type, const Dims& shape, const Dims& strides, Buffer memory, Device device, bool borrows) {
+  auto node = make_node(Op::Data, type, shape);
+  node->attribute = Storage{std::move(memory), strides, {}, {}};
+  node->device = device;
+  node->borrows = borrows;
+  Ref data = record(std::move(node));
+  // Whatever an array holds is row-major once it is stored, so one at other strides is a pending copy.
+  return borrows || is_dense(shape, strides) ? data : placed(std::move(data));
+}
+
+Ref upload(DType type, const Dims& shape, const void* elements, Device device) {
+  const auto bytes = static_cast<std::size_t>(element_count(shape) * size_of(type));
+  Buffer buffer = allocate(device, bytes);
+  if (bytes > 0) runtime::backend(device).upload(buffer.get(), elements, bytes);
+  return stored(type, shape, std::move(buffer), device);
+}
+
+Ref detach(Ref node) { return node && node->borrows ? evaluated(snapshot(std::move(node))) : node; }
+
+void download(const Ref& node, void* elements) {
+  if (as_node(node).size() == 0) return;
+  std::optional<Region> region = find_in_memory(node);
+  if (!region) {
+    const Ref stored = in_memory(node);
+    region = {stored, as_node(stored).storage().buffer.get()};
+  }
+  runtime::backend(device_of(region->owner)).download(elements, region->first, as_node(node).bytes());
+  runtime::verify(as_node(region->owner).storage().checks);
+}
+
+void synchronize(std::span<const Ref> roots) {
+  evaluate(roots);
+  runtime::wait_for_all_devices();
+  runtime::verify(std::exchange(runtime::checks_behind_spans(), nullptr));
+  for (const Ref& root : roots) {
+    if (root && root->device) runtime::verify(as_node(root).storage().checks);
+  }
+}
+
+void write_through(const Ref& destination, Ref value, Mode mode) {
+  Picks whole;
+  for (int axis = 0; axis < destination->shape.size(); ++axis) whole.push_back({axis, 0, 1});
+  auto node = make_node(Op::Paste, destination->type, destination->shape, mode);
+  node->attribute = whole;
+  node->writes = node->through = true;
+  add_operand(*node, destination);
+  add_operand(*node, std::move(value));
+  node->borrows = false;  // it runs now, and no window lists it
+  const Ref write(node.release());
+
+  bool overlaps = false;
+  runtime::with_tape({{&write, 1}}, [&](const plan::Tape& tape) { overlaps = tape.overlaps_destination(); });
+  if (overlaps) {
+    Ref& patch = as_node(write).operands[1];
+    patch = evaluated(snapshot(std::move(patch)));
+  }
+  hand_to_span(evaluated(write));
+}
+
+Buffer buffer_of(const Ref& node) {
+  const Ref stored = in_memory(node);
+  hand_to_span(stored);
+  return as_node(stored).storage().buffer;
+}
+
+std::byte* unshare(Handle& array) {
+  evaluate({&array.ref(), 1});
+  const Storage& storage = as_node(array.ref()).storage();
+  if (array.ref()->owners > 1 || storage.buffer.use_count() > 1 || storage.foreign_strides) {
+    array = Handle(evaluated(snapshot(array.ref())));
+  }
+  return buffer_of(array.ref()).get();
+}
+
+Ref to_device(Ref node, Device device) {
+  if (node->device == device) return detach(std::move(node));
+  const auto bytes = static_cast<std::size_t>(as_node(node).bytes());
+  if (node->device == Device::cpu()) {
+    const Ref stored = in_memory(node);
+    runtime::verify(as_node(stored).storage().checks);
+    return upload(node->type, node->shape, as_node(stored).storage().buffer.get(), device);
+  }
+  Buffer host = allocate(Device::cpu(), bytes);
+  download(node, host.get());
+  return device.is_cuda() ? upload(node->type, node->shape, host.get(), device)
+                          : stored(node->type, node->shape, std::move(host), device);
+}
+
+}  // namespace fusemat::detail
