@@ -33,6 +33,7 @@ foreach(device IN LISTS fusemat_test_devices)
   endforeach()
 endforeach()
 
+add_subdirectory(differential)
 add_subdirectory(docs)
 if(FUSEMAT_BUILD_EXAMPLES)
   add_subdirectory(programs)

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "program.hpp"
+
+namespace differential {
+
+/// The program that `seed` stands for, on a device with so many multiprocessors. `grown` gives it other sizes.
+Program generate(std::uint64_t seed, int multiprocessors, bool grown);
+
+}  // namespace differential

@@ -1,0 +1,258 @@
+#include "interpreter.hpp"
+
+#include <fmt/ranges.h>
+
+#include <cmath>
+
+#include "library.hpp"
+#include "operations.hpp"
+
+namespace differential {
+namespace {
+
+using fusemat::detail::contains;
+using Places = std::vector<std::int64_t>;
+
+/// `first + dot(index, strides)` for each index of `shape`, in row-major order.
+Places places(const Dims& shape, const Dims& strides, std::int64_t first = 0) {
+  Places all{first};
+  for (int axis = 0; axis < shape.size(); ++axis) {
+    Places longer;
+    longer.reserve(all.size() * shape[axis]);
+    for (const std::int64_t place : all) {
+      for (std::int64_t i = 0; i < shape[axis]; ++i) longer.push_back(place + i * strides[axis]);
+    }
+    all = std::move(longer);
+  }
+  return all;
+}
+
+Places picked(const Dims& whole, const Dims& part, const Picks& picks) {
+  const Layout layout = layout_of(whole, part, picks);
+  return places(part, layout.strides, layout.first);
+}
+
+/// Where each index of `shape` lies in an array that broadcasts to it, staying at the start of the `ignored` axes.
+Places broadcast(const Dims& from, const Dims& shape, AxisSet ignored = 0) {
+  Picks picks;
+  for (int axis = 0; axis < from.size(); ++axis) {
+    picks.push_back({from[axis] == 1 || contains(ignored, axis) ? -1 : axis + shape.size() - from.size()});
+  }
+  return picked(from, shape, picks);
+}
+
+std::vector<Cell> select(const Tensor& source, const Places& places) {
+  std::vector<Cell> cells;
+  cells.reserve(places.size());
+  for (const std::int64_t place : places) cells.push_back(source.cells[place]);
+  return cells;
+}
+
+void paste(Tensor& base, const Tensor& patch, const Picks& box) {
+  const Places targets = picked(base.shape, patch.shape, box);
+  for (std::size_t k = 0; k < targets.size(); ++k) base.cells[targets[k]] = patch.cells[k];
+}
+
+class Interpreter {
+ public:
+  explicit Interpreter(const Program& program) : program_(program), values_(program.size()) {}
+
+  Readings run() && {
+    const std::vector<Id> last = last_uses(program_);
+    for (Id id = 0; id < program_.size(); ++id) {
+      const Statement& statement = program_[id];
+      if (statement.makes_value()) values_[id] = {statement.type, statement.shape, compute(statement)};
+      if (statement.action == Action::Read) readings_[id] = operand(statement, 0);
+      if (statement.action == Action::Store) paste(operand(statement, 0), operand(statement, 1), statement.picks);
+      for (const Id used : statement.operands) {
+        if (last[used] == id) values_[used] = {};
+      }
+    }
+    return std::move(readings_);
+  }
+
+ private:
+  Tensor& operand(const Statement& statement, int k) { return values_[statement.operands[k]]; }
+
+  std::vector<Cell> compute(const Statement& statement) {
+    switch (statement.action) {
+      case Action::Input:
+      case Action::Memory: return elements_of(statement);
+      case Action::Constant: return std::vector(element_count(statement.shape), constant_of(statement));
+      case Action::Iota:
+      case Action::Draw: return generate(statement);
+      case Action::Map: return map(statement);
+      case Action::View:
+      case Action::Span:
+        return select(operand(statement, 0), picked(operand(statement, 0).shape, statement.shape, statement.picks));
+      case Action::Write:
+      case Action::Build: {
+        Tensor result = operand(statement, 0);
+        paste(result, operand(statement, 1), statement.picks);
+        return std::move(result.cells);
+      }
+      case Action::Gather: return gather(statement);
+      case Action::Scatter: return scatter(statement);
+      case Action::Reduce: return reduce(statement);
+      case Action::Scan: return scan(statement);
+      case Action::Matmul: return matmul(statement);
+      default: return operand(statement, 0).cells;
+    }
+  }
+
+  static std::vector<Cell> generate(const Statement& statement) {
+    std::vector<Cell> cells(element_count(statement.shape));
+    for (std::int64_t k = 0; k < std::ssize(cells); ++k) {
+      cells[k] = statement.action == Action::Iota ? Cell{.whole = k} : drawn(statement, k);
+    }
+    if (statement.op != Op::Normal) return cells;
+    std::vector<Cell> actual = draw_alone(statement);
+    for (std::size_t k = 0; k < cells.size(); ++k) require_close(statement, {}, DType::Bool, cells[k], actual[k]);
+    return actual;
+  }
+
+  std::vector<Cell> map(const Statement& statement) {
+    const std::size_t arity = statement.operands.size();
+    const DType type = values_[statement.operands.back()].type;
+    std::vector<std::vector<Cell>> stretched(arity);
+    std::vector<const std::vector<Cell>*> columns;
+    for (std::size_t k = 0; k < arity; ++k) {
+      const Tensor& source = values_[statement.operands[k]];
+      if (source.shape != statement.shape) stretched[k] = select(source, broadcast(source.shape, statement.shape));
+      columns.push_back(source.shape == statement.shape ? &source.cells : &stretched[k]);
+    }
+
+    const bool approximate = is_approximate(statement.op, type);
+    std::vector<Cell> cells =
+        approximate ? map_alone(statement.op, type, statement.type, columns) : std::vector<Cell>(columns[0]->size());
+    std::array<Cell, 3> row;
+    const std::span arguments(row.data(), arity);
+    for (std::size_t at = 0; at < cells.size(); ++at) {
+      for (std::size_t k = 0; k < arity; ++k) row[k] = (*columns[k])[at];
+      Cell expected = apply(statement.op, type, statement.type, arguments);
+      if (approximate && expected.slack == 0) {
+        expected.slack = tolerance(statement.op, type, arguments, expected);
+        require_close(statement, arguments, type, expected, cells[at]);
+        cells[at].loose_zero = std::ranges::any_of(arguments, &Cell::loose_zero);
+      } else {
+        cells[at] = expected;
+        if (approximate) cells[at].slack = unknown;
+      }
+    }
+    return cells;
+  }
+
+  static void require_close(const Statement& statement, std::span<const Cell> arguments, DType argument_type,
+                            const Cell& expected, const Cell& actual) {
+    if (matches(expected, actual, statement.type)) return;
+    std::vector<std::string> texts;
+    for (const Cell& argument : arguments) texts.push_back(to_string(argument, argument_type));
+    throw Difference(fmt::format("{}({}) alone is {}, and should be {}", row(statement.op).name, fmt::join(texts, ", "),
+                                 to_string(actual, statement.type), to_string(expected, statement.type)));
+  }
+
+  /// The place in `array` that each index of `shape` reaches through `indices`; -1 where the index is not known.
+  static Places indexed(const Tensor& array, const Tensor& indices, const Dims& shape, int axis) {
+    const std::int64_t extent = array.shape[axis];
+    const std::int64_t stride = row_major_strides(array.shape)[axis];
+    const Places sources = broadcast(indices.shape, shape);
+    Places targets = broadcast(array.shape, shape, 1U << axis);
+    for (std::size_t k = 0; k < targets.size(); ++k) {
+      const Cell& cell = indices.cells[sources[k]];
+      const Wide index = integer_of(cell, indices.type);
+      if (index < -extent || index >= extent) throw InvalidProgram("an index is out of range");
+      targets[k] = cell.slack > 0 ? -1 : targets[k] + (cell.whole + extent) % extent * stride;
+    }
+    return targets;
+  }
+
+  std::vector<Cell> gather(const Statement& statement) {
+    const Tensor& source = operand(statement, 0);
+    std::vector<Cell> cells;
+    for (const std::int64_t place : indexed(source, operand(statement, 1), statement.shape, statement.axis)) {
+      cells.push_back(place < 0 ? Cell{.slack = unknown} : source.cells[place]);
+    }
+    return cells;
+  }
+
+  std::vector<Cell> scatter(const Statement& statement) {
+    std::vector<Cell> cells = operand(statement, 0).cells;
+    const Tensor& values = operand(statement, 2);
+    const Places targets = indexed(operand(statement, 0), operand(statement, 1), values.shape, statement.axis);
+    if (std::ranges::count(targets, -1) > 0) return std::vector(cells.size(), Cell{.slack = unknown});
+
+    std::vector<std::pair<std::int64_t, std::size_t>> writes;
+    for (std::size_t k = 0; k < targets.size(); ++k) writes.emplace_back(targets[k], k);
+    std::ranges::sort(writes);
+    for (auto write = writes.begin(); write != writes.end();) {
+      const std::int64_t target = write->first;
+      Accumulator total(statement.fold, statement.type);
+      total.add(cells[target]);
+      for (; write != writes.end() && write->first == target; ++write) total.add(values.cells[write->second]);
+      cells[target] = total.result();
+    }
+    return cells;
+  }
+
+  /// Where each line that is folded starts, and where its elements lie from there.
+  static std::pair<Places, Places> lines_of(const Dims& shape, AxisSet axes) {
+    Dims kept = shape;
+    Dims folded = shape;
+    for (int axis = 0; axis < shape.size(); ++axis) (contains(axes, axis) ? kept : folded)[axis] = 1;
+    return {places(kept, row_major_strides(shape)), places(folded, row_major_strides(shape))};
+  }
+
+  std::vector<Cell> reduce(const Statement& statement) {
+    const Tensor& source = operand(statement, 0);
+    const auto [starts, line] = lines_of(source.shape, statement.axes);
+    std::vector<Cell> cells;
+    for (const std::int64_t start : starts) {
+      Accumulator total(statement.fold, source.type);
+      for (const std::int64_t place : line) total.add(source.cells[start + place]);
+      cells.push_back(total.result());
+    }
+    return cells;
+  }
+
+  std::vector<Cell> scan(const Statement& statement) {
+    std::vector<Cell> cells = operand(statement, 0).cells;
+    const auto [starts, line] = lines_of(statement.shape, 1U << statement.axis);
+    for (const std::int64_t start : starts) {
+      Accumulator total(statement.fold, statement.type);
+      for (const std::int64_t place : line) {
+        total.add(cells[start + place]);
+        if (line.size() > 1) cells[start + place] = total.result();
+      }
+    }
+    return cells;
+  }
+
+  std::vector<Cell> matmul(const Statement& statement) {
+    const Tensor& a = operand(statement, 0);
+    const Tensor& b = operand(statement, 1);
+    const int last = statement.shape.size() - 1;
+    const Places rows = broadcast(a.shape, statement.shape, 1U << last);
+    const Places columns = broadcast(b.shape, statement.shape, 1U << (last - 1));
+    std::vector<Cell> cells(rows.size());
+    for (std::size_t at = 0; at < cells.size(); ++at) {
+      Accumulator total(Fold::Sum, statement.type);
+      for (std::int64_t k = 0; k < a.shape[last]; ++k) {
+        const std::array factors{a.cells[rows[at] + k], b.cells[columns[at] + k * b.shape[last]]};
+        total.add(apply(Op::Multiply, statement.type, statement.type, factors));
+      }
+      cells[at] = total.result();
+      if (is_inexact(statement.type)) cells[at].terms = std::max(1.F, static_cast<float>(total.magnitude()));
+    }
+    return cells;
+  }
+
+  const Program& program_;
+  std::vector<Tensor> values_;
+  Readings readings_;
+};
+
+}  // namespace
+
+Readings interpret(const Program& program) { return Interpreter(program).run(); }
+
+}  // namespace differential

@@ -1,0 +1,200 @@
+#include "library.hpp"
+
+#include <fmt/core.h>
+
+#include "fusemat/detail/evaluate.hpp"
+#include "operations.hpp"
+#include "plan/tape.hpp"
+#include "runtime/backend.hpp"
+
+namespace differential {
+namespace {
+
+namespace fd = fusemat::detail;
+using fd::Ref;
+using fusemat::current_device;
+
+Ref upload(const std::vector<Cell>& cells, DType type) {
+  return fd::upload(type, {std::ssize(cells)}, pack(cells, type).data(), current_device());
+}
+
+std::vector<Cell> download(const Ref& value) {
+  std::vector<std::byte> bytes(element_count(value->shape) * size_of(value->type));
+  fd::download(fd::detach(value), bytes.data());
+  return unpack(bytes, value->type);
+}
+
+/// So that one kernel serves every size.
+std::int64_t padded(std::size_t count) { return static_cast<std::int64_t>(count / 1024 + 1) * 1024; }
+
+const fd::UserFunction* test_function() {
+  return fd::intern({"gap", {"a", "b"}, {DType::Float32, DType::Float32}, DType::Float32, function_body});
+}
+
+/// `memory`, from element `first` on.
+fd::Buffer advanced(const fd::Buffer& memory, std::int64_t first, DType type) {
+  return {memory, memory.get() + first * size_of(type)};
+}
+
+class Execution {
+ public:
+  Execution(const Program& program, bool fused) : program_(program), fused_(fused), variables_(program.size()) {}
+
+  void run(const Readings& expected, Compared& compared) {
+    const std::vector<Id> last = last_uses(program_);
+    for (Id id = 0; id < program_.size(); ++id) {
+      const Statement& statement = program_[id];
+      std::vector<Ref> operands;
+      for (const Id operand : statement.operands) operands.push_back(variables_[operand].ref());
+      for (const Id operand : statement.operands) {
+        if (last[operand] == id) variables_[operand].formula = {};  // a temporary moves into its user
+      }
+
+      if (statement.action == Action::Memory) {
+        variables_[id].memory = fill_memory(statement);
+      } else if (statement.makes_value()) {
+        Ref value = make(statement, std::move(operands));
+        hold(variables_[id], std::move(value), statement.hold);
+      } else if (statement.action == Action::Store) {
+        fd::write_through(span(statement, operands[1]->shape), operands[1], mode_of(statement));
+      } else if (statement.action == Action::Eval) {
+        for (Ref& root : operands) root = fd::detach(std::move(root));
+        fd::evaluate(operands);
+      } else if (statement.action == Action::Read) {
+        compare(statement.operands[0], expected.at(id), download(operands[0]), compared);
+      }
+
+      for (const Id operand : statement.operands) {
+        if (last[operand] == id) variables_[operand] = {};
+      }
+      if (last[id] == id) variables_[id] = {};
+    }
+  }
+
+ private:
+  struct Variable {
+    Ref formula;
+    fd::Handle array;
+    fd::Buffer memory;
+
+    [[nodiscard]] const Ref& ref() const { return formula ? formula : array.ref(); }
+  };
+
+  [[nodiscard]] fd::Mode mode_of(const Statement& statement) const {
+    return {.fused = fused_ && statement.mode.fused, .inner = statement.mode.inner};
+  }
+
+  static void hold(Variable& variable, Ref value, Hold how) {
+    if (how == Hold::Formula) {
+      variable.formula = std::move(value);
+      return;
+    }
+    value = fd::detach(std::move(value));
+    if (how == Hold::Assigned) fd::mark_assigned(value);
+    variable.array = fd::Handle(std::move(value));
+  }
+
+  static fd::Buffer fill_memory(const Statement& statement) {
+    std::vector<Cell> cells = elements_of(statement);
+    cells.insert(cells.begin(), statement.offset, Cell{});
+    return advanced(fd::buffer_of(upload(cells, statement.type)), statement.offset, statement.type);
+  }
+
+  static Ref input(const Statement& statement) {
+    const auto& [type, shape] = std::tie(statement.type, statement.shape);
+    if (statement.offset == 0)
+      return fd::upload(type, shape, pack(elements_of(statement), type).data(), current_device());
+    return fd::foreign(type, shape, row_major_strides(shape), fill_memory(statement), current_device(), false);
+  }
+
+  [[nodiscard]] Ref span(const Statement& statement, const Dims& shape) const {
+    const Id memory = statement.operands[0];
+    const DType type = program_[memory].type;
+    const Layout layout = layout_of(program_[memory].shape, shape, statement.picks);
+    return fd::foreign(type, shape, layout.strides, advanced(variables_[memory].memory, layout.first, type),
+                       current_device(), true);
+  }
+
+  [[nodiscard]] Ref make(const Statement& s, std::vector<Ref> operands) const {
+    const fd::Mode mode = mode_of(s);
+    switch (s.action) {
+      case Action::Input: return input(s);
+      case Action::Constant: {
+        fd::Bits bits{};
+        std::ranges::copy(pack({constant_of(s)}, s.type), bits.begin());
+        return fd::constant(s.type, bits, s.shape);
+      }
+      case Action::Iota: return fd::iota(s.shape[0]);
+      case Action::Draw: return fd::draw(s.op, s.type, s.shape, s.seed, first_block_of(s), current_device(), mode);
+      case Action::Map:
+        return s.op == Op::Call ? fd::call(test_function(), s.shape, operands, mode)
+                                : fd::elementwise(s.op, s.type, s.shape, operands, mode);
+      case Action::View: return fd::view(operands[0], s.shape, s.picks);
+      case Action::Reshape: return fd::reshape(operands[0], s.shape);
+      case Action::Write: return fd::paste(operands[0], fd::detach(operands[1]), s.picks, fd::PasteUse::Write, mode);
+      case Action::Build: return fd::paste(operands[0], operands[1], s.picks, fd::PasteUse::Build, mode);
+      case Action::Gather: return fd::gather(operands[0], operands[1], s.axis, "take", mode);
+      case Action::Scatter: return fd::scatter(s.fold, operands[0], operands[1], operands[2], s.axis, "put", mode);
+      case Action::Reduce: return fd::reduce(s.fold, operands[0], s.axes, mode);
+      case Action::Scan: return fd::scan(s.fold, operands[0], s.axis, mode);
+      case Action::Matmul: return fd::matmul(operands[0], operands[1], mode);
+      case Action::Span: return span(s, s.shape);
+      default: return operands[0];
+    }
+  }
+
+  void compare(Id value, const Tensor& expected, const std::vector<Cell>& actual, Compared& compared) const {
+    for (std::size_t k = 0; k < actual.size(); ++k) {
+      const Cell& cell = expected.cells.at(k);
+      ++(cell.slack == 0 ? compared.exact : (cell.slack == unknown ? compared.free : compared.close));
+      if (matches(cell, actual[k], expected.type)) continue;
+      throw Difference(fmt::format("{}, element {} of v{} is {}, and should be {}", fused_ ? "fused" : "unfused", k,
+                                   value, to_string(actual[k], expected.type), to_string(cell, expected.type)));
+    }
+  }
+
+  const Program& program_;
+  bool fused_;
+  std::vector<Variable> variables_;
+};
+
+}  // namespace
+
+void execute(const Program& program, bool fused, const Readings& expected, Compared& compared) {
+  auto& limit = fusemat::plan::narrow_index_limit;
+  const std::int64_t usual = limit;
+  if (program.wide_indices) limit = 0;
+  Execution(program, fused).run(expected, compared);
+  fd::synchronize({});
+  limit = usual;
+}
+
+std::vector<Cell> map_alone(Op op, DType operand_type, DType result_type,
+                            const std::vector<const std::vector<Cell>*>& operands) {
+  const std::size_t count = operands.front()->size();
+  const Dims shape{padded(count)};
+  std::vector<Ref> uploaded;
+  for (const std::vector<Cell>* cells : operands) {
+    std::vector<std::byte> bytes = pack(*cells, operand_type);
+    bytes.resize(shape[0] * size_of(operand_type));
+    uploaded.push_back(fd::upload(operand_type, shape, bytes.data(), current_device()));
+  }
+  std::vector<Cell> cells = download(fd::elementwise(op, result_type, shape, uploaded, {.fused = false}));
+  cells.resize(count);
+  return cells;
+}
+
+std::vector<Cell> draw_alone(const Statement& draw) {
+  const auto count = static_cast<std::size_t>(element_count(draw.shape));
+  std::vector<Cell> cells = download(fd::draw(draw.op, draw.type, {padded(count)}, draw.seed, first_block_of(draw),
+                                              current_device(), {.fused = false}));
+  cells.resize(count);
+  return cells;
+}
+
+int multiprocessors() {
+  const fusemat::jit::Target& target = fusemat::runtime::backend(current_device()).target();
+  return target.is_gpu() ? target.multiprocessors : 2;
+}
+
+}  // namespace differential

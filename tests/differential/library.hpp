@@ -1,0 +1,25 @@
+#pragma once
+
+// Runs programs through the library, on the current device, calling the graph as the typed front end does.
+
+#include "interpreter.hpp"
+
+namespace differential {
+
+/// How many of the elements that were read had to match exactly, had to be close, or could be anything.
+struct Compared {
+  std::int64_t exact = 0, close = 0, free = 0;
+};
+
+/// Throws Difference at the first reading that is not as `expected`.
+void execute(const Program& program, bool fused, const Readings& expected, Compared& compared);
+
+/// One operation, in a kernel of its own.
+std::vector<Cell> map_alone(Op op, DType operand_type, DType result_type,
+                            const std::vector<const std::vector<Cell>*>& operands);
+std::vector<Cell> draw_alone(const Statement& draw);
+
+/// What the planner's thresholds scale with.
+int multiprocessors();
+
+}  // namespace differential

@@ -1,0 +1,49 @@
+#pragma once
+
+// The pieces that programs are made of. Each takes a value, writes a few statements, and returns their result.
+
+#include "writer.hpp"
+
+namespace differential {
+
+class Moves : public Writer {
+ public:
+  std::int64_t most_elements = 0;  ///< that a move may make a value grow to
+
+  // moves.cpp
+  Id any_move(Id x);
+  Id elementwise(Id x);
+  Id mix(Id x);
+  Id convert(Id x);
+  Id slice(Id x);
+  Id refit(Id x);
+  Id regroup(Id x);
+  Id write(Id x);
+  Id pad(Id x);
+  Id gather(Id x);
+  Id scatter(Id x);
+  Id through_empty(Id x);
+  Id through_spans(Id x);
+
+  // moves_folds.cpp
+  Id fold(Id x);
+  Id row_program(Id x);
+  Id all_pairs(Id x);
+  Id scan(Id x);
+  Id matmul(Id x);
+
+  // moves_loops.cpp
+  Id stencil(Id x);
+  Id recurrence(Id x);
+  Id loop(Id x);
+
+  /// Whole turns of a loop weigh about this much together.
+  int loop_weight = 0;
+
+ private:
+  Fold any_fold();
+  Id patch_for(Id x, const Part& box);
+  Id stencil_step(Id field, Id other, const Dims& margins, int form);
+};
+
+}  // namespace differential

@@ -1,0 +1,106 @@
+#include "program.hpp"
+
+#include <fmt/ranges.h>
+
+#include "cells.hpp"
+#include "dice.hpp"
+
+namespace differential {
+namespace {
+
+/// Moves each slice to another place that it fits, but for a stencil's small shifts, which are part of its plan.
+void move_slices(Picks& picks, const Dims& whole, const Dims& part, Dice dice) {
+  for (int axis = 0; axis < picks.size(); ++axis) {
+    Pick& pick = picks[axis];
+    const std::int64_t reach = pick.axis < 0 ? 0 : (part[pick.axis] - 1) * std::abs(pick.step);
+    const std::int64_t room = whole[axis] - 1 - reach;
+    if (room <= 16 && room <= reach && std::abs(pick.step) == 1) continue;
+    pick.start = dice.between(0, room) + (pick.step < 0 ? reach : 0);
+  }
+}
+
+std::string picks_text(const Picks& picks) {
+  std::vector<std::string> texts;
+  for (const Pick& pick : picks) {
+    texts.push_back(pick.axis < 0 ? fmt::to_string(pick.start)
+                                  : fmt::format("{}{:+}*i{}", pick.start, pick.step, pick.axis));
+  }
+  return fmt::format("[{}]", fmt::join(texts, ", "));
+}
+
+std::string details(const Statement& statement) {
+  constexpr std::array folds{"sum", "product", "min", "max", "argmin", "argmax", "replace"};
+  constexpr std::array fills{"small", "spread", "special", "indices"};
+  const char* fold = folds[static_cast<std::size_t>(statement.fold)];
+  switch (statement.action) {
+    case Action::Memory:
+    case Action::Input:
+      return fmt::format("{}, offset {}", fills[static_cast<std::size_t>(statement.fill)], statement.offset);
+    case Action::Constant: return to_string(constant_of(statement), statement.type);
+    case Action::Draw:
+    case Action::Map: return std::string(row(statement.op).name);
+    case Action::Gather: return fmt::format("axis {}", statement.axis);
+    case Action::Scatter:
+    case Action::Scan: return fmt::format("{}, axis {}", fold, statement.axis);
+    case Action::Reduce: return fold;
+    default: return statement.picks.empty() ? "" : picks_text(statement.picks);
+  }
+}
+
+}  // namespace
+
+Layout layout_of(const Dims& whole, const Dims& part, const Picks& picks) {
+  const Dims strides = row_major_strides(whole);
+  Layout layout{0, Dims::filled(part.size(), 0)};
+  for (int axis = 0; axis < picks.size(); ++axis) {
+    layout.first += picks[axis].start * strides[axis];
+    if (picks[axis].axis >= 0) layout.strides[picks[axis].axis] += picks[axis].step * strides[axis];
+  }
+  return layout;
+}
+
+std::vector<Id> last_uses(const Program& program) {
+  std::vector<Id> last(program.size());
+  for (Id id = 0; id < program.size(); ++id) {
+    last[id] = id;
+    for (const Id operand : program[id].operands) last[operand] = id;
+  }
+  return last;
+}
+
+Program with_other_values(Program program, int round) {
+  if (round == 0) return program;
+  for (Statement& statement : program.statements) {
+    if (statement.seed == 0) continue;
+    statement.seed = Dice(statement.seed, round).next();
+    if (statement.picks.empty()) continue;
+    const bool writes = statement.operands.size() == 2;
+    move_slices(statement.picks, program[statement.operands[0]].shape,
+                writes ? program[statement.operands[1]].shape : statement.shape, Dice(statement.seed));
+  }
+  return program;
+}
+
+std::string to_string(const Program& program) {
+  constexpr std::array actions{"input", "constant", "iota",   "draw",    "map",    "view", "reshape",
+                               "write", "build",    "gather", "scatter", "reduce", "scan", "matmul",
+                               "copy",  "memory",   "span",   "store",   "eval",   "read", "keep"};
+  constexpr std::array holds{"auto", "array", "assigned"};
+  std::string text = program.wide_indices ? "  with 64-bit indices\n" : "";
+  for (Id id = 0; id < program.size(); ++id) {
+    const Statement& statement = program[id];
+    std::vector<std::string> arguments;
+    for (const Id operand : statement.operands) arguments.push_back(fmt::format("v{}", operand));
+    if (std::string more = details(statement); !more.empty()) arguments.push_back(std::move(more));
+    if (!statement.mode.fused) arguments.emplace_back("unfused");
+    if (statement.mode.inner) arguments.emplace_back("inner");
+
+    const std::string target = fmt::format("{} v{}: {} {{{}}} = ", holds[static_cast<std::size_t>(statement.hold)], id,
+                                           row(statement.type).name, fmt::join(statement.shape, ", "));
+    text += fmt::format("  {}{}({})\n", statement.makes_value() ? target : "",
+                        actions[static_cast<std::size_t>(statement.action)], fmt::join(arguments, ", "));
+  }
+  return text;
+}
+
+}  // namespace differential
