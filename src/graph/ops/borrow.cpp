@@ -30,22 +30,24 @@ bool has_distinct_elements(const Layout& layout) {
   return true;
 }
 
-void require_usable_memory(const Layout& layout) {
+void require_usable_memory(const Layout& layout, std::string_view what) {
+  require_valid(layout.shape, what);
+  if (element_count(layout.shape) == 0) return;
   if (layout.memory.get() == nullptr)
-    fail<ValueError>("span", "the pointer is null, for the shape {}", shape_text(layout.shape));
+    fail<ValueError>(what, "the pointer is null, for the shape {}", shape_text(layout.shape));
 
   // A GPU loads a complex number whole. C++ aligns one only to its parts, so host memory is held to no more than that.
   const auto alignment =
       static_cast<std::uintptr_t>(size_of(layout.device.is_cuda() ? layout.type : real_type(layout.type)));
   if (std::bit_cast<std::uintptr_t>(layout.memory.get()) % alignment != 0) {
-    fail<ValueError>("span", "the pointer {} is not aligned to the {} bytes that {} needs",
-                     fmt::ptr(layout.memory.get()), alignment, row(layout.type).name);
+    fail<ValueError>(what, "the pointer {} is not aligned to the {} bytes that {} needs", fmt::ptr(layout.memory.get()),
+                     alignment, row(layout.type).name);
   }
 
   WideInteger reach = 0;
   for (int axis = 0; axis < layout.shape.size(); ++axis) reach += reach_of(layout.shape[axis], layout.strides[axis]);
   if (reach >= max_elements) {
-    fail<ValueError>("span", "the strides {} of the shape {} reach past the limit of 2^48 elements",
+    fail<ValueError>(what, "the strides {} of the shape {} reach past the limit of 2^48 elements",
                      shape_text(layout.strides), shape_text(layout.shape));
   }
 }
@@ -79,9 +81,13 @@ Dims pitched_strides(const Dims& shape, DType type, std::int64_t pitch) {
 }
 
 Ref borrow(const Layout& layout) {
-  require_valid(layout.shape, "span");
-  if (element_count(layout.shape) > 0) require_usable_memory(layout);
+  require_usable_memory(layout, "span");
   return foreign(layout.type, layout.shape, used_strides(layout), layout.memory, layout.device, true);
+}
+
+Ref adopt(const Layout& layout, std::string_view what) {
+  require_usable_memory(layout, what);
+  return foreign(layout.type, layout.shape, used_strides(layout), layout.memory, layout.device, false);
 }
 
 Layout subscript(const Layout& layout, std::span<const Subscript> subscripts) {

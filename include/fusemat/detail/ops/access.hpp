@@ -59,6 +59,9 @@ Dims dense_strides(const Dims& shape);
 /// Checks `layout`, and makes the node that borrows it.
 Ref borrow(const Layout& layout);
 
+/// Checks `layout`, and makes a node that keeps its memory alive and takes it never to change.
+Ref adopt(const Layout& layout, std::string_view what);
+
 Layout subscript(const Layout& layout, std::span<const Subscript> subscripts);
 
 /// Launches the write of `value`, which broadcasts, to the memory of `layout`.
