@@ -9,3 +9,11 @@ foreach(name classifier conjugate_gradient demo kmeans mandelbrot nearest_mean o
   target_link_libraries(${name} PRIVATE example_main)
   target_precompile_headers(${name} REUSE_FROM example_main)
 endforeach()
+
+set(MPI_CXX_SKIP_MPICXX ON)
+find_package(MPI QUIET COMPONENTS CXX)
+if(MPI_CXX_FOUND)
+  add_executable(heat heat.cpp)
+  target_link_libraries(heat PRIVATE fusemat::fusemat MPI::MPI_CXX)
+  target_compile_options(heat PRIVATE -O0)
+endif()
