@@ -14,10 +14,7 @@ target_compile_definitions(fusemat_tests PRIVATE
   FUSEMAT_DEFAULT_TEST_DATA="${PROJECT_SOURCE_DIR}/../shared/data")
 # The time goes into kernels, which are optimised whatever the tests are.
 target_compile_options(fusemat_tests PRIVATE -O0)
-target_precompile_headers(fusemat_tests PRIVATE <doctest/doctest.h> <fmt/format.h> <complex> <filesystem> <vector>)
-if(EXISTS "${PROJECT_SOURCE_DIR}/include/fusemat/fusemat.hpp")
-  target_precompile_headers(fusemat_tests PRIVATE <fusemat/fusemat.hpp>)
-endif()
+target_precompile_headers(fusemat_tests PRIVATE <doctest/doctest.h> <fusemat/fusemat.hpp>)
 set_source_files_properties(main.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
 
 # One test for each file and device, so that `ctest -j` can spread them over the cores.
@@ -44,6 +41,4 @@ endif()
 if("stand_in" IN_LIST fusemat_test_devices)
   add_subdirectory(stand_in)
 endif()
-if(EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/compile_errors/CMakeLists.txt")
-  add_subdirectory(compile_errors)
-endif()
+add_subdirectory(compile_errors)
