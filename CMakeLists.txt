@@ -59,6 +59,10 @@ target_link_libraries(fusemat
   PRIVATE Threads::Threads ${CMAKE_DL_LIBS} $<BUILD_INTERFACE:fusemat_internals>)
 
 fusemat_embed_prelude(fusemat)
+if(NOT CMAKE_CXX_COMPILER_LAUNCHER) # a precompiled header would defeat a compiler cache
+  target_precompile_headers(fusemat PRIVATE
+    <algorithm> <complex> <filesystem> <functional> <map> <memory> <mutex> <unordered_map> <variant> <fmt/format.h>)
+endif()
 
 if(FUSEMAT_INSTALL)
   file(GLOB tool_sources CONFIGURE_DEPENDS src/tool/*.cpp)

@@ -2,6 +2,7 @@
 // usage: demo [MATRIX.npy]
 
 #include <fusemat/fusemat.hpp>
+#include <string>
 
 namespace fm = fusemat;
 using fm::axis, fm::keep_dims;
@@ -24,6 +25,11 @@ fm::Matrix<float> generated_matrix() {
   return rng.normal<float>({fm::current_device().is_cuda() ? 16384 : 2048, 4096});
 }
 
+std::string kernels_of(const std::string& source) {
+  const std::size_t first = source.find("extern \"C\" __global__");
+  return first == std::string::npos ? source : source.substr(first);
+}
+
 }  // namespace
 
 void run(int argc, char** argv) {
@@ -35,7 +41,7 @@ void run(int argc, char** argv) {
 
   const fm::Matrix<float> p = named(formula(x, bias), "p");
   fmt::print("== Plan\n{}\n", fm::explain(p));
-  fmt::print("== CUDA source\n{}\n", fm::source(p));
+  fmt::print("== CUDA source, less the helpers that precede it\n{}\n", kernels_of(fm::source(p)));
   fmt::print("== Result\n{:.3g}\n\n", p);
   fmt::print("== Fused against unfused\n{}\n", fm::compare_fusion([&] { return formula(x, bias); }));
 }
