@@ -186,7 +186,7 @@ TEST_CASE("eval launches and returns its arguments as arrays") {
   const std::int64_t launches = stats().launches;
   check(one, {2, 3});
   check(doubled, {2, 4});
-  check(total, 3);
+  CHECK(total.item() == 3);
   check(several[1], {4, 5});
   check(awaited, {5, 6});
   CHECK(stats().launches == launches);

@@ -31,6 +31,16 @@ TEST_CASE("a Function may have statements, and many parameters of any type") {
   expect(mix(n > 1, n, 10, 0.5, -1), {-1, 8, 18.5});
 }
 
+TEST_CASE("a Function is called only on the array's own elements") {
+  // On a zero from past the end of the array, this would never return.
+  const Function<int(int)> twos{"twos", {"n"}, "int count = 0; for (; n % 2 == 0; n /= 2) ++count; return count;"};
+  const auto powers = tabulate<int>({37, 29}, [](std::int64_t k) { return 1 << (k % 29); });
+  const Vector<int> v{8, 3, 4};
+  check(pad(twos(v), 2, -1), {-1, -1, 3, 0, 2, -1, -1});
+  check(sum(twos(powers), axis(1)), full<std::int64_t>(37, 406));
+  check(max(twos(powers), axis(0)), counting<int>({29}));
+}
+
 TEST_CASE("Functions of one name stay apart, and outlive their objects") {
   const Vector<int> v{1, 2};
   const auto apply = [&](const char* body) { return Function<int(int)>{"f", {"x"}, body}(v); };

@@ -266,7 +266,10 @@ class Writer {
     operands.reserve(instruction.operands.size());
     for (const Id operand : instruction.operands) operands.push_back(c_[operand]);
     const DType operand_type = operands.empty() ? instruction.type : kernel_[instruction.operands[0]].type;
-    return code_for(instruction, operand_type, operands, kernel_.dialect);
+    const Expression code = code_for(instruction, operand_type, operands, kernel_.dialect);
+    // A user's code may trap or never return on the zeros that stand in for elements out of range.
+    return instruction.op == Op::Call ? is_active(instruction).choosing(code, {fmt::format("{}()", c_.type_of(id))})
+                                      : code;
   }
 
   void accumulate(Id id) {

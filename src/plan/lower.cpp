@@ -174,7 +174,8 @@ class Lowering {
     operands.reserve(value.operands.size());
     for (int k = 0; k < std::ssize(value.operands); ++k) operands.push_back(broadcast(value, k, site));
     if (value.op != Op::Call) return builder_.apply(value.op, value.type, std::move(operands), value.mode.fast);
-    return builder_.add({.type = value.type, .op = Op::Call, .operands = operands, .function = value.function});
+    return builder_.add(
+        {.type = value.type, .op = Op::Call, .operands = operands, .guard = site.guard, .function = value.function});
   }
 
   Id draw(const Value& value, const Site& site) {
