@@ -7,10 +7,11 @@ struct Words {
 
 // wide_product: all 64 bits of a * b
 __device__ inline u64 wide_product(u32 a, u32 b) {
-#if __CUDA_ARCH__ >= 500
-  u64 result;  // one instruction, where a 64-bit product takes two
-  asm("mul.wide.u32 %0, %1, %2;" : "=l"(result) : "r"(a), "r"(b));
-  return result;
+#ifdef __CUDA_ARCH__
+  // Taking the halves through a double costs nothing, and keeps the compiler from doing the next round in 64 bits.
+  // Inline PTX would do that too, but equal blocks on either side of a branch would then not be merged.
+  const double halves = __longlong_as_double(u64(a) * b);
+  return u64(u32(__double2hiint(halves))) << 32 | u32(__double2loint(halves));
 #else
   return u64(a) * b;
 #endif

@@ -30,7 +30,7 @@ __device__ inline T times_power_of_two(T x, T n_in_low_bits) {
 // reduce_by_log_2: x as n * log(2) + rest, where |rest| <= log(2) / 2
 template <class T>
 __device__ inline fm::Reduced<T> reduce_by_log_2(T x) {
-  const T n_in_low_bits = fm::multiply_add(x, T(fm::log2_e), fm::rounder<T>);
+  const T n_in_low_bits = fm::multiply_add(x, fm::log2_e<T>, fm::rounder<T>);
   const T n = n_in_low_bits - fm::rounder<T>;
   const T nearly = fm::multiply_add(n, -fm::log_2_high<T>, x);
   return {n_in_low_bits, fm::multiply_add(n, -fm::log_2_low<T>, nearly)};

@@ -46,7 +46,8 @@ __device__ inline T polynomial(T x, T first, Rest... rest) {
 }
 
 // log2_e, log_2_high, log_2_low: 1 / log(2), and log(2) in two pieces, the first short enough to multiply exactly
-constexpr double log2_e = 1.4426950408889634;
+template <class T>
+constexpr T log2_e = T(1.4426950408889634);
 template <class T>
 constexpr T log_2_high = T(sizeof(T) == 4 ? 0x1.62e4p-1 : 0x1.62e42feep-1);
 template <class T>
