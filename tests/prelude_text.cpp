@@ -142,7 +142,6 @@ TEST_SUITE("host") {
       return found;
     };
     CHECK(count("mul.wide.u32") + count("mul.lo.s64") == 20);
-    CHECK(count("sqrt.rn.f32") == 2);
   }
 #endif
 }

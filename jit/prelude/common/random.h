@@ -68,6 +68,6 @@ __device__ inline T uniform(u64 seed, u64 block, int place) {
 // normal: a standard normal number; two neighbouring places make one point, by the Box-Muller transform
 template <class T>
 __device__ inline T normal(u64 seed, u64 block, int place) {
-  const T radius = fm::sqrt(-2 * fm::log(fm::random_fraction<T>(seed, block, place & ~1)));
+  const T radius = fm::quick_sqrt(-2 * fm::log(fm::random_fraction<T>(seed, block, place & ~1)));
   return radius * fm::on_circle(fm::random_fraction<T>(seed, block, place | 1), place & 1);
 }

@@ -55,3 +55,9 @@ constexpr T log_2_low = T(sizeof(T) == 4 ? 1.4286068203094173e-06 : 1.9082149292
 
 // tanh: the hyperbolic tangent
 __device__ inline float tanh(float x) { return ::tanhf(x); }
+
+// quick_sqrt: the square root
+template <class T>
+__device__ inline T quick_sqrt(T x) {
+  return ::sqrt(x);
+}

@@ -32,3 +32,7 @@ __device__ inline float tanh(float x) {
   const float far = ::fmaf(-2.f, fm::fast_reciprocal(fm::fast_exp2(size * 2.88539008f) + 1), 1.f);
   return ::copysignf(size >= 0.6f ? far : near, x);
 }
+
+// quick_sqrt: the square root to about an ulp, of a number that is not subnormal
+__device__ inline float quick_sqrt(float x) { return fm::fast_sqrt(x); }
+__device__ inline double quick_sqrt(double x) { return ::sqrt(x); }
