@@ -1,0 +1,25 @@
+// Faults that random programs, or a close reading of the planner, brought to light.
+
+#include "support/by_hand.hpp"
+#include "support/expect.hpp"
+
+using fm::axis;
+
+TEST_CASE("a scatter may take its values or its indices from the array that it writes") {
+  constexpr int count = 3000;
+  const auto next = [](std::int64_t k) { return (k + 1) % count; };
+  fm::Vector<int> a = counting<int>({count});
+  put(a, tabulate<int>({count}, next), a, axis(0));
+  check(a, tabulate<int>({count}, [](std::int64_t k) { return (k + count - 1) % count; }));
+
+  fm::Vector<int> b = tabulate<int>({count}, next);
+  scatter_add(b, b, fm::ones<int>({count}), axis(0));
+  check(b, tabulate<int>({count}, [&](std::int64_t k) { return next(k) + 1; }));
+}
+
+TEST_CASE("matmul takes a batch of spans at strides that BLAS cannot follow") {
+  const auto memory = by_hand::upload<float>({1, 0, 2, 0, 3, 0, 4, 0});
+  auto* const first = reinterpret_cast<float*>(memory.get());
+  const auto every_other = fm::span_on(fm::current_device(), first, {1, 2, 2}, fm::strides(8, 4, 2));
+  check(matmul(every_other, counting<float>({1, 2, 2})), {{{4, 7}, {8, 15}}});
+}
