@@ -23,3 +23,12 @@ TEST_CASE("matmul takes a batch of spans at strides that BLAS cannot follow") {
   const auto every_other = fm::span_on(fm::current_device(), first, {1, 2, 2}, fm::strides(8, 4, 2));
   check(matmul(every_other, counting<float>({1, 2, 2})), {{{4, 7}, {8, 15}}});
 }
+
+TEST_CASE("a loop of reductions that feed back makes source in proportion to its turns") {
+  const auto source_size = [](int turns) {
+    fm::Vector<double> x = counting<double>({100});
+    for (int turn = 0; turn < turns; ++turn) x = x - max(x);
+    return fm::source(x).size();
+  };
+  CHECK(source_size(80) < 3 * source_size(40));
+}

@@ -108,6 +108,8 @@ Ref generated_matmul(Ref a, Ref b, DType type, const Dims& shape, Mode mode) {
 
 /// `matrices` as {batches, rows, columns}.
 Ref as_batch(Ref matrices, const Dims& result, std::int64_t batches) {
+  // A span may lie in a way that BLAS cannot follow, and then the planner needs a pending value to store.
+  if (matrices->borrows) matrices = placed(std::move(matrices));
   const int rank = result.size();
   const std::int64_t rows = matrices->shape[rank - 2];
   const std::int64_t columns = matrices->shape[rank - 1];

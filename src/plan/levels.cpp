@@ -20,6 +20,7 @@ constexpr int level_weight = 3 * detail::Window::weight_budget / 2;  // keeps ar
 
 constexpr int deepest = 400;       // lowering recurses along a chain of operands
 constexpr int nested_length = 32;  // the longest reduction that is unrolled inside a thread
+constexpr int most_passes = 6;     // each pass over a long row repeats the work of those before it
 constexpr int sweep_halo = 7;      // with the loaded stage that makes 8, of a strip 128 wide
 constexpr int sweep_rows = 20;     // of 16 bytes each, that a thread keeps in registers
 
@@ -102,7 +103,7 @@ class Levels {
     const Formula& formula = formulas_[id];
     if (formula.level < 0) return {};
     if (formula.opaque) return {formula.forced};
-    if (formula.depth >= deepest) return {Reason::TooLarge};
+    if (formula.depth >= deepest || (user.op == Op::Reduce && formula.passes >= most_passes)) return {Reason::TooLarge};
     if (!user.mode.fused && !value.mode.inner && formula.cost > load_cost && !detail::is_view(value.op)) {
       return {Reason::Unfused};
     }
@@ -234,6 +235,7 @@ class Levels {
     if (same_level) formula.halo = std::max(formula.halo, part.halo);
     if (same_level && !use.nests && part.anchor != no_value) {
       formula.anchor = part.anchor;
+      formula.passes = std::max(formula.passes, part.passes);
       formula.rigid = formula.rigid || part.rigid;
     }
     note_overwritten(user, id, part, edge);
@@ -258,6 +260,7 @@ class Levels {
     const Value& value = graph_[id];
     Formula& formula = formulas_[id];
     if (value.op == Op::Reduce || value.op == Op::Scan) formula.anchor = id;
+    if (value.op == Op::Reduce) ++formula.passes;
     formula.rigid = formula.rigid || value.op == Op::Scan || (formula.anchor != no_value && value.output);
 
     if (value.in_place) {

@@ -17,6 +17,7 @@ struct Formula {
   int remaps = 0;          ///< of costly parts, one inside another
 
   ValueId anchor = no_value;  ///< the reduction or scan whose frame it is computed in
+  int passes = 0;             ///< over that frame: the longest chain of reductions
   bool rigid = false;         ///< its reductions cannot be repeated inside one thread
   bool nests = false;         ///< it does repeat one inside a thread
 

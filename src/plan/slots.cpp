@@ -27,7 +27,8 @@ class Scratch {
   std::size_t size_ = 0;
 };
 
-/// The value whose memory step `at` may write `written` to, if there is one.
+/// The value whose memory step `at` may write `written` to, if there is one. It has the same type, because a compiler
+/// may move a load past a store of another type.
 ValueId donor(const Plan& plan, int at, ValueId written, const std::vector<ValueId>& taken) {
   const Graph& graph = plan.graph;
   const Step& step = plan.steps[at];
@@ -38,7 +39,7 @@ ValueId donor(const Plan& plan, int at, ValueId written, const std::vector<Value
   for (const auto& [output, input] : call->may_overwrite) {
     const Value& value = graph[input];
     const bool dies = plan.last_read[input] == at && (value.op == Op::Data ? value.dying : !value.output);
-    if (output == written && dies && value.size() == graph[written].size() && value.bytes() == graph[written].bytes() &&
+    if (output == written && dies && value.size() == graph[written].size() && value.type == graph[written].type &&
         std::ranges::find(taken, input) == taken.end()) {
       return input;
     }
