@@ -1,12 +1,16 @@
 #include "jit/compile/compiler.hpp"
 
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <chrono>
 #include <filesystem>
+#include <future>
+#include <map>
 
 #include "base/counters.hpp"
 #include "base/files.hpp"
+#include "base/fork.hpp"
 #include "base/settings.hpp"
 #include "fusemat/error.hpp"
 #include "jit/compile/disk_cache.hpp"
@@ -43,26 +47,59 @@ bool load_from_disk(const std::string& key, const std::function<void(const std::
   return false;  // if the fault is the device's, it comes up again with the new binary
 }
 
+/// Threads that need one kernel at the same moment share one compile.
+class Compiles {
+ public:
+  static Compiles& under_way() {
+    static auto& compiles = *new Compiles;
+    return compiles;
+  }
+
+  /// The result of `compile`, in this thread or in one that began it for `key` earlier.
+  std::string share(const std::string& key, const std::function<std::string()>& compile) {
+    const Key in_this_process{getpid(), key};  // a forked child must not wait for its parent's threads
+    std::unique_lock lock(mutex_);
+    const auto [place, is_first] = results_.try_emplace(in_this_process);
+    std::packaged_task<std::string()> task(compile);
+    if (is_first) place->second = task.get_future();
+    const std::shared_future<std::string> result = place->second;
+    lock.unlock();
+    if (is_first) {
+      task();
+      lock.lock();
+      results_.erase(place);
+    }
+    return result.get();
+  }
+
+ private:
+  using Key = std::pair<pid_t, std::string>;
+  Compiles() { hold_across_fork(mutex_); }
+
+  std::mutex mutex_;
+  std::map<Key, std::shared_future<std::string>> results_;
+};
+
 }  // namespace
 
 void build(const Compiler& compiler, const Source& source, const std::function<void(const std::string&)>& load) {
   const auto start = std::chrono::steady_clock::now();
+  const auto record = [&](std::atomic<std::int64_t>& counter, std::string_view outcome) {
+    ++counter;
+    if (!settings().log_compiles) return;
+    const std::chrono::duration<double, std::milli> time = std::chrono::steady_clock::now() - start;
+    fmt::print(stderr, "fusemat: {} for {}: {} in {:.1f} ms\n", source.entry, compiler.target, outcome, time.count());
+  };
   if (!settings().dump_dir.empty()) save(settings().dump_dir, source, compiler.extension);
 
   const std::string key = compiler.identity + '\n' + source.text;
-  const bool found = load_from_disk(key, load);
-  if (!found) {
-    const std::string binary = compiler.compile(source);
-    load(binary);
+  if (load_from_disk(key, load)) return record(counters.disk_hits, "loaded from the disk cache");
+  load(Compiles::under_way().share(key, [&] {
+    std::string binary = compiler.compile(source);
     disk_cache().store(key, binary);
-  }
-  ++(found ? counters.disk_hits : counters.compiles);
-
-  if (settings().log_compiles) {
-    const std::chrono::duration<double, std::milli> time = std::chrono::steady_clock::now() - start;
-    fmt::print(stderr, "fusemat: {} for {}: {} in {:.1f} ms\n", source.entry, compiler.target,
-               found ? "loaded from the disk cache" : "compiled", time.count());
-  }
+    record(counters.compiles, "compiled");
+    return binary;
+  }));
 }
 
 void report_failure(const Source& source, std::string_view extension, std::string_view message) {
