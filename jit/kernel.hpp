@@ -129,6 +129,7 @@ struct Axis {
   int rank = 0;            ///< among the axes of threads and blocks; 0 varies fastest
 
   bool exact = false;        ///< no thread passes the end
+  int full_repeats = 0;      ///< or at least none in so many of the first repeats
   bool ragged = false;       ///< the last group of lanes may be partial
   bool compensated = false;  ///< there are so many turns that sums carry their rounding error
 
@@ -136,6 +137,10 @@ struct Axis {
   int lead_in = 0, lead_out = 0;
 
   [[nodiscard]] int tile() const { return lanes * threads * repeat; }
+  /// The blocks of a cluster take neighbouring elements, as if they were one large block.
+  [[nodiscard]] int repeat_stride() const {
+    return lanes * threads * (blocks == Blocks::Cluster ? static_cast<int>(count.literal) : 1);
+  }
   friend auto operator<=>(const Axis&, const Axis&) = default;
 };
 

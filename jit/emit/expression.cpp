@@ -14,7 +14,7 @@ namespace {
 Expression::Precedence precedence_of(std::string_view symbol) {
   if (symbol == "*" || symbol == "/" || symbol == "%") return Expression::Product;
   if (symbol == "+" || symbol == "-") return Expression::Sum;
-  return symbol == "&" || symbol == "|" || symbol == "&&" ? Expression::Logic : Expression::Comparison;
+  return symbol == "&" || symbol == "|" || symbol == "||" ? Expression::Logic : Expression::Comparison;
 }
 
 /// The operator form of an operation, if it has one.
@@ -48,7 +48,7 @@ Expression infix(const Expression& a, std::string_view symbol, const Expression&
   if (precedence > Expression::Comparison) {
     return {fmt::format("{} {} {}", a.at(precedence), symbol, b.at(precedence + 1)), precedence};
   }
-  const int tightness = symbol == "&&" ? Expression::Comparison : Expression::Sum;
+  const int tightness = symbol == "||" ? Expression::Comparison : Expression::Sum;
   return {fmt::format("{} {} {}", a.at(tightness), symbol, b.at(tightness)), precedence};
 }
 

@@ -152,11 +152,12 @@ void Geometry::locate_thread() {
       continue;
     }
     const std::string end = names_.number(own.extent);
+    const bool has_share = own.blocks == Axis::Blocks::Grid;
     text_.constant(index, variable(axis, "first"), start ? start->text : "0");
     text_.constant(index, variable(axis, "end"),
-                   start ? fmt::format("fm::minimum<{}>({} + {}, {})", index, variable(axis, "first"),
-                                       names_.number(own.share), end)
-                         : end);
+                   has_share ? fmt::format("fm::minimum<{}>({} + {}, {})", index, variable(axis, "first"),
+                                           names_.number(own.share), end)
+                             : end);
   }
 }
 
@@ -167,14 +168,14 @@ void Geometry::open_turns(int axis) {
   // Unrolled, a delay line is renamed rather than copied. Elsewhere `repeat` has done all the unrolling that pays.
   if (on_gpu()) text_.line("#pragma unroll {}", kernel_.sweep ? 3 : 1);
   text_.open(fmt::format("for ({0} {1} = {2}; {1} < {3}; {1} += {4})", names_.index_type(), turn, first,
-                         variable(axis, "end"), own.tile()));
+                         variable(axis, "end"), own.repeat_stride() * own.repeat));
   locate_along(axis, Expression{turn});
 }
 
 Expression Geometry::past_first(int axis, bool with_lane) const {
   const Axis& own = kernel_.axes[axis];
   std::optional<Expression> distance;
-  if (own.repeat > 1) distance = times({variable(Loop{axis, false})}, std::int64_t{own.threads} * own.lanes);
+  if (own.repeat > 1) distance = times({variable(Loop{axis, false})}, own.repeat_stride());
   if (with_lane && own.lanes > 1) distance = plus(distance, {variable(Loop{axis, true})});
   return distance.value_or(literal(0));
 }
@@ -188,6 +189,10 @@ Expression Geometry::position(int axis) const {
   return kernel_.axes[axis].lanes > 1 ? infix(coordinate(axis), "+", {variable(Loop{axis, true})}) : coordinate(axis);
 }
 
+Expression Geometry::is_full_repeat(int axis) const {
+  return infix({variable(Loop{axis, false})}, "<", literal(kernel_.axes[axis].full_repeats));
+}
+
 Condition Geometry::in_range(Varies varies) const {
   Condition condition;
   for (int axis = 0; axis < kernel_.axis_count() && !kernel_.sweep; ++axis) {
@@ -195,8 +200,9 @@ Condition Geometry::in_range(Varies varies) const {
     if (own.exact || (varies & group_bit(axis)) == 0) continue;
     const bool by_lane = own.ragged && (varies & lane_bit(axis)) != 0;
     const bool group_is_in_range = leaves_early(axis) || (own.looped && own.threads * own.repeat == 1);
-    if (by_lane || !group_is_in_range)
-      condition.require(infix(past_first(axis, by_lane), "<", {variable(axis, "left")}));
+    if (!by_lane && group_is_in_range) continue;
+    const Expression inside = infix(past_first(axis, by_lane), "<", {variable(axis, "left")});
+    condition.require(own.full_repeats > 0 ? infix(is_full_repeat(axis), "||", inside) : inside);
   }
   return condition;
 }
@@ -204,7 +210,10 @@ Condition Geometry::in_range(Varies varies) const {
 std::optional<Expression> Geometry::lanes_left(int axis) const {
   if (!kernel_.axes[axis].ragged || kernel_.sweep) return {};
   const Expression left{variable(axis, "left")};
-  return kernel_.axes[axis].repeat > 1 ? infix(left, "-", past_first(axis, false)) : left;
+  if (kernel_.axes[axis].repeat == 1) return left;
+  const Expression lanes = infix(left, "-", past_first(axis, false));
+  return kernel_.axes[axis].full_repeats > 0 ? choice(is_full_repeat(axis), literal(kernel_.axes[axis].lanes), lanes)
+                                             : lanes;
 }
 
 void Geometry::require_owner(Condition& condition, Varies varies) const {

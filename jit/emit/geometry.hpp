@@ -76,6 +76,7 @@ class Geometry {
   [[nodiscard]] bool leaves_early(int axis) const;
   [[nodiscard]] Expression grid_position(int axis) const;
   [[nodiscard]] Expression past_first(int axis, bool with_lane) const;
+  [[nodiscard]] Expression is_full_repeat(int axis) const;
   void locate_along(int axis, const std::optional<Expression>& start);
 
   const Kernel& kernel_;

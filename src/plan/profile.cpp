@@ -44,24 +44,32 @@ void Profile::survey_instructions() {
                                                            : instruction.varies);
     if (instruction.is_access()) accesses_.push_back(&instruction);
     if (instruction.code == Code::Reduce && instruction.axis == inner) ++reductions;
+    if (instruction.code == Code::Delay) delayed_bytes += size_of(instruction.type);
     draws = draws || is_draw(instruction.op);
+    gathers = gathers || instruction.code == Code::Checked;
     scans = scans || instruction.code == Code::Scan;
     scatters = scatters || instruction.scatters;
     feeds_back = feeds_back || scans || phases[id] > ((instruction.varies & along_inner) != 0 ? 0 : 1);
   }
 }
 
-void Profile::survey_accesses() {
+std::vector<const Instruction*> Profile::large_accesses(int axis) const {
+  std::vector<const Instruction*> found = accesses_;
+  std::erase_if(found, [&](const Instruction* access) { return (access->varies & jit::axis_bits(axis)) == 0; });
   double most = 0;
-  for (const Instruction* access : accesses_) most = std::max(most, traffic(*access));
-  std::map<int, int> loads_of;
-  for (const Instruction* access : accesses_) {
-    if (traffic(*access) < most / 16) continue;
-    large_accesses_.push_back(access);
-    widest = std::max(widest, size_of(access->type));
-    stencil = stencil || ++loads_of[access->parameter] > 2;
-  }
+  for (const Instruction* access : found) most = std::max(most, traffic(*access));
+  std::erase_if(found, [&](const Instruction* access) { return traffic(*access) < most / 16; });
+  return found;
+}
 
+int Profile::widest(int axis) const {
+  int bytes = 1;
+  for (const Instruction* access : large_accesses(axis)) bytes = std::max(bytes, size_of(access->type));
+  return bytes;
+}
+
+void Profile::survey_accesses() {
+  if (outer.empty() && inner < 0) return;
   const auto contiguous_bytes = [&](int axis) {
     double bytes = 0;
     for (const Instruction* access : accesses_) {
@@ -74,11 +82,11 @@ void Profile::survey_accesses() {
   for (const int axis : outer) {
     if (contiguous_bytes(axis) > contiguous_bytes(fastest)) fastest = axis;
   }
-  for (const Instruction* access : large_accesses_) {
+  std::map<int, int> loads_of;
+  for (const Instruction* access : large_accesses(fastest)) {
+    stencil = stencil || ++loads_of[access->parameter] > 2;
     for (const int axis : outer) {
-      if (axis != fastest && is_contiguous(*access, axis) && (access->varies & jit::axis_bits(fastest)) != 0) {
-        crossed = axis;
-      }
+      if (axis != fastest && is_contiguous(*access, axis)) crossed = axis;
     }
   }
   if (inner < 0) return;
@@ -97,10 +105,10 @@ void Profile::survey_accesses() {
   row_words = std::max(1, words);
 }
 
-int Profile::aligned_lanes(int axis, int limit) const {
+int Profile::aligned_lanes(int axis, int limit, bool stores_only) const {
   std::int64_t lanes = limit;
-  for (const Instruction* access : large_accesses_) {
-    if (!is_contiguous(*access, axis)) continue;
+  for (const Instruction* access : large_accesses(axis)) {
+    if (!is_contiguous(*access, axis) || (stores_only && access->code != Code::Store)) continue;
     lanes = builder_.alignment(access->index, builder_.find(Code::Coord, axis), lanes);
     const int aligned = pointer_alignment(builder_, *access);
     if (aligned * size_of(access->type) < 16) lanes = std::min<std::int64_t>(lanes, aligned);

@@ -6,6 +6,7 @@
 
 #include "fusemat/error.hpp"
 #include "plan/split.hpp"
+#include "plan/tune.hpp"
 
 namespace fusemat::plan {
 namespace {
@@ -81,11 +82,14 @@ std::vector<int> spreading_order(const Split& split, const Profile& profile) {
 void complete_axes(Split& split, const Profile& profile, const jit::Target& target) {
   for (Axis& axis : split.axes) {
     const std::int64_t extent = axis.extent.literal;
+    const bool is_cluster = axis.blocks == Axis::Blocks::Cluster;
+    const int turn = axis.repeat_stride() * axis.repeat;
     if (!axis.looped) axis.share = {axis.tile() - axis.lead_in - axis.lead_out};
-    if (axis.blocks != Axis::Blocks::Cluster) axis.count = {ceil_div(extent, axis.share.literal)};
-    const std::int64_t covered = axis.looped && axis.blocks != Axis::Blocks::Cluster
-                                     ? round_up(extent, axis.tile())
-                                     : axis.count.literal * axis.share.literal;
+    if (!is_cluster) axis.count = {ceil_div(extent, axis.share.literal)};
+    const std::int64_t covered = round_up(extent, turn);
+    if (!axis.looped && extent < turn && axis.role == Axis::Role::Inner) {
+      axis.full_repeats = static_cast<int>(extent / axis.repeat_stride());
+    }
     // A map gains too little from knowing its extent to be compiled again for it.
     const bool any_extent = axis.role == Axis::Role::Outer && profile.outer.size() == 1 && profile.inner < 0;
     const bool knows_end =
@@ -94,6 +98,7 @@ void complete_axes(Split& split, const Profile& profile, const jit::Target& targ
     axis.ragged = axis.lanes > 1 && (any_extent || extent % axis.lanes != 0);
     axis.compensated =
         axis.role != Axis::Role::Outer && axis.looped && (!target.is_gpu() || axis.share.literal > 32 * axis.tile());
+    if (is_cluster) axis.share = {std::int64_t{axis.lanes} * axis.threads};
     const bool is_slowest = !profile.outer.empty() && &axis == &split.axes[profile.outer.back()];
     if (axis.role == Axis::Role::Outer && (axis.count.literal > 1 || is_slowest)) axis.blocks = Axis::Blocks::Grid;
   }
@@ -156,7 +161,8 @@ bool needs_wide_index(const Builder& builder, std::int64_t limit) {
     overall = std::max({overall, own, reach + 1024, instruction.bound.literal});
   }
   for (const Axis& axis : builder.kernel.axes) {
-    overall = std::max(overall, axis.count.literal * axis.share.literal + axis.tile());
+    overall =
+        std::max(overall, std::max(axis.extent.literal, axis.count.literal * axis.share.literal) + 8 * axis.tile());
   }
   return overall >= limit;
 }
@@ -196,7 +202,8 @@ void extract_parameters(Builder& builder, KernelCall& call) {
   for (Axis& axis : kernel.axes) {
     const bool unrolled = axis.exact && !axis.looped && axis.blocks != Axis::Blocks::Grid;
     if (!unrolled) generalise(axis.extent);
-    if (axis.looped) axis.blocks == Axis::Blocks::One ? void(axis.share = {}) : separate(axis.share);
+    if (axis.looped && axis.blocks == Axis::Blocks::One) axis.share = {};
+    if (axis.looped && axis.blocks == Axis::Blocks::Grid) separate(axis.share);
     const bool is_counted = axis.role == Axis::Role::Inner || (axis.grid_dimension == 0 && sharing_first_dimension > 1);
     if (axis.blocks == Axis::Blocks::Grid) is_counted ? separate(axis.count) : void(axis.count = {});
   }
@@ -254,7 +261,7 @@ KernelCall specialise(const Builder& lowered, const jit::Target& target, std::in
   Builder builder = rebuild(merged, split.axes, same_axes);
   jit::Kernel& kernel = builder.kernel;
   kernel.dialect = target.dialect;
-  kernel.overlaps = target.architecture >= 90;
+  kernel.overlaps = target.architecture >= 90 && tune("pdl", 1);
   kernel.vector_axis = split.vector_axis;
   kernel.resident_blocks = split.resident_blocks;
   kernel.wide_index = needs_wide_index(builder, narrow_index_limit);

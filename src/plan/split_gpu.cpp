@@ -33,18 +33,23 @@ class GpuSplit {
     } else {
       profile_.fastest == profile_.inner ? rows() : columns();
     }
+    split_.resident_blocks = tune("resident", split_.resident_blocks);
     return std::move(split_);
   }
 
  private:
   Axis& axis(int index) { return split_.axes[index]; }
-  [[nodiscard]] bool is_heavy() const { return profile_.weight > heavy_weight; }
-  [[nodiscard]] int full_lanes() const { return std::min(8, 16 / profile_.widest); }
+  [[nodiscard]] bool is_heavy() const { return profile_.weight > tune("heavy", heavy_weight); }
+  [[nodiscard]] int full_lanes(int index) const { return std::min(8, 16 / profile_.widest(index)); }
 
   /// 16 bytes at a time where addresses allow. Draws take four anyway, the words of one Philox block.
   [[nodiscard]] int lanes_for(int index) const {
-    if (is_heavy()) return 1;
-    const int lanes = std::max(profile_.aligned_lanes(index, full_lanes()), profile_.draws ? 4 : 1);
+    if (is_heavy())
+      return profile_.aligned_lanes(
+          index, std::min(profile_.weight > 2 * heavy_weight ? 1 : tune("heavy_lanes", 2), full_lanes(index)));
+    if (tune("force_lanes", 0)) return tune("force_lanes", 0);
+    const int lanes =
+        std::max(profile_.aligned_lanes(index, std::min(tune("lanes", 8), full_lanes(index))), profile_.draws ? 4 : 1);
     return profile_.outer.size() == 1 && profile_.inner < 0 ? lanes : power_of_two(profile_.extent(index), lanes);
   }
 
@@ -74,24 +79,31 @@ class GpuSplit {
 
   /// Has each thread take `repeat` turns along the fastest outer axis that has room for them.
   void deal_repeats(int repeat) {
-    const auto has_room = [&](int index) { return round_up(tiles(index), repeat) * 7 <= tiles(index) * 8; };
+    const auto has_room = [&](int index) {
+      return round_up(tiles(index), repeat * (index == profile_.fastest ? warp : 1)) * 7 <= tiles(index) * 8;
+    };
     const auto found = std::ranges::find_if(profile_.outer, has_room);
     if (!profile_.outer.empty()) axis(found == profile_.outer.end() ? profile_.outer.back() : *found).repeat = repeat;
   }
 
   // A full grid with 16 bytes in each thread: triad takes 266 us, against 292 with 4 bytes and 282 in a loop.
   void map() {
-    Axis& fastest = axis(profile_.fastest);
-    fastest.lanes = lanes_for(profile_.fastest);
-    deal_threads(tune("map_threads", block_threads));
-    if (is_heavy()) return;
-    if (profile_.stencil && profile_.outer.size() > 1) {  // rows that one thread reads twice come from the cache
-      axis(profile_.outer[1]).repeat = tune("stencil_rows", 8) / fastest.lanes;
-    } else if (fastest.lanes < full_lanes()) {
-      deal_repeats(tune("odd_repeat", 2) * full_lanes() / fastest.lanes);
-    } else {
-      deal_repeats(tune("map_repeat", 1));
+    const int index = profile_.fastest;
+    Axis& fastest = axis(index);
+    fastest.lanes = lanes_for(index);
+    if (profile_.stencil && profile_.outer.size() > 1 && !is_heavy()) {
+      // Shifted loads are never all aligned, but the stores may be. Rows that a thread reads again come from the cache.
+      fastest.lanes =
+          profile_.aligned_lanes(index, std::min(tune("stencil_lanes", 2), full_lanes(index)), /*stores_only=*/true);
+      const bool is_small = profile_.rows < std::int64_t{4096} * target_.multiprocessors;
+      if (!is_small) axis(profile_.outer[1]).repeat = tune("stencil_rows", 8) / fastest.lanes;
+      if (!is_small) fastest.repeat = tune("stencil_cols", 1);
+    } else if (!is_heavy()) {
+      // A gather waits for memory twice, so it needs twice the bytes in flight.
+      const int bytes = tune("map_bytes", profile_.gathers ? 32 : 16);
+      deal_repeats(std::clamp(bytes / (fastest.lanes * profile_.widest(index)), 1, 8 / std::min(4, fastest.lanes)));
     }
+    deal_threads(tune("map_threads", block_threads));
   }
 
   // Each thread takes a small square, which it reads along whichever axis is contiguous.
@@ -148,14 +160,15 @@ class GpuSplit {
     Axis& inner = axis(profile_.inner);
     inner.threads = threads;
     const std::int64_t repeat = ceil_div(elements, std::int64_t{threads} * inner.lanes);
-    inner.repeat = static_cast<int>(repeat > 8 ? round_up(repeat, 4) : repeat);
+    inner.repeat = static_cast<int>(repeat);
   }
 
   // Few threads to a row keep the shuffles few; several rows to a thread keep enough loads in flight.
   void short_rows() {
     Axis& inner = axis(profile_.inner);
     const std::int64_t groups = tiles(profile_.inner);
-    hold_row(inner.extent.literal, power_of_two(ceil_div(groups, tune("short_groups", 4)), warp));
+    hold_row(inner.extent.literal,
+             power_of_two(ceil_div(groups, tune("short_groups", inner.lanes == 1 ? 8 : 4)), warp));
     if (!is_heavy())
       axis(profile_.outer.front()).repeat = std::max(1, tune("short_elements", 8) / (inner.lanes * inner.repeat));
   }
@@ -174,7 +187,7 @@ class GpuSplit {
       inner.blocks = Axis::Blocks::Cluster;
       inner.count = {cluster_blocks};
     } else {
-      spread_inner(profile_.rows, tune("long_blocks", 16));
+      spread_inner(profile_.rows, tune("long_blocks", 32));
     }
   }
 
@@ -205,14 +218,17 @@ class GpuSplit {
       deal_threads(block_threads);
       return;
     }
-    const int threads = profile_.scans || fills_device ? block_threads : tune("col_threads", 2 * block_threads);
+    const int threads = profile_.scans || fills_device
+                            ? block_threads
+                            : tune("col_threads", across.lanes == 1 ? 2 * block_threads : block_threads);
     if (!is_heavy()) inner.repeat = across.lanes == 1 ? tune("col_odd_repeat", 8) : tune("col_repeat", 4);
     if (!profile_.scans && !fills_device) {
-      across.threads = power_of_two(tiles(profile_.fastest), tune("col_x", warp));
+      across.threads = power_of_two(tiles(profile_.fastest), tune("col_x", across.lanes == 1 ? 2 * warp : warp));
       inner.threads = power_of_two(tiles(profile_.inner), threads / across.threads);
     }
     deal_threads(threads / across.threads / inner.threads);
-    spread_inner(outer_blocks(), profile_.rows <= 256 ? tune("col_few_blocks", 2) : tune("col_blocks", 8));
+    spread_inner(outer_blocks(), profile_.rows <= 256 ? tune("col_few_blocks", profile_.reductions > 1 ? 2 : 4)
+                                                      : tune("col_blocks", 16));
   }
 
   // Arithmetic is the limit, so each thread takes several rows and uses every load for all of them.
@@ -232,7 +248,7 @@ class GpuSplit {
       inner.threads = power_of_two(std::max<std::int64_t>(1, tiles(profile_.inner) / 4), tune("pair_threads", 128));
     }
     if (profile_.weight <= 128)
-      rows.repeat = has_nested || row_a_thread ? tune("pair_rows", 2) : tune("pair_bodies", 8);
+      rows.repeat = has_nested || row_a_thread ? tune("pair_rows", 2) : tune("pair_bodies", 4);
     loop_over(inner, inner.extent.literal);
     deal_threads(std::max(1, 128 / inner.threads));
   }
@@ -243,7 +259,7 @@ class GpuSplit {
     Axis& columns = axis(last);
     Axis& rows = axis(last - 1);
     split_.vector_axis = last;
-    columns.lanes = std::clamp(16 / profile_.widest, 1, 4);
+    columns.lanes = std::clamp(16 / profile_.widest(last), 1, 4);
     columns.threads = warp;
     columns.lead_in = static_cast<int>(round_up(columns.lead_in, columns.lanes));
     columns.lead_out = static_cast<int>(round_up(columns.lead_out, columns.lanes));
@@ -252,7 +268,7 @@ class GpuSplit {
     const std::int64_t bands = std::max<std::int64_t>(
         1, tune("sweep_blocks", 32) * target_.multiprocessors / std::max<std::int64_t>(1, strips));
     loop_over(rows, std::clamp<std::int64_t>(ceil_div(rows.extent.literal, bands), 32, 256));
-    split_.resident_blocks = tune("sweep_resident", 0);
+    split_.resident_blocks = tune("sweep_resident", profile_.delayed_bytes * columns.lanes <= 18 * 16 ? 16 : 0);
   }
 
   const Profile& profile_;

@@ -23,11 +23,13 @@ __device__ inline fm::Pack<T, Lanes> load(const T* from, bool wanted = true) {
 // load_some: the first `count` lanes of a pack, and zeros after them
 template <int Lanes, int Width, class T, class Index>
 __device__ inline fm::Pack<T, Lanes> load_some(const T* from, Index count) {
-  fm::Pack<T, Lanes> pack = fm::load<Lanes, Width>(from, count >= Lanes);
+  fm::Pack<T, Lanes> pack{};
+  // The rare case comes first: after the wide load, it would wait for that to finish even where it is not taken.
 #pragma unroll
   for (int lane = 0; lane < Lanes - 1; ++lane) {
     if (lane < count && count < Lanes) pack[lane] = from[lane];
   }
+  if (count >= Lanes) pack = fm::load<Lanes, Width>(from);
   return pack;
 }
 
