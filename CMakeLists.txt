@@ -19,6 +19,8 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_CXX_STANDARD 20)
 add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;$<$<BOOL:${FUSEMAT_WARNINGS_AS_ERRORS}>:-Werror>>")
+# clang blames the caller for what libstdc++ and Boost use inside.
+add_compile_options("$<$<COMPILE_LANG_AND_ID:CXX,Clang>:-Wno-deprecated-declarations;-Wno-missing-braces>")
 
 include(GNUInstallDirs)
 include(cmake/cuda.cmake)
