@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include "base/fork.hpp"
 #include "fusemat/detail/evaluate.hpp"
 #include "fusemat/error.hpp"
 #include "graph/window.hpp"
@@ -10,13 +9,21 @@
 namespace fusemat::detail {
 namespace {
 
-/// Whether that was the last reference.
-bool drop_owner(const Node& node) { return node.owners.fetch_sub(1, std::memory_order_acq_rel) == 1; }
+/// Whether that was the last reference. Under `graph_mutex` a sole owner has no rivals, and can spare the atomic
+/// update.
+bool drop_owner(const Node& node) {
+  return node.owners.load(std::memory_order_acquire) == 1 || node.owners.fetch_sub(1, std::memory_order_acq_rel) == 1;
+}
 
 Node& released(Ref& ref) {
   Node& node = as_node(ref);
   (void)ref.release();
   return node;
+}
+
+[[noreturn]] void refuse_devices(Op op, Device a, Device b) {
+  throw DeviceError(fmt::format("{}: one operand is on {} and another on {}; move one with to_device",
+                                op == Op::Paste ? "assignment" : row(op).name, to_string(a), to_string(b)));
 }
 
 std::unique_ptr<Node> copy_of(Ref source) {
@@ -27,15 +34,6 @@ std::unique_ptr<Node> copy_of(Ref source) {
 }
 
 }  // namespace
-
-std::mutex& graph_mutex() {
-  static std::mutex* const mutex = [] {
-    auto* const immortal = new std::mutex;
-    hold_across_fork(*immortal);
-    return immortal;
-  }();
-  return *mutex;
-}
 
 std::uint64_t next_visit() {
   static std::uint64_t visits = 0;
@@ -79,7 +77,7 @@ void destroy(const NodeInfo* info) noexcept {
     return;
   }
   Graveyard graveyard;
-  const std::lock_guard lock(graph_mutex());
+  const std::lock_guard lock(graph_mutex);
   graveyard.bury(node);
 }
 
@@ -96,16 +94,14 @@ std::unique_ptr<Node> make_node(Op op, DType type, const Dims& shape, Mode mode)
   node->op = op;
   node->type = type;
   node->shape = shape;
+  node->count = element_count(shape);
   node->mode = mode;
   return node;
 }
 
 void add_operand(Node& node, Ref operand) {
   if (operand->device) {
-    if (node.device && node.device != operand->device) {
-      throw DeviceError(fmt::format("{}: one operand is on {} and another on {}; move one with to_device",
-                                    row(node.op).name, to_string(*node.device), to_string(*operand->device)));
-    }
+    if (node.device && node.device != operand->device) refuse_devices(node.op, *node.device, *operand->device);
     node.device = operand->device;
   }
   node.borrows = node.borrows || operand->borrows;
@@ -121,7 +117,7 @@ Ref record(std::unique_ptr<Node> node) {
   }
   if (!node->operands.empty() && !node->borrows) {
     Window& window = Window::of_this_thread();
-    const std::lock_guard lock(graph_mutex());
+    const std::lock_guard lock(graph_mutex);
     window.add(*node);
   }
   return Ref(node.release());

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "fusemat/detail/graph.hpp"
+#include "graph/graph_mutex.hpp"
 
 namespace fusemat::runtime {
 class IndexCheck;
@@ -45,27 +46,32 @@ struct Along {
 struct Node : NodeInfo {
   Op op = Op::Data;
   Mode mode;
-  bool writes = false;           ///< a paste that is an assignment
-  bool through = false;          ///< a paste that must write to the memory of its base
-  bool assigned = false;         ///< state, which the kernel that computes it stores
-  bool computed_before = false;  ///< an earlier evaluation computed it without storing it
-  bool claimed = false;          ///< a running evaluation will store or overwrite it
+  bool writes = false;                ///< a paste that is an assignment
+  bool through = false;               ///< a paste that must write to the memory of its base
+  std::atomic<bool> assigned{false};  ///< state, which the kernel that computes it stores
+  bool computed_before = false;       ///< an earlier evaluation computed it without storing it
+  bool claimed = false;               ///< a running evaluation will store or overwrite it
+  std::int64_t count = 1;             ///< of elements
   boost::container::small_vector<Ref, 3> operands;
-  std::variant<std::monostate, Storage, Bits, Picks, Along, const UserFunction*> attribute;
   std::shared_ptr<const std::string> name;
 
   Window* window = nullptr;  ///< that lists it as pending
-  int weight = 0;            ///< in that window
-  boost::intrusive::list_member_hook<> link;
+  boost::intrusive::list_member_hook<boost::intrusive::link_mode<boost::intrusive::normal_link>> link;
   std::uint64_t counted_in = 0;  ///< the window period that last counted these stored bytes
+  int weight = 0;                ///< in that window
 
   // Scratch for a walk over the graph; `position` is valid if `visit` is that walk's number.
-  std::uint64_t visit = 0;
   int position = 0;
+  std::uint64_t visit = 0;
   Node* next_dead = nullptr;
 
+  std::variant<std::monostate, Storage, Bits, Picks, Along, const UserFunction*> attribute;  // last, as it is large
+
+  static void* operator new(std::size_t bytes);
+  static void operator delete(void* memory) noexcept;
+
   [[nodiscard]] bool is_stored() const { return op == Op::Data; }
-  [[nodiscard]] std::int64_t size() const { return element_count(shape); }
+  [[nodiscard]] std::int64_t size() const { return count; }
   [[nodiscard]] std::int64_t bytes() const { return size() * size_of(type); }
   [[nodiscard]] const Storage& storage() const { return std::get<Storage>(attribute); }
   [[nodiscard]] Dims strides() const { return storage().foreign_strides.value_or(row_major_strides(shape)); }
@@ -80,9 +86,6 @@ inline Node& as_node(const Ref& ref) { return const_cast<Node&>(static_cast<cons
 
 /// Another reference to `node`, or null if its last owner is already destroying it.
 Ref share(Node& node);
-
-/// Held while nodes are linked, walked or committed: never while compiling, running a kernel or waiting for a device.
-std::mutex& graph_mutex();
 
 /// A number that no earlier walk has used. Needs `graph_mutex`.
 std::uint64_t next_visit();

@@ -95,14 +95,11 @@ Ref gather(Ref source, Ref indices, int axis, const char* operation, Mode mode) 
   return with_operands(std::move(node), operands);
 }
 
-void mark_assigned(const Ref& node) {
-  const std::lock_guard lock(graph_mutex());
-  as_node(node).assigned = true;
-}
+void mark_assigned(const Ref& node) { as_node(node).assigned.store(true, std::memory_order_relaxed); }
 
 void set_name(const Ref& node, std::string_view name) {
   auto text = std::make_shared<const std::string>(name);
-  const std::lock_guard lock(graph_mutex());
+  const std::lock_guard lock(graph_mutex);
   as_node(node).name.swap(text);
 }
 

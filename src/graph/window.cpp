@@ -1,7 +1,6 @@
 #include "graph/window.hpp"
 
 #include <algorithm>
-#include <boost/container_hash/hash.hpp>
 #include <limits>
 #include <tuple>
 #include <unordered_map>
@@ -78,8 +77,9 @@ struct Window::Survey {
   [[nodiscard]] std::size_t context(int at) const {
     std::size_t hash = 0;
     for (int back = std::max(0, at - 7); back <= at; ++back) {
-      boost::hash_combine(hash, entries[back].node->op);
-      boost::hash_combine(hash, entries[back].node->size());
+      const Node& node = *entries[back].node;
+      hash = (hash + static_cast<std::uint64_t>(node.size()) * 256 + static_cast<std::uint8_t>(node.op)) *
+             0x9E3779B97F4A7C15;
     }
     return hash;
   }
@@ -112,7 +112,7 @@ Window& Window::of_this_thread() {
 }
 
 Window::~Window() {
-  const std::lock_guard lock(graph_mutex());
+  const std::lock_guard lock(graph_mutex);
   while (!nodes_.empty()) remove(nodes_.front());
 }
 
@@ -228,7 +228,7 @@ Handle::Handle(Ref node) {
   if (node && !node->device) node = placed(std::move(node));
   Window& window = Window::of_this_thread();
   while (window.needs_attention()) {
-    std::unique_lock lock(graph_mutex());
+    std::unique_lock lock(graph_mutex);
     const std::vector<Ref> roots = window.overdue();
     lock.unlock();
     evaluate(roots);

@@ -59,8 +59,7 @@ class Window {
   std::vector<Ref> cut_by_weight(const Survey& survey);
   std::vector<Ref> cut_by_bytes(const Survey& survey);
 
-  boost::intrusive::list<Node, boost::intrusive::member_hook<Node, boost::intrusive::list_member_hook<>, &Node::link>>
-      nodes_;
+  boost::intrusive::list<Node, boost::intrusive::member_hook<Node, decltype(Node::link), &Node::link>> nodes_;
   std::atomic<int> weight_{0};
   int pauses_ = 0;
   std::int64_t fresh_bytes_ = 0;  ///< of stored operands first seen since pinned memory was last measured

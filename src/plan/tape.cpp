@@ -58,7 +58,7 @@ std::pair<const std::byte*, const std::byte*> memory_of(const Node& stored) {
 Tape::Tape(const Request& request) : request_(request) {
   const Node& first = as_node(request.roots.front());
   const Device device = first.device.value_or(Device{});
-  key_ = {static_cast<std::int64_t>(device.kind), device.index, narrow_index_limit.load(std::memory_order_relaxed)};
+  put(static_cast<std::int64_t>(device.kind), device.index, narrow_index_limit.load(std::memory_order_relaxed));
   if (first.through) destination_ = &as_node(first.operands[0]);
   for (const Ref& root : request.roots) {
     if (as_node(root).is_stored()) continue;
@@ -84,22 +84,22 @@ void Tape::walk(Node& root) {
   if (root.visit != visit_) path.push_back({&root, 0});
   while (!path.empty()) {
     auto& [node, next_operand] = path.back();
-    if (node->claimed) {
-      blocked_ = true;
-      return;
-    }
     if (next_operand == node->operands.size()) {
-      if (!stands_for_destination(*node)) write(*node);
+      write(*node);
       path.pop_back();
     } else if (Node& operand = as_node(node->operands[next_operand++]); operand.visit != visit_) {
-      path.push_back({&operand, 0});
+      if (!operand.operands.empty()) {
+        path.push_back({&operand, 0});
+      } else if (destination_ == nullptr || !stands_for_destination(operand)) {
+        write(operand);
+      }
     }
   }
 }
 
 /// Two spans over the very same elements are one value, so that `s = s + 1` can run in place.
 bool Tape::stands_for_destination(Node& node) {
-  if (destination_ == nullptr || &node == destination_ || !node.is_stored()) return false;
+  if (&node == destination_ || !node.is_stored()) return false;
   const auto [first, last] = memory_of(node);
   const auto [destination_first, destination_last] = memory_of(*destination_);
   if (!std::less<>{}(first, destination_last) || !std::less<>{}(destination_first, last)) return false;
@@ -116,8 +116,12 @@ bool Tape::stands_for_destination(Node& node) {
 void Tape::write(Node& node) {
   node.visit = visit_;
   node.position = size();
+  const std::size_t longest_entry = 1 + node.operands.size() + std::size_t{6} * Dims::capacity;
+  if (length_ + longest_entry > key_.size())
+    key_.resize(4 * (key_.size() + longest_entry), boost::container::default_init);
   has_names_ = has_names_ || node.name != nullptr;
-  entries_.push_back({.node = &node, .header = static_cast<int>(key_.size())});
+  blocked_ = blocked_ || node.claimed;
+  entries_.push_back({.node = &node, .header = length_});
 
   std::int64_t word = std::int64_t{static_cast<std::uint8_t>(node.op)} << header::op |
                       std::int64_t{static_cast<std::uint8_t>(node.type)} << header::type |
@@ -127,16 +131,16 @@ void Tape::write(Node& node) {
     if (detail::is_view(node.op) || request_.fused.value_or(node.mode.fused)) word |= header::fused;
     if (node.mode.fast) word |= header::fast;
     if (node.mode.inner) word |= header::inner;
-    if (node.assigned) word |= header::assigned;
+    if (node.assigned.load(std::memory_order_relaxed)) word |= header::assigned;
     if (node.through) word |= header::through;
     if (runs_in_place(node)) word |= header::in_place;
   }
-  key_.push_back(word);
-  for (const std::int64_t extent : node.shape) key_.push_back(extent);
+  put(word);
+  for (const std::int64_t extent : node.shape) put(extent);
   bool reads_product = false;
   for (const Ref& ref : node.operands) {
     const Node& operand = as_node(ref);
-    key_.push_back(operand.position);
+    put(operand.position);
     ++entries_[operand.position].uses;
     reads_product = reads_product || operand.op == Op::Matmul;
   }
@@ -150,23 +154,23 @@ void Tape::write(Node& node) {
   if (node.op == Op::Data) {
     write_storage(node);
   } else if (node.op == Op::Const) {
-    key_.push_back(static_cast<std::int64_t>(words_.size()));
+    put(static_cast<std::int64_t>(words_.size()));
     words_.push_back(std::get<detail::Bits>(node.attribute));
   } else if (node.op == Op::View) {
     write_picks(node, node.operands[0]->shape, node.shape);
   } else if (node.op == Op::Paste) {
     write_picks(node, node.shape, node.operands[1]->shape);
   } else if (const auto* along = std::get_if<Along>(&node.attribute)) {
-    key_.insert(key_.end(), {along->axes, static_cast<std::int64_t>(along->fold), along->chunk,
-                             std::bit_cast<std::int64_t>(along->operation)});
+    put(along->axes, static_cast<std::int64_t>(along->fold), along->chunk,
+        std::bit_cast<std::int64_t>(along->operation));
   } else if (node.op == Op::Call) {
-    key_.push_back(std::bit_cast<std::int64_t>(std::get<const detail::UserFunction*>(node.attribute)));
+    put(std::bit_cast<std::int64_t>(std::get<const detail::UserFunction*>(node.attribute)));
   }
 }
 
 void Tape::write_storage(const Node& node) {
-  key_.push_back(alignment_of(std::bit_cast<std::uintptr_t>(node.storage().buffer.get()), 16));
-  for (const std::int64_t stride : node.strides()) key_.push_back(stride);
+  put(alignment_of(std::bit_cast<std::uintptr_t>(node.storage().buffer.get()), 16));
+  for (const std::int64_t stride : node.strides()) put(stride);
 }
 
 void Tape::write_picks(const Node& node, const Dims& whole, const Dims& part) {
@@ -182,12 +186,12 @@ void Tape::write_picks(const Node& node, const Dims& whole, const Dims& part) {
   for (int axis = 0; axis < picks.size(); ++axis) {
     const Pick& pick = picks[axis];
     if (builds || trims_ends(pick, whole[axis], part)) {
-      key_.insert(key_.end(), {pick.axis, pick.step, pick.start, -1, 1});
+      put(pick.axis, pick.step, pick.start, -1, 1);
       continue;
     }
     // Wide accesses are worth a few variants of a kernel only along a long row.
     const bool long_row = axis == picks.size() - 1 && pick.axis >= 0 && element_count(part) >= 4096;
-    key_.insert(key_.end(), {pick.axis, pick.step, 0, word++, long_row ? alignment_of(pick.start, 8) : 1});
+    put(pick.axis, pick.step, 0, word++, long_row ? alignment_of(pick.start, 8) : 1);
     if (twin == nullptr) words_.push_back(detail::bits_of(pick.start));
   }
 }

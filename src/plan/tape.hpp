@@ -26,7 +26,7 @@ class Tape {
  public:
   explicit Tape(const Request& request);
 
-  /// If so, another thread is evaluating one of the nodes, and the tape is incomplete.
+  /// If so, another thread is evaluating one of the nodes, and the tape must not be used.
   [[nodiscard]] bool blocked() const { return blocked_; }
   /// Whether the destination of a `through` paste shares memory with another stored value.
   [[nodiscard]] bool overlaps_destination() const { return overlaps_destination_; }
@@ -38,7 +38,7 @@ class Tape {
   [[nodiscard]] bool has_names() const { return has_names_; }
   void mark_computed() const;
 
-  [[nodiscard]] Key key() const { return {key_.data(), key_.size()}; }
+  [[nodiscard]] Key key() const { return {key_.data(), static_cast<std::size_t>(length_)}; }
   [[nodiscard]] std::span<const detail::Bits> words() const { return {words_.data(), words_.size()}; }
   [[nodiscard]] int size() const { return static_cast<int>(entries_.size()); }
   [[nodiscard]] detail::Node& node(ValueId id) const { return *entries_[id].node; }
@@ -61,6 +61,11 @@ class Tape {
   void write_picks(const detail::Node& node, const Dims& whole, const Dims& part);
   bool stands_for_destination(detail::Node& node);
   void decide_what_to_store();
+  /// Appends to the key, in which `write` has made room.
+  template <class... Words>
+  void put(Words... words) {
+    ((key_[length_++] = words), ...);
+  }
   void flag(const Entry& entry, std::int64_t flag) { key_[entry.header] |= flag; }
 
   const Request& request_;
@@ -70,7 +75,8 @@ class Tape {
   bool has_names_ = false;
   bool overlaps_destination_ = false;
   std::vector<const detail::Node*> pinned_bases_;
-  boost::container::small_vector<std::int64_t, 128> key_;
+  boost::container::small_vector<std::int64_t, 192> key_{192, boost::container::default_init};
+  int length_ = 0;  ///< of the key
   boost::container::small_vector<detail::Bits, 16> words_;
   boost::container::small_vector<Entry, 32> entries_;
 };

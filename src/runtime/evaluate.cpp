@@ -2,7 +2,7 @@
 
 #include "runtime/evaluate.hpp"
 
-#include <condition_variable>
+#include <atomic>
 
 #include "graph/window.hpp"
 #include "runtime/job.hpp"
@@ -16,9 +16,14 @@ using detail::Ref;
 using plan::Request;
 using plan::Tape;
 
-std::condition_variable& claims_ended() {
-  static auto* const immortal = new std::condition_variable;
-  return *immortal;
+/// Counts the evaluations that have ended. It changes under `graph_mutex`.
+constinit std::atomic<std::uint32_t> evaluations{0};
+
+void wait_for_an_evaluation(std::unique_lock<detail::GraphMutex>& lock) {
+  const std::uint32_t seen = evaluations.load(std::memory_order_relaxed);
+  lock.unlock();
+  evaluations.wait(seen);
+  lock.lock();
 }
 
 /// A row that is still to be read would make a small write copy its whole matrix, so it is evaluated with the write.
@@ -39,10 +44,10 @@ bool add_pinning_readers(const Tape& tape, std::span<const Ref> roots, std::vect
 void start(Request request, std::optional<Job>& job) {
   std::vector<Ref> widened;
   std::vector<std::shared_ptr<const Executable>> evicted;
-  for (std::unique_lock lock(graph_mutex());;) {
+  for (std::unique_lock lock(graph_mutex);;) {
     const Tape tape(request);
     if (tape.blocked()) {
-      claims_ended().wait(lock);
+      wait_for_an_evaluation(lock);
     } else if (tape.size() == 0) {
       return;
     } else if (add_pinning_readers(tape, request.roots, widened)) {
@@ -73,10 +78,11 @@ void evaluate_on_one_device(std::span<const Ref> roots) {
     failure = std::current_exception();
   }
   {
-    const std::lock_guard lock(graph_mutex());
+    const std::lock_guard lock(graph_mutex);
     job->commit(graveyard);
+    ++evaluations;
   }
-  claims_ended().notify_all();
+  evaluations.notify_all();
   if (failure) std::rethrow_exception(failure);
   if (evaluation_log != nullptr) evaluation_log->push_back(job->origin());
 }
@@ -84,7 +90,7 @@ void evaluate_on_one_device(std::span<const Ref> roots) {
 }  // namespace
 
 void with_tape(const Request& request, const std::function<void(const Tape&)>& use) {
-  for (std::unique_lock lock(graph_mutex());; claims_ended().wait(lock)) {
+  for (std::unique_lock lock(graph_mutex);; wait_for_an_evaluation(lock)) {
     if (const Tape tape(request); !tape.blocked()) return use(tape);
   }
 }

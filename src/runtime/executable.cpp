@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <bit>
 #include <cstring>
-#include <string_view>
 
 #include "base/recent_cache.hpp"
 #include "fusemat/error.hpp"
@@ -24,8 +24,12 @@ constexpr std::size_t plan_weight = 64;
 constexpr std::size_t cache_weight = 1 << 16;
 
 struct KeyHash {
+  /// Keys run to thousands of words, so this keeps the chain of dependent instructions short.
   std::size_t operator()(plan::Key key) const {
-    return std::hash<std::string_view>{}({reinterpret_cast<const char*>(key.data()), key.size_bytes()});
+    std::uint64_t hash = 0;
+    for (const std::int64_t word : key)
+      hash = std::rotl(hash, 5) + static_cast<std::uint64_t>(word) * 0x9E3779B97F4A7C15;
+    return hash;
   }
 };
 struct KeyEqual {

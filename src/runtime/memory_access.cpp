@@ -27,7 +27,7 @@ bool is_dense(const Dims& shape, const Dims& strides) {
 
 /// Finds an array, or a row or element of one, that is already in memory, so that reading it launches nothing.
 std::optional<Region> find_in_memory(const Ref& ref) {
-  const std::lock_guard lock(graph_mutex());
+  const std::lock_guard lock(graph_mutex);
   const Ref* viewed = &ref;
   while (as_node(*viewed).op == Op::Reshape) viewed = as_node(*viewed).operands.data();
   const Node& node = as_node(*viewed);
