@@ -35,6 +35,43 @@ Dims sweep_shape(Dice& dice, int multiprocessors) {
   return batch == 1 ? Dims{rows, columns} : Dims{batch, rows, columns};
 }
 
+/// Lines too long for one block, or just short enough, in numbers around those that fill the device.
+Dims long_lines_shape(Dice& dice, std::int64_t most, int multiprocessors) {
+  const std::int64_t length =
+      dice.one_of({4096, 8192, 16'384, 16'384, 20'000, 32'768, 40'000, 131'072, 140'000}) + dice.one_of({0, 0, 1, 4});
+  const int for_clusters = std::max(2, multiprocessors / 4);
+  const std::int64_t lines = dice.one_of({1, 3, 16, for_clusters, for_clusters, for_clusters + 1, 4 * multiprocessors});
+  const std::int64_t fitting = std::min(lines, most / length);
+  return dice.percent(75) ? Dims{fitting, length} : Dims{length, fitting};
+}
+
+/// The shape that a program starts from, and a move that it is sure to make.
+struct Theme {
+  Dims shape;
+  Id (Moves::*move)(Id) = nullptr;
+};
+
+/// A real card's thresholds lie at millions of elements, which the interpreter can afford only now and then.
+Theme any_theme(Dice& dice, int multiprocessors) {
+  const bool is_card = multiprocessors > 8;
+  const int choice = dice.below(1000);
+  if (choice < 15) return {any_shape(dice, dice.one_of({1, 2, 2, 3}), 200, multiprocessors), &Moves::loop};
+  if (choice < (is_card ? 30 : 75)) return {sweep_shape(dice, multiprocessors), &Moves::stencil};
+
+  const auto folding = dice.one_of({&Moves::fold, &Moves::row_program, &Moves::row_program, &Moves::scan});
+  if (choice >= 930) {
+    const std::int64_t most = is_card ? (choice >= 990 ? 36'000L : 5'500L) * multiprocessors : 300'000;
+    return {long_lines_shape(dice, std::max<std::int64_t>(most, 150'000), multiprocessors), folding};
+  }
+  if (is_card && choice >= 920) {
+    return {any_shape(dice, 2, 17'000L * multiprocessors, multiprocessors), dice.one_of({folding, &Moves::any_move})};
+  }
+  const std::int64_t elements = dice.one_of({8, 60, 200, 200, 1000, 1000, 5000, 5000, 20'000, 20'000, 70'000, 200'000});
+  const int rank = elements > 20'000 ? dice.one_of({1, 2, 2, 2, 3, 3})
+                                     : dice.one_of({0, 1, 1, 1, 2, 2, 2, 2, 2, 2, 3, 3, 3, 4, 4, 5, 6, 7, 8});
+  return {any_shape(dice, rank, elements, multiprocessors)};
+}
+
 /// Long axes grow by a step that keeps their alignment, so that most kernels serve again with other arguments.
 void grow(Dims& shape) {
   if (shape.empty()) return;
@@ -70,40 +107,26 @@ void finish(Moves& moves, Id result) {
 
 Program generate(std::uint64_t seed, int multiprocessors, bool grown) {
   Dice dice(seed);
-  const bool is_card = multiprocessors > 8;
-  const int theme = dice.below(1000);
-  const bool sweeps = theme < (is_card ? 15 : 60);
-  const bool loops = theme >= 980;
-  const bool is_huge = is_card && theme >= 965 && !loops;
-
-  const std::int64_t usual = dice.one_of({8, 60, 200, 200, 1000, 1000, 5000, 5000, 20'000, 20'000, 70'000, 300'000});
-  const std::int64_t elements = loops ? 200 : (is_huge ? dice.one_of({9'000L, 34'000L}) * multiprocessors : usual);
-  const int rank = elements > 20'000 ? dice.one_of({1, 2, 2, 2, 2, 3})
-                                     : dice.one_of({0, 1, 1, 1, 2, 2, 2, 2, 2, 2, 3, 3, 3, 4, 4, 5, 6, 7, 8});
-  Dims shape = sweeps ? sweep_shape(dice, multiprocessors) : any_shape(dice, rank, elements, multiprocessors);
+  const Theme theme = any_theme(dice, multiprocessors);
+  Dims shape = theme.shape;
   if (grown) grow(shape);
 
   Moves moves;
   moves.dice = Dice(dice.next());
   moves.most_elements = std::max<std::int64_t>(element_count(shape) * 3 / 2, 2000);
-  moves.loop_weight = dice.one_of({300, 2300, 3600});
   moves.unfused_percent = dice.percent(4) ? 15 : 0;
   moves.program.wide_indices = dice.percent(12);
   Id newest = moves.input(moves.any_type(), shape);
   moves.visible = {newest};
 
-  const auto count = is_huge || sweeps ? dice.between(1, 3) : dice.between(2, 6);
-  const auto themed = dice.below(sweeps ? (count + 2) / 2 : count) / (sweeps ? 2 : 1);
+  const std::int64_t count = theme.move != nullptr ? dice.between(1, 3) : dice.between(2, 6);
+  const std::int64_t themed_step = count > 1 && dice.percent(25) ? 1 : 0;
   for (std::int64_t step = 0; step < count; ++step) {
     moves.dice = Dice(dice.next());
     const Id old = moves.dice.one_of(moves.visible);
     const bool has_shrunk = moves.size(newest) < element_count(shape) / 16;
     const Id x = dice.percent(has_shrunk ? 50 : 15) ? old : newest;
-    if (step == themed && (sweeps || loops)) {
-      newest = sweeps ? moves.stencil(x) : moves.loop(x);
-    } else {
-      newest = moves.any_move(x);
-    }
+    newest = theme.move != nullptr && step == themed_step ? (moves.*theme.move)(x) : moves.any_move(x);
     newest = moves.hold(newest, dice.one_of({Hold::Formula, Hold::Formula, Hold::Array, Hold::Array, Hold::Assigned}));
     moves.visible.push_back(newest);
     if (const int choice = dice.below(100); choice < 6) {

@@ -29,15 +29,15 @@ Tests the device that FUSEMAT_DEVICE names.
   --jobs     how many processes to use (1)
   --unfused  run one program in this many with fusion off as well (4)
   --shrink   how many seconds to spend on shrinking failures (60)
+  --failures stop after this many (20)
   --print    with 1, print each program
 )";
 
 struct Options {
-  std::int64_t seed = 1, count = -1, seconds = -1, jobs = 1, unfused = 4, shrink = 60, print = 0;
+  std::int64_t seed = 1, count = -1, seconds = -1, jobs = 1, unfused = 4, shrink = 60, failures = 20, print = 0;
 };
 
 constexpr int most_jobs = 256;
-constexpr int most_failures = 20;
 constexpr unsigned hang_seconds = 300;
 
 /// What the processes share.
@@ -47,6 +47,7 @@ struct Board {
     bool grown = false;
   };
   std::array<Turn, most_jobs> turns;
+  std::atomic<bool> stopping;
   std::atomic<int> multiprocessors;
   std::atomic<std::int64_t> started, passed, unfused, statements, kernels, exact, close, free;
 };
@@ -105,7 +106,8 @@ class Session {
       if (status == 0) continue;
       failures.push_back(board_->turns[job]);
       if (WIFSIGNALED(status)) fmt::print("seed {}: killed by signal {}\n", failures.back().seed, WTERMSIG(status));
-      if (failures.size() < most_failures) workers[start_worker(job)] = job;
+      if (std::ssize(failures) >= options_.failures) board_->stopping = true;
+      if (!board_->stopping) workers[start_worker(job)] = job;
     }
     print_totals(failures.size());
     const auto deadline = Clock::now() + std::chrono::seconds(options_.shrink);
@@ -133,7 +135,7 @@ class Session {
     board_->multiprocessors = multiprocessors();
     while (options_.seconds < 0 || seconds() < static_cast<double>(options_.seconds)) {
       const std::int64_t index = board_->started++;
-      if (options_.count >= 0 && index >= options_.count) return;
+      if (board_->stopping || (options_.count >= 0 && index >= options_.count)) return;
       const std::int64_t compiles = fusemat::stats().compiles;
       Compared compared;
       for (const bool grown : {false, true}) {
@@ -189,10 +191,10 @@ class Session {
 
 Options parse(std::span<char*> arguments) {
   Options options;
-  const std::map<std::string_view, std::int64_t*> fields{{"--seed", &options.seed},       {"--count", &options.count},
-                                                         {"--seconds", &options.seconds}, {"--jobs", &options.jobs},
-                                                         {"--unfused", &options.unfused}, {"--shrink", &options.shrink},
-                                                         {"--print", &options.print}};
+  const std::map<std::string_view, std::int64_t*> fields{
+      {"--seed", &options.seed},   {"--count", &options.count},      {"--seconds", &options.seconds},
+      {"--jobs", &options.jobs},   {"--unfused", &options.unfused},  {"--shrink", &options.shrink},
+      {"--print", &options.print}, {"--failures", &options.failures}};
   for (; arguments.size() >= 2 && fields.contains(arguments[0]); arguments = arguments.subspan(2)) {
     const std::string_view text = arguments[1];
     if (text.empty() || text.find_first_not_of("0123456789") != std::string_view::npos) break;

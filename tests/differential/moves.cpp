@@ -207,6 +207,7 @@ Id Moves::through_spans(Id x) {
   }
   value = cast(value, element);
   add({.action = Action::Store, .operands = {memory, value}, .picks = box.picks, .seed = box.seed});
+  std::erase_if(visible, [&](Id id) { return borrows(id); });  // the interpreter read their spans before the write
 
   add({.action = Action::Read, .operands = {span(whole_of(whole))}});
   if (dice.percent(40)) return any_move(span(any_part(whole, dice.percent(30))));

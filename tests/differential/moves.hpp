@@ -37,9 +37,6 @@ class Moves : public Writer {
   Id recurrence(Id x);
   Id loop(Id x);
 
-  /// Whole turns of a loop weigh about this much together.
-  int loop_weight = 0;
-
  private:
   Fold any_fold();
   Id patch_for(Id x, const Part& box);

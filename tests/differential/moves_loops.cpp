@@ -37,7 +37,7 @@ Id Moves::stencil_step(Id field, Id other, const Dims& margins, int form) {
 
 /// Several steps on one field or two: padded, written to the inside, or shrinking.
 Id Moves::stencil(Id x) {
-  const auto steps = dice.between(2, size(x) > 1'000'000 ? 4 : 6);
+  const auto steps = dice.between(2, size(x) > 1'000'000 ? 5 : 10);
   const bool two_fields = dice.percent(35);
   const int form = dice.below(two_fields ? 2 : 3);
   Dims margins = Dims::filled(rank(x), 0);
@@ -89,6 +89,7 @@ Id Moves::loop(Id x) {
   constexpr std::array bodies{&Moves::elementwise, &Moves::elementwise, &Moves::mix, &Moves::write,
                               &Moves::row_program};
   const DType element = type(x);
+  const int loop_weight = dice.one_of({300, 2100, 3200});  // the window's budget is 2,048
   const std::uint64_t turn_seed = dice.next();
   const std::vector<Id> outside = visible;
   std::array state{x, hold(mix(x), Hold::Array)};
@@ -97,6 +98,7 @@ Id Moves::loop(Id x) {
     const Id first = program.size();
     for (Id& variable : state) {
       visible = {state[0], state[1]};
+      note_growth(variable);
       const Id changed = (this->*dice.one_of(bodies))(variable);
       const Op op = element == DType::Bool ? Op::BitXor : Op::Subtract;
       variable = hold(cast(map(op, {state[0], changed}), element), Hold::Assigned);

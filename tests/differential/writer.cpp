@@ -14,8 +14,7 @@ bool keeps_numbers_small(const Statement& statement) {
     case Action::Memory: return statement.fill == Fill::Small;
     case Action::Draw:
     case Action::Iota: return false;
-    case Action::Map:
-      return statement.op <= Op::Multiply || statement.op >= Op::Minimum ? statement.op < Op::Sqrt : false;
+    case Action::Map: return statement.op <= Op::Multiply || (statement.op >= Op::Minimum && statement.op < Op::Sqrt);
     default: return true;
   }
 }

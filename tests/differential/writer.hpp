@@ -29,6 +29,8 @@ class Writer {
   [[nodiscard]] std::int64_t size(Id id) const { return element_count(program[id].shape); }
   [[nodiscard]] bool borrows(Id id) const { return facts_[id].borrows; }
 
+  void note_growth(Id id) { facts_[id].small = false; }
+
   Id add(Statement statement);
   Id hold(Id id, Hold how);
 
