@@ -26,6 +26,10 @@ TEST_CASE("arrays print in brackets and columns") {
   CHECK(fmt::format("{}", fm::zeros<float>({0, 2})) == "[]");
 }
 
+TEST_CASE("shapes and devices print") {
+  CHECK(fmt::format("{} on {}", counting(2, 3).shape(), fm::Device::cuda(1)) == "[2, 3] on cuda:1");
+}
+
 TEST_CASE("every kind of element prints as a number") {
   CHECK(fmt::format("{}", fm::Vector<bool>{true, false}) == "[ true, false]");
   CHECK(fmt::format("{}", fm::Vector<std::int8_t>{65, -1}) == "[65, -1]");

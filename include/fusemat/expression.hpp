@@ -122,6 +122,12 @@ class Readable {
     return part(moved().node(), indices...);
   }
 
+  template <class Index>
+  const Derived& operator[](const Index& /*unused*/) const {
+    static_assert(never<Index>, "fusemat: subscripts go in parentheses; write a(i) or a(i, j)");
+    return self();
+  }
+
   [[nodiscard]] T item() const& { return only_element(self().node()); }
   [[nodiscard]] T item() && { return only_element(moved().node()); }
 

@@ -50,6 +50,13 @@ std::ostream& operator<<(std::ostream& stream, const E& expression) {
 
 }  // namespace fusemat
 
+template <>
+struct fmt::formatter<fusemat::Device> : formatter<string_view> {
+  auto format(fusemat::Device device, format_context& context) const {
+    return formatter<string_view>::format(fusemat::to_string(device), context);
+  }
+};
+
 /// Prints nested brackets, and applies the format spec to each number. Of more than 1,000 elements it shows, and copies
 /// to the host, only three at each end of each long axis.
 template <fusemat::Expression E>

@@ -32,6 +32,13 @@ struct Range {
   Bound begin = none;
   Bound end = none;
   std::int64_t step = 1;
+
+  /// Only for the message to those who write `all(mask)`.
+  template <class... Arguments>
+  bool operator()(const Arguments&... /*unused*/) const {
+    static_assert(detail::never<Arguments...>, "fusemat: `all` is a subscript; to reduce, write all_of(mask)");
+    return false;
+  }
 };
 
 /// Python's `begin:end:step`. Negative bounds count from the end, and bounds out of range clamp.

@@ -6,3 +6,4 @@
 #endif
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>  // so that shapes print
