@@ -45,12 +45,15 @@ double fraction_of(std::uint64_t bits) {
   return static_cast<double>((bits & 0xffffffff) ^ (bits >> 32 << 21)) * 0x1p-53 + 0x1p-54;
 }
 
+float uniform_of(Word bits) { return std::fma(static_cast<float>(bits), 0x1.fffffep-33F, 0x1p-33F); }
+double uniform_of(std::uint64_t bits) { return std::min(fraction_of(bits), std::nextafter(1.0, 0.0)); }
+
 template <class T, class Bits>
 void check_distributions(std::uint64_t seed, std::uint64_t first_block, long double normal_tolerance) {
   const auto bits = draw<Bits>(Op::RandomBits, seed, first_block);
   std::vector<T> uniforms;
   uniforms.reserve(bits.size());
-  for (const Bits word : bits) uniforms.push_back(std::min(fraction_of(word), std::nextafter(T{1}, T{0})));
+  for (const Bits word : bits) uniforms.push_back(uniform_of(word));
   CHECK(draw<T>(Op::Uniform, seed, first_block) == uniforms);
 
   const auto normals = draw<T>(Op::Normal, seed, first_block);
@@ -97,6 +100,7 @@ TEST_CASE("uniform and normal numbers follow from the words, and a uniform is ne
   constexpr std::uint64_t seed = 1;
   constexpr std::uint64_t block = 6'134'972;  // whose first word is among the 128 that round to 1
   REQUIRE(fraction_of(draw<Word>(Op::RandomBits, seed, block)[0]) == 1);
+  CHECK(draw<float>(Op::Uniform, seed, block)[0] == std::nextafter(1.F, 0.F));
   check_distributions<float, Word>(seed, block, 3e-6L);
   check_distributions<double, std::uint64_t>(seed, block, 2e-15L);
 }

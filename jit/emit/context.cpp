@@ -35,7 +35,8 @@ Context::Context(const Kernel& kernel, Names& names, Text& text)
     const Instruction& term = kernel[sum.operands[0]];
     if ((term.op == Op::Multiply || term.op == Op::Square) && uses[sum.operands[0]] == 1) {
       absorbed[sum.operands[0]] = true;
-      inputs[id] = {term.operands.front(), term.operands.back()};
+      inputs[id][0] = term.operands.back();
+      inputs[id].insert(inputs[id].begin(), term.operands.front());
     }
   }
   for (Id id = 0; id < kernel.size(); ++id) {

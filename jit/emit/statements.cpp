@@ -280,12 +280,14 @@ class Writer {
     if (finds_position(fold.fold)) {
       next = function_call(fold_type(fold.fold) + "::step",
                            std::array{total, c_[inputs[0]], c_.geometry.position(fold.axis)});
-    } else if (inputs.size() == 2) {
+    } else if (inputs[0] != fold.operands[0]) {
       next = function_call("fm::multiply_add", std::array{c_[inputs[0]], c_[inputs[1]], total});
     } else {
       next = combined(fold, total, c_[inputs[0]]);
     }
-    c_.text.line("{} = {};", total.text, c_.geometry.in_range(axis_bits(fold.axis)).choosing(next, total).text);
+    Condition counts = c_.geometry.in_range(axis_bits(fold.axis));
+    if (fold.guard != no_id) counts.require(c_[fold.guard]);
+    c_.text.line("{} = {};", total.text, counts.choosing(next, total).text);
   }
 
   void scan_across_threads(Id id) {

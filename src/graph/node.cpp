@@ -1,9 +1,5 @@
 #include "graph/node.hpp"
 
-#include <fmt/core.h>
-
-#include "fusemat/detail/evaluate.hpp"
-#include "fusemat/error.hpp"
 #include "graph/window.hpp"
 
 namespace fusemat::detail {
@@ -19,18 +15,6 @@ Node& released(Ref& ref) {
   Node& node = as_node(ref);
   (void)ref.release();
   return node;
-}
-
-[[noreturn]] void refuse_devices(Op op, Device a, Device b) {
-  throw DeviceError(fmt::format("{}: one operand is on {} and another on {}; move one with to_device",
-                                op == Op::Paste ? "assignment" : row(op).name, to_string(a), to_string(b)));
-}
-
-std::unique_ptr<Node> copy_of(Ref source) {
-  auto copy = make_node(Op::Reshape, source->type, source->shape);
-  copy->device = device_of(source);
-  add_operand(*copy, std::move(source));
-  return copy;
 }
 
 }  // namespace
@@ -87,48 +71,6 @@ void commit(Node& node, Storage storage, Graveyard& graveyard) noexcept {
   node.operands.clear();
   node.op = Op::Data;
   node.attribute.emplace<Storage>(std::move(storage));
-}
-
-std::unique_ptr<Node> make_node(Op op, DType type, const Dims& shape, Mode mode) {
-  auto node = std::make_unique_for_overwrite<Node>();
-  node->op = op;
-  node->type = type;
-  node->shape = shape;
-  node->count = element_count(shape);
-  node->mode = mode;
-  return node;
-}
-
-void add_operand(Node& node, Ref operand) {
-  if (operand->device) {
-    if (node.device && node.device != operand->device) refuse_devices(node.op, *node.device, *operand->device);
-    node.device = operand->device;
-  }
-  node.borrows = node.borrows || operand->borrows;
-  node.operands.push_back(std::move(operand));
-}
-
-Ref record(std::unique_ptr<Node> node) {
-  if (node->size() == 0) {  // so the planner never meets an empty array
-    node->operands.clear();
-    node->op = Op::Data;
-    node->attribute.emplace<Storage>();
-    node->borrows = false;
-  }
-  if (!node->operands.empty() && !node->borrows) {
-    Window& window = Window::of_this_thread();
-    const std::lock_guard lock(graph_mutex);
-    window.add(*node);
-  }
-  return Ref(node.release());
-}
-
-Ref placed(Ref node) { return record(copy_of(std::move(node))); }
-
-Ref snapshot(Ref node) {
-  auto copy = copy_of(std::move(node));
-  copy->borrows = false;
-  return copy->size() == 0 ? record(std::move(copy)) : Ref(copy.release());  // no window may run it later
 }
 
 }  // namespace fusemat::detail

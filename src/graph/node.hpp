@@ -44,14 +44,17 @@ struct Along {
 /// A value in the graph. Evaluation turns a pending node into `Op::Data` and drops its operands. That, and every other
 /// change after a node is recorded, happens under `graph_mutex`.
 struct Node : NodeInfo {
-  Op op = Op::Data;
+  Node(Op op, DType type, const Dims& shape, Mode mode)
+      : NodeInfo{.type = type, .device = {}, .shape = shape}, op(op), mode(mode), count(element_count(shape)) {}
+
+  Op op;
   Mode mode;
   bool writes = false;                ///< a paste that is an assignment
   bool through = false;               ///< a paste that must write to the memory of its base
   std::atomic<bool> assigned{false};  ///< state, which the kernel that computes it stores
   bool computed_before = false;       ///< an earlier evaluation computed it without storing it
   bool claimed = false;               ///< a running evaluation will store or overwrite it
-  std::int64_t count = 1;             ///< of elements
+  std::int64_t count;                 ///< of elements
   boost::container::small_vector<Ref, 3> operands;
   std::shared_ptr<const std::string> name;
 
@@ -110,21 +113,5 @@ class Graveyard {
 
 /// Turns a pending node into a stored one. Needs `graph_mutex`.
 void commit(Node& node, Storage storage, Graveyard& graveyard) noexcept;
-
-/// A node that the caller goes on to fill in.
-std::unique_ptr<Node> make_node(Op op, DType type, const Dims& shape, Mode mode = {});
-
-/// Adds an operand, whose device and borrowing `node` inherits. Throws DeviceError if devices differ.
-void add_operand(Node& node, Ref operand);
-
-/// Finishes `node` and lists it in this thread's window. A node with no elements comes back stored.
-Ref record(std::unique_ptr<Node> node);
-
-/// A new pending node with the value of `node`, on its device or else the current one. Only placed nodes are ever
-/// stored.
-Ref placed(Ref node);
-
-/// As `placed`, but not borrowing even if `node` does, so the caller must evaluate it at once.
-Ref snapshot(Ref node);
 
 }  // namespace fusemat::detail

@@ -3,7 +3,7 @@
 #include <bit>
 
 #include "fusemat/detail/evaluate.hpp"
-#include "graph/node.hpp"
+#include "graph/record.hpp"
 
 namespace fusemat::detail {
 namespace {

@@ -1,6 +1,6 @@
 // The primitives that are one node each.
 
-#include "graph/node.hpp"
+#include "graph/record.hpp"
 
 namespace fusemat::detail {
 namespace {

@@ -6,6 +6,7 @@
 #include <unordered_map>
 
 #include "fusemat/detail/evaluate.hpp"
+#include "graph/record.hpp"
 
 namespace fusemat::detail {
 namespace {
@@ -37,9 +38,12 @@ struct Window::Survey {
   std::vector<Entry> entries;
   std::uint64_t visit = next_visit();
 
-  explicit Survey(Window& window) {
+  /// Of the oldest nodes, up to `weight`. One that a later node uses counts as held.
+  Survey(Window& window, int weight) {
     entries.reserve(window.nodes_.size());
     for (Node& node : window.nodes_) {
+      if (weight < 0) break;
+      weight -= node.weight;
       node.visit = visit;
       node.position = size();
       for (const Ref& operand : node.operands) {
@@ -98,17 +102,13 @@ std::vector<Ref> share_all(const std::vector<Node*>& nodes) {
 
 }  // namespace
 
-Window& Window::of_this_thread() {
+void Window::open_for_this_thread() {
   // Destructors of static and thread-local objects may record work after the thread's own window has gone.
-  thread_local Window* window = nullptr;
   struct Owner {
-    ~Owner() { delete std::exchange(window, nullptr); }
+    ~Owner() { delete std::exchange(current, nullptr); }
   };
-  if (window == nullptr) {
-    thread_local const Owner owner;
-    window = new Window;
-  }
-  return *window;
+  thread_local const Owner owner;
+  current = new Window;
 }
 
 Window::~Window() {
@@ -116,31 +116,9 @@ Window::~Window() {
   while (!nodes_.empty()) remove(nodes_.front());
 }
 
-void Window::add(Node& node) noexcept {
-  if (nodes_.empty()) {
-    period_ = next_visit();
-    fresh_bytes_ = 0;
-  }
-  node.weight = weight_of(node.op);
-  for (const Ref& ref : node.operands) {
-    Node& operand = as_node(ref);
-    if (operand.window == nullptr) ++node.weight;  // an argument of the kernel
-    if (operand.is_stored() && std::exchange(operand.counted_in, period_) != period_) fresh_bytes_ += operand.bytes();
-  }
-  node.window = this;
-  nodes_.push_back(node);
-  weight_.store(weight_.load(std::memory_order_relaxed) + node.weight, std::memory_order_relaxed);
-}
-
-void Window::remove(Node& node) noexcept {
-  nodes_.erase(nodes_.iterator_to(node));
-  node.window = nullptr;
-  weight_.store(weight_.load(std::memory_order_relaxed) - node.weight, std::memory_order_relaxed);
-}
-
 std::vector<Ref> Window::overdue() {
-  const Survey survey(*this);
-  return weight_.load(std::memory_order_relaxed) >= weight_budget ? cut_by_weight(survey) : cut_by_bytes(survey);
+  if (weight_.load(std::memory_order_relaxed) < weight_budget) return cut_by_bytes(Survey(*this, weight_budget));
+  return cut_by_weight(Survey(*this, weight_budget * 3 / 4));
 }
 
 // A cut made at the newest node would drift through a loop body, and each place would be a new plan. So cut in the
@@ -157,7 +135,7 @@ std::vector<Ref> Window::cut_by_weight(const Survey& survey) {
   int cut = 0;
   std::tuple best{std::numeric_limits<std::int64_t>::max(), std::size_t{0}};
   std::int64_t crossing = 0;
-  for (int at = 0, weight = 0; at < survey.size() && weight <= weight_budget * 3 / 4; ++at) {
+  for (int at = 0, weight = 0; at < survey.size(); ++at) {
     weight += survey.entries[at].node->weight;
     crossing += change[at];
     if (weight < weight_budget / 2 || crossing > std::get<0>(best)) continue;

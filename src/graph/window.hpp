@@ -22,7 +22,10 @@ class Window {
   static constexpr std::int64_t pinned_budget = std::int64_t{16} << 20;
 
   /// Needs no lock.
-  static Window& of_this_thread();
+  static Window& of_this_thread() {
+    if (current == nullptr) open_for_this_thread();
+    return *current;
+  }
 
   /// Lets this thread's pending work grow until the scope ends.
   class Pause {
@@ -56,6 +59,9 @@ class Window {
  private:
   struct Survey;
 
+  static void open_for_this_thread();
+  static inline constinit thread_local Window* current = nullptr;
+
   std::vector<Ref> cut_by_weight(const Survey& survey);
   std::vector<Ref> cut_by_bytes(const Survey& survey);
 
@@ -65,5 +71,27 @@ class Window {
   std::int64_t fresh_bytes_ = 0;  ///< of stored operands first seen since pinned memory was last measured
   std::uint64_t period_ = 0;      ///< changes whenever the window starts again from empty
 };
+
+inline void Window::add(Node& node) noexcept {
+  if (nodes_.empty()) {
+    period_ = next_visit();
+    fresh_bytes_ = 0;
+  }
+  node.weight = weight_of(node.op);
+  for (const Ref& ref : node.operands) {
+    Node& operand = as_node(ref);
+    if (operand.window == nullptr) ++node.weight;  // an argument of the kernel
+    if (operand.is_stored() && std::exchange(operand.counted_in, period_) != period_) fresh_bytes_ += operand.bytes();
+  }
+  node.window = this;
+  nodes_.push_back(node);
+  weight_.store(weight_.load(std::memory_order_relaxed) + node.weight, std::memory_order_relaxed);
+}
+
+inline void Window::remove(Node& node) noexcept {
+  nodes_.erase(nodes_.iterator_to(node));
+  node.window = nullptr;
+  weight_.store(weight_.load(std::memory_order_relaxed) - node.weight, std::memory_order_relaxed);
+}
 
 }  // namespace fusemat::detail

@@ -223,6 +223,7 @@ class Levels {
       if (readers_[id].overwrites) part.overwritten = part.window = id;
     }
 
+    if (graph_[id].size() == 1 && value.size() > 1) part.cost = std::min(part.cost, load_cost);  // once for a thread
     const std::int64_t turns = value.op == Op::Reduce ? graph_[id].size() / value.size() : 1;
     const std::int64_t shrinks = edge.kind == Edge::Kind::Remap ? std::max(graph_[id].size() / value.size(), 1L) : 1;
     formula.cost = std::min(formula.cost + part.cost * std::min(turns, cost_ceiling), cost_ceiling);
@@ -265,6 +266,8 @@ class Levels {
 
     if (value.in_place) {
       formula.forced = Reason::InPlace;
+    } else if (value.parts > 1) {
+      formula.forced = Reason::Incomplete;
     } else if (readers_[id].overwrites) {
       formula.forced = Reason::Overwritten;
     } else if (!value.mode.fused && !value.mode.inner) {

@@ -8,9 +8,8 @@ namespace {
 
 using Role = jit::Parameter::Role;
 
-Id load(Builder& builder, const Graph& graph, ValueId id, const Position& at, Id guard) {
+Id load(Builder& builder, const Graph& graph, ValueId id, const Index& index, Id guard) {
   const Value& value = graph[id];
-  const Index index = dot(at, value.strides);
   return builder.add({.code = Code::Load,
                       .type = value.type,
                       .guard = index.terms.empty() && value.size() == 1 ? no_id : guard,
@@ -80,9 +79,10 @@ class Lowering {
     const std::int64_t length = frame_of(graph_, anchor).length();
     const std::int64_t chunk = anchor.along.chunk;
     const Position row = add_outer_axes(builder_, shape, anchor.along.axes);
-    Index linear;
-    if (chunk != 0) linear = builder_.coordinate(builder_.add_axis({.extent = {(length + chunk - 1) / chunk}})) * chunk;
-    linear = linear + builder_.coordinate(builder_.add_axis({Axis::Role::Inner, {chunk != 0 ? chunk : length}}));
+    const Index piece =
+        chunk == 0 ? Index{} : builder_.coordinate(builder_.add_axis({.extent = {(length + chunk - 1) / chunk}}));
+    const Index linear =
+        piece * chunk + builder_.coordinate(builder_.add_axis({Axis::Role::Inner, {chunk != 0 ? chunk : length}}));
 
     const Site full{along_axes(builder_, row, linear, shape, anchor.along.axes),
                     builder_.within(no_id, linear, length)};
@@ -91,9 +91,36 @@ class Lowering {
       if (detail::contains(anchor.along.axes, axis)) row_shape[axis] = 1;
     }
     for (const ValueId output : group_.outputs) {
-      graph_[output].size() == element_count(shape) ? store_output(output, full, shape)
-                                                    : store_output(output, {row}, row_shape);
+      if (graph_[output].parts > 1) {
+        store_part(output, full, shape, piece);
+      } else if (graph_[output].size() == element_count(shape)) {
+        store_output(output, full, shape);
+      } else {
+        store_output(output, {row}, row_shape);
+      }
     }
+  }
+
+  void store_part(ValueId id, const Site& site, const Dims& shape, const Index& piece) {
+    const Value& total = graph_[id];
+    const Site term{reshaped(builder_, site.at, shape, graph_.operand(total, 0).shape), site.guard};
+    const Id part =
+        fold(total, Code::Reduce, element(total.operands[0], term), builder_.kernel.inner_axis(), site.guard);
+    Instruction instruction = store(builder_, graph_, id, Position(total.shape.size()), part, no_id);
+    instruction.index = piece;
+    builder_.add(std::move(instruction));
+  }
+
+  Id fold(const Value& value, Code code, Id term, int axis, Id guard = no_id) {
+    return builder_.add(
+        {.code = code, .type = value.type, .fold = value.along.fold, .operands = {term}, .guard = guard, .axis = axis});
+  }
+
+  Id fetch(ValueId id, const Site& site) {
+    const Value& value = graph_[id];
+    if (value.parts == 1) return load(builder_, graph_, id, dot(site.at, value.strides), site.guard);
+    const int axis = fold_axis(value.parts, {}, no_id);
+    return fold(value, Code::Reduce, load(builder_, graph_, id, builder_.coordinate(axis), no_id), axis);
   }
 
   void store_output(ValueId id, Site site, const Dims& shape) {
@@ -128,8 +155,7 @@ class Lowering {
 
   Id computed(ValueId id, const Site& site) {
     if (const auto found = memo_.find({id, site}); found != memo_.end()) return found->second;
-    const Id result =
-        partition_.loads(group_, id) ? load(builder_, graph_, id, site.at, site.guard) : compute(id, site);
+    const Id result = partition_.loads(group_, id) ? fetch(id, site) : compute(id, site);
     if (builder_.facts[result].origin == no_value) builder_.facts[result].origin = id;
     return memo_[{id, site}] = result;
   }
@@ -242,20 +268,12 @@ class Lowering {
     const Value& source = graph_.operand(value, 0);
     const int axis = fold_axis(source.size() / value.size(), site.at, site.guard);
     const Position at = along_axes(builder_, site.at, builder_.coordinate(axis), source.shape, value.along.axes);
-    return builder_.add({.code = Code::Reduce,
-                         .type = value.type,
-                         .fold = value.along.fold,
-                         .operands = {element(value.operands[0], {at, site.guard})},
-                         .axis = axis});
+    return fold(value, Code::Reduce, element(value.operands[0], {at, site.guard}), axis);
   }
 
   /// The partition keeps a scan in its own frame, where its axis is the inner one.
   Id scan(const Value& value, const Site& site) {
-    const Id running = builder_.add({.code = Code::Scan,
-                                     .type = value.type,
-                                     .fold = value.along.fold,
-                                     .operands = {element(value.operands[0], site)},
-                                     .axis = builder_.kernel.inner_axis()});
+    const Id running = fold(value, Code::Scan, element(value.operands[0], site), builder_.kernel.inner_axis());
     if (value.along.chunk == 0) return running;
     Position chunk = site.at;
     chunk[value.axis()] = builder_.quotient(site.at[value.axis()], value.along.chunk);
@@ -310,7 +328,8 @@ Builder lower(const Graph& graph, const Partition& partition, const Group& group
 Builder lower_copy(const Graph& graph, ValueId source, ValueId destination) {
   Builder builder;
   const Position at = add_outer_axes(builder, graph[source].shape);
-  builder.add(store(builder, graph, destination, at, load(builder, graph, source, at, no_id), no_id));
+  builder.add(store(builder, graph, destination, at,
+                    load(builder, graph, source, dot(at, graph[source].strides), no_id), no_id));
   return builder;
 }
 

@@ -92,6 +92,7 @@ Plan make_plan(Key key, const jit::Target& target) {
   plan.device = device_of(key);
   plan.graph = std::move(decoded.graph);
   simplify(plan.graph);
+  if (target.is_gpu()) leave_totals_in_parts(plan.graph);
 
   const Partition parts = partition(plan.graph, target);
   plan.reasons = parts.reasons;

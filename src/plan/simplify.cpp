@@ -45,6 +45,30 @@ void fold_into_product(Graph& graph, Value& value, int side) {
 
 }  // namespace
 
+void leave_totals_in_parts(Graph& graph) {
+  constexpr int parts = 32;
+  constexpr std::int64_t fewest = 16384;  // one block takes any fewer
+  constexpr std::int64_t most = 1 << 18;  // so few blocks would be slow for more
+  if (std::ranges::any_of(graph.values, &Value::in_place)) return;
+
+  bool any = false;
+  std::vector<bool> makes_scalar_output(graph.size());  // which would then need a kernel of its own
+  for (ValueId id = graph.size() - 1; id >= 0; --id) {
+    Value& value = graph[id];
+    if (value.size() != 1) continue;
+    makes_scalar_output[id] =
+        value.output || std::ranges::any_of(value.users, [&](ValueId user) { return makes_scalar_output[user]; });
+    if (value.op != Op::Reduce || !value.live() || makes_scalar_output[id] || !value.mode.fused) continue;
+    const std::int64_t length = graph.operand(value, 0).size();
+    if (length <= fewest || length > most || value.along.fold >= Fold::ArgMin) continue;
+    value.parts = parts;
+    value.along.chunk = (length + 4 * parts - 1) / (4 * parts) * 4;
+    any = true;
+  }
+  // Parts cannot be handed to the graph if a later launch fails, so the inputs must stay whole.
+  for (Value& value : graph.values) value.dying = value.dying && !any;
+}
+
 void simplify(Graph& graph) {
   find_users(graph);
   for (Value& value : graph.values) {

@@ -8,7 +8,7 @@ namespace {
 
 constexpr int warp = 32;
 constexpr int block_threads = 256;
-constexpr int most_threads = 1024;
+constexpr int wide_block = 512;
 constexpr int cluster_blocks = 8;      // the most that every card with clusters allows
 constexpr int resident_elements = 32;  // of a row of floats, in one thread's registers
 constexpr int heavy_weight = 512;      // unrolling more than this only costs compile time and instruction cache
@@ -46,7 +46,7 @@ class GpuSplit {
   [[nodiscard]] int lanes_for(int index) const {
     if (is_heavy())
       return profile_.aligned_lanes(
-          index, std::min(profile_.weight > 2 * heavy_weight ? 1 : tune("heavy_lanes", 2), full_lanes(index)));
+          index, std::min(profile_.weight > 2 * heavy_weight ? 1 : tune("heavy_lanes", 4), full_lanes(index)));
     if (tune("force_lanes", 0)) return tune("force_lanes", 0);
     const int lanes =
         std::max(profile_.aligned_lanes(index, std::min(tune("lanes", 8), full_lanes(index))), profile_.draws ? 4 : 1);
@@ -97,7 +97,7 @@ class GpuSplit {
           profile_.aligned_lanes(index, std::min(tune("stencil_lanes", 2), full_lanes(index)), /*stores_only=*/true);
       const bool is_small = profile_.rows < std::int64_t{4096} * target_.multiprocessors;
       if (!is_small) axis(profile_.outer[1]).repeat = tune("stencil_rows", 8) / fastest.lanes;
-      if (!is_small) fastest.repeat = tune("stencil_cols", 1);
+      if (!is_small) fastest.repeat = 2;
     } else if (!is_heavy()) {
       // A gather waits for memory twice, so it needs twice the bytes in flight.
       const int bytes = tune("map_bytes", profile_.gathers ? 32 : 16);
@@ -114,10 +114,11 @@ class GpuSplit {
       side.lanes = std::min(4, lanes_for(index));
       const bool first = index == profile_.fastest;
       if (!is_heavy())
-        side.repeat =
-            std::max(1, power_of_two(profile_.extent(index), first ? tune("tr_rx", 4) : tune("tr_ry", 4)) / side.lanes);
+        side.repeat = std::max(
+            1, power_of_two(profile_.extent(index), first ? tune("tr_rx", side.lanes > 1 ? 8 : 4) : tune("tr_ry", 4)) /
+                   side.lanes);
       const bool narrow = profile_.extent(profile_.crossed) <= 16;
-      side.threads = power_of_two(tiles(index), first && !narrow ? tune("tr_x", 16) : threads);
+      side.threads = power_of_two(tiles(index), first && !narrow ? tune("tr_x", side.lanes > 1 ? 8 : 16) : threads);
       threads /= side.threads;
     }
     deal_threads(threads);
@@ -127,32 +128,42 @@ class GpuSplit {
     Axis& inner = axis(profile_.inner);
     const std::int64_t length = inner.extent.literal;
     inner.lanes = lanes_for(profile_.inner);
-    const int most = is_heavy() ? 1
-                                : std::clamp(tune("row_most", 2 * resident_elements) / profile_.row_words, inner.lanes,
-                                             resident_elements);
-    const int usual = std::min(most, tune("row_usual", 16));
     const bool fills_device = profile_.rows >= 4 * target_.multiprocessors;
     const bool may_cluster = profile_.feeds_back && !profile_.scans && has_clusters(target_);
+    // The elements that a thread can hold, and that it does best with. Few rows take more threads, to finish sooner.
+    const int most = is_heavy()
+                         ? inner.lanes
+                         : std::clamp(2 * resident_elements / profile_.row_words, inner.lanes, resident_elements);
+    const int usual = std::min(most, fills_device ? tune("row_usual", 16) : tune("few_usual", 4));
+    const int most_in_cluster = most * (profile_.row_words == 1 && profile_.weight <= 64 ? 2 : 1);
 
     if (length <= usual * warp && !profile_.outer.empty()) {
       short_rows();
-    } else if (length <=
-               std::int64_t{most} * (profile_.feeds_back || !fills_device ? most_threads / 2 : block_threads / 2)) {
-      hold_row(length, std::max(power_of_two(ceil_div(length, usual), most_threads / 2),
-                                profile_.outer.empty() ? block_threads : warp));
-    } else if (may_cluster && length <= std::int64_t{most} * most_threads / 2 * cluster_blocks) {
-      const int blocks = power_of_two(ceil_div(length, std::int64_t{most} * block_threads), cluster_blocks);
-      hold_row(ceil_div(length, blocks),
-               power_of_two(ceil_div(length, std::int64_t{most} * blocks), tune("cluster_threads", most_threads / 2)));
-      inner.blocks = Axis::Blocks::Cluster;
-      inner.count = {blocks};
-      split_.resident_blocks = tune("cluster_resident", most_threads / inner.threads);
-      return;
+    } else if (length <= std::int64_t{most} * (profile_.feeds_back || !fills_device ? wide_block : block_threads / 2)) {
+      const int threads = power_of_two(ceil_div(length, usual), tune("row_threads", wide_block));
+      hold_row(length, std::max(threads, profile_.outer.empty() ? block_threads : warp));
+    } else if (may_cluster && length <= std::int64_t{most_in_cluster} * wide_block * cluster_blocks) {
+      return cluster_rows(most_in_cluster);
     } else {
-      long_rows(may_cluster);
-      return;
+      return long_rows(may_cluster);
     }
-    deal_threads(std::max(1, tune("row_block", block_threads) / inner.threads));
+    deal_threads(std::max(1, block_threads / inner.threads));
+  }
+
+  // Blocks that wait for each other leave memory idle, so as many as possible must fit a multiprocessor: softmax of
+  // rows of 2^17 takes 200 us with three blocks of 256 threads, and 212 with two of 512.
+  void cluster_rows(int most) {
+    Axis& inner = axis(profile_.inner);
+    const std::int64_t length = inner.extent.literal;
+    const int blocks = std::max(
+        2, power_of_two(ceil_div(length, std::int64_t{tune("cluster_usual", 32)} * block_threads), cluster_blocks));
+    const std::int64_t share = ceil_div(length, blocks);
+    hold_row(share, share <= std::int64_t{most} * block_threads ? block_threads : wide_block);
+    inner.blocks = Axis::Blocks::Cluster;
+    inner.count = {blocks};
+    const int registers =
+        inner.repeat * inner.lanes * profile_.row_words + (profile_.weight <= 64 ? tune("cluster_spare", 20) : 48);
+    split_.resident_blocks = std::max(1, 65536 / (inner.threads * registers));
   }
 
   /// Keeps `elements` of a row in the registers of `threads`.
@@ -178,7 +189,7 @@ class GpuSplit {
     const std::int64_t length = inner.extent.literal;
     const bool is_small = profile_.rows * length <= std::int64_t{8192} * target_.multiprocessors;
     inner.threads = profile_.feeds_back
-                        ? most_threads / 2
+                        ? wide_block
                         : (is_small ? tune("small_threads", block_threads) : tune("long_threads", block_threads));
     if (!is_heavy() && !is_small) inner.repeat = std::max(1, tune("long_elements", 16) / inner.lanes);
     if (is_small && inner.lanes == 1) inner.repeat = tune("small_repeat", 2);
@@ -187,7 +198,7 @@ class GpuSplit {
       inner.blocks = Axis::Blocks::Cluster;
       inner.count = {cluster_blocks};
     } else {
-      spread_inner(profile_.rows, tune("long_blocks", 32));
+      spread_inner(profile_.rows, tune("long_blocks", profile_.draws ? 64 : 32));
     }
   }
 
@@ -244,7 +255,7 @@ class GpuSplit {
     } else {
       split_.vector_axis = profile_.inner;
       inner.lanes = has_nested ? 1 : profile_.aligned_lanes(profile_.inner, 4);
-      inner.repeat = has_nested ? 1 : tune("pair_elements", 8) / inner.lanes;
+      inner.repeat = has_nested ? 1 : tune("pair_elements", inner.lanes > 1 ? 16 : 8) / inner.lanes;
       inner.threads = power_of_two(std::max<std::int64_t>(1, tiles(profile_.inner) / 4), tune("pair_threads", 128));
     }
     if (profile_.weight <= 128)
@@ -281,7 +292,7 @@ class GpuSplit {
 Split split_for_gpu(const Profile& profile, const jit::Target& target) { return GpuSplit(profile, target).choose(); }
 
 bool stays_in_block(const Frame& frame, const jit::Target& target) {
-  constexpr std::int64_t block_elements = std::int64_t{resident_elements} * most_threads / 2;
+  constexpr std::int64_t block_elements = std::int64_t{resident_elements} * wide_block;
   if (frame.length() <= resident_elements || frame.rows() * frame.length() <= block_elements) return true;
   if (!frame.runs.back().folded) return frame.rows() >= (target.is_gpu() ? 256 * target.multiprocessors : 4096);
   if (frame.length() <= block_elements) return true;

@@ -215,7 +215,7 @@ void Job::commit(detail::Graveyard& graveyard) noexcept {
     const ValueId first = graph.canonical(id);
     Node& node = as_node(nodes_[k]);
     if (claims(id)) node.claimed = false;
-    const bool is_computed = plan().written_by[first] < steps_done_;
+    const bool is_computed = plan().written_by[first] < steps_done_ && graph[first].parts == 1;
     const bool is_needed = graph[id].output || plan().last_read[first] >= steps_done_;
     if (is_computed && is_needed && !node.is_stored() && !node.claimed && !node.borrows && node.device) {
       detail::commit(node, storage_of(id), graveyard);

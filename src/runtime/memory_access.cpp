@@ -1,5 +1,6 @@
 // Getting values into and out of arrays.
 
+#include "graph/record.hpp"
 #include "runtime/evaluate.hpp"
 #include "runtime/index_check.hpp"
 

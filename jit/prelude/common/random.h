@@ -61,8 +61,11 @@ __device__ inline T random_fraction(u64 seed, u64 block, int place) {
 // uniform: a number strictly between 0 and 1
 template <class T>
 __device__ inline T uniform(u64 seed, u64 block, int place) {
-  const T below_one = 1 - T(sizeof(T) == 4 ? 0x1p-24f : 0x1p-53f);
-  return fm::at_most(fm::random_fraction<T>(seed, block, place), below_one);
+  if constexpr (sizeof(T) == 4) {  // a scale just under cuRAND's keeps the top words below 1, at no cost
+    return fm::fma(T(fm::random_word(seed, block, place)), 0x1.fffffep-33f, 0x1p-33f);
+  } else {
+    return fm::at_most(fm::random_fraction<T>(seed, block, place), 1 - T(0x1p-53f));
+  }
 }
 
 // normal: a standard normal number; two neighbouring places make one point, by the Box-Muller transform

@@ -1,0 +1,40 @@
+#include "graph/record.hpp"
+
+#include <fmt/core.h>
+
+#include "fusemat/detail/evaluate.hpp"
+#include "fusemat/error.hpp"
+
+namespace fusemat::detail {
+namespace {
+
+std::unique_ptr<Node> copy_of(Ref source) {
+  auto copy = make_node(Op::Reshape, source->type, source->shape);
+  copy->device = device_of(source);
+  add_operand(*copy, std::move(source));
+  return copy;
+}
+
+}  // namespace
+
+void refuse_devices(Op op, Device a, Device b) {
+  throw DeviceError(fmt::format("{}: one operand is on {} and another on {}; move one with to_device",
+                                op == Op::Paste ? "assignment" : row(op).name, to_string(a), to_string(b)));
+}
+
+void store_empty(Node& node) {
+  node.operands.clear();
+  node.op = Op::Data;
+  node.attribute.emplace<Storage>();
+  node.borrows = false;
+}
+
+Ref placed(Ref node) { return record(copy_of(std::move(node))); }
+
+Ref snapshot(Ref node) {
+  auto copy = copy_of(std::move(node));
+  copy->borrows = false;
+  return copy->size() == 0 ? record(std::move(copy)) : Ref(copy.release());  // no window may run it later
+}
+
+}  // namespace fusemat::detail
