@@ -32,3 +32,15 @@ TEST_CASE("a loop of reductions that feed back makes source in proportion to its
   };
   CHECK(source_size(80) < 3 * source_size(40));
 }
+
+TEST_CASE("a write to a span sees that it reads that span, whatever else is evaluated with it") {
+  constexpr int count = 3000;
+  fm::Vector<int> memory = counting<int>({count});
+  const auto span = memory.mutable_span();
+  fm::Vector<int> a = tabulate<int>({count}, [](std::int64_t) { return 0; });
+  const fm::Scalar<int> still_to_be_read = a(0) + 1;
+  a(1) = 0;
+  span = (span + a)(fm::range(fm::none, fm::none, -1));
+  check(memory, tabulate<int>({count}, [](std::int64_t k) { return count - 1 - k; }));
+  CHECK(still_to_be_read.item() == 1);
+}

@@ -28,7 +28,8 @@ void wait_for_an_evaluation(std::unique_lock<detail::GraphMutex>& lock) {
 
 /// A row that is still to be read would make a small write copy its whole matrix, so it is evaluated with the write.
 bool add_pinning_readers(const Tape& tape, std::span<const Ref> roots, std::vector<Ref>& widened) {
-  if (tape.pinned_bases().empty() || !widened.empty()) return false;
+  // A write to a span has to stay the first root, which is how the tape knows its destination.
+  if (tape.pinned_bases().empty() || !widened.empty() || as_node(roots.front()).through) return false;
   const std::vector<detail::Node*> readers = detail::Window::of_this_thread().small_readers_of(tape.pinned_bases());
   widened.reserve(readers.size() + roots.size());
   for (detail::Node* reader : readers) {
