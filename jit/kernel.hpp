@@ -130,6 +130,7 @@ struct Axis {
 
   bool exact = false;        ///< no thread passes the end
   int full_repeats = 0;      ///< or at least none in so many of the first repeats
+  bool peeled = false;       ///< whole turns have code of their own, without masks
   bool ragged = false;       ///< the last group of lanes may be partial
   bool compensated = false;  ///< there are so many turns that sums carry their rounding error
 

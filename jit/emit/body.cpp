@@ -161,12 +161,15 @@ class Body {
 
     const auto outside = c_.definitions;
     open(axis);
-    if (each) each(&Reduction::begin_turn);
-    produce(stores, folds);
-    if (each) each(&Reduction::end_turn);
+    c_.geometry.write_turn(axis, [&] {
+      for (const Id store : stores) stored_[store] = false;
+      if (each) each(&Reduction::begin_turn);
+      produce(stores, folds);
+      if (each) each(&Reduction::end_turn);
+      c_.definitions = outside;
+    });
     c_.text.close();
     closed_ |= axis_bits(axis);
-    c_.definitions = outside;
   }
 
   void combine_in_last_block(const Each& each) {

@@ -172,6 +172,20 @@ void Geometry::open_turns(int axis) {
   locate_along(axis, Expression{turn});
 }
 
+void Geometry::write_turn(int axis, const std::function<void()>& write) {
+  const Axis& own = kernel_.axes[axis];
+  if (!own.peeled) return write();
+  text_.open(fmt::format("if ({} + {} <= {})", variable(axis, own.threads > 1 ? "turn" : ""), own.tile(),
+                         variable(axis, "end")));
+  whole_axis_ = axis;
+  write();
+  whole_axis_ = -1;
+  text_.close();
+  text_.open("else");
+  write();
+  text_.close();
+}
+
 Expression Geometry::past_first(int axis, bool with_lane) const {
   const Axis& own = kernel_.axes[axis];
   std::optional<Expression> distance;
@@ -197,7 +211,7 @@ Condition Geometry::in_range(Varies varies) const {
   Condition condition;
   for (int axis = 0; axis < kernel_.axis_count() && !kernel_.sweep; ++axis) {
     const Axis& own = kernel_.axes[axis];
-    if (own.exact || (varies & group_bit(axis)) == 0) continue;
+    if (own.exact || axis == whole_axis_ || (varies & group_bit(axis)) == 0) continue;
     const bool by_lane = own.ragged && (varies & lane_bit(axis)) != 0;
     const bool group_is_in_range = leaves_early(axis) || (own.looped && own.threads * own.repeat == 1);
     if (!by_lane && group_is_in_range) continue;
@@ -208,7 +222,7 @@ Condition Geometry::in_range(Varies varies) const {
 }
 
 std::optional<Expression> Geometry::lanes_left(int axis) const {
-  if (!kernel_.axes[axis].ragged || kernel_.sweep) return {};
+  if (!kernel_.axes[axis].ragged || axis == whole_axis_ || kernel_.sweep) return {};
   const Expression left{variable(axis, "left")};
   if (kernel_.axes[axis].repeat == 1) return left;
   const Expression lanes = infix(left, "-", past_first(axis, false));

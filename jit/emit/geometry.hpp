@@ -2,6 +2,7 @@
 
 // The loop nest as text: where a thread is along each axis, its loops, and which of its points are in range.
 
+#include <functional>
 #include <optional>
 
 #include "jit/emit/expression.hpp"
@@ -41,6 +42,9 @@ class Geometry {
   void locate_thread();
   /// Opens the loop over the turns of a looped axis.
   void open_turns(int axis);
+
+  /// Within a turn, calls `write` for the body: twice if the axis is peeled, for whole turns and for the last.
+  void write_turn(int axis, const std::function<void()>& write);
 
   /// The short loops that a value with `varies` sits in, outermost first.
   [[nodiscard]] Loops loops(Varies varies) const;
@@ -82,6 +86,7 @@ class Geometry {
   const Kernel& kernel_;
   const Names& names_;
   Text& text_;
+  int whole_axis_ = -1;  ///< whose current turn is known to be in range
 };
 
 }  // namespace fusemat::jit

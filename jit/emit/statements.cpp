@@ -13,6 +13,9 @@ namespace {
 constexpr std::size_t longest_inline = 56;
 constexpr int loaded_words = 96;  // more registers than this waiting for loads would spill
 
+// In a long formula the lanes keep in step. One after another, each would hold every scalar in a register for the next.
+constexpr std::size_t longest_nest = 32;
+
 enum class Stage : std::uint8_t { Loading, Computing, Storing };
 
 /// Whether the instruction handles all the lanes of its axis in one statement.
@@ -28,10 +31,12 @@ class Writer {
     std::vector<Id> batch;
     std::vector<Id> stores;
     int words = 0;
+    const bool is_long = ids.size() > 8 * longest_nest && !kernel_.sweep;
     for (const Id id : ids) {
-      if (kernel_[id].code == Code::Load && (words += registers_of(id)) > loaded_words) {
+      const bool is_load = kernel_[id].code == Code::Load;
+      if ((is_load && (words += registers_of(id)) > loaded_words) || (is_long && batch.size() >= longest_nest)) {
         write_batch(std::exchange(batch, {}));
-        words = registers_of(id);
+        words = is_load ? registers_of(id) : 0;
       }
       (kernel_[id].code == Code::Store ? stores : batch).push_back(id);
     }

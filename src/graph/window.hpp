@@ -18,6 +18,8 @@ class Window {
  public:
   /// The weight at which pending work is cut. A kernel of this weight takes NVRTC a few hundred milliseconds.
   static constexpr int weight_budget = 2048;
+  /// Of a stored array that pending work starts to read. Compilers are slow on kernels with hundreds of inputs.
+  static constexpr int input_weight = 16;
   /// How much more memory pending work may keep alive than its results would take.
   static constexpr std::int64_t pinned_budget = std::int64_t{16} << 20;
 
@@ -80,7 +82,8 @@ inline void Window::add(Node& node) noexcept {
   node.weight = weight_of(node.op);
   for (const Ref& ref : node.operands) {
     Node& operand = as_node(ref);
-    if (operand.window == nullptr) ++node.weight;  // an argument of the kernel
+    if (operand.window == nullptr)
+      node.weight += operand.is_stored() && operand.counted_in != period_ ? input_weight : 1;
     if (operand.is_stored() && std::exchange(operand.counted_in, period_) != period_) fresh_bytes_ += operand.bytes();
   }
   node.window = this;

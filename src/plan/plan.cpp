@@ -79,6 +79,13 @@ void insert_copies(Plan& plan, const jit::Target& target, std::int64_t index_lim
   plan.steps = std::move(steps);
 }
 
+bool is_many_short_kernels(const Plan& plan) {
+  constexpr std::int64_t short_launch_bytes = 32 << 20;  // about 10 us of an H100's memory
+  const auto is_kernel = [](const Step& step) { return std::holds_alternative<KernelCall>(step.call); };
+  return plan.steps.size() >= 8 && std::ranges::all_of(plan.steps, is_kernel) &&
+         plan.bytes_moved() < short_launch_bytes * std::ssize(plan.steps);
+}
+
 }  // namespace
 
 std::int64_t Plan::bytes_moved() const {
@@ -105,6 +112,7 @@ Plan make_plan(Key key, const jit::Target& target) {
   find_lifetimes(plan);
   insert_copies(plan, target, decoded.narrow_index_limit);
   find_lifetimes(plan);
+  plan.replayable = target.is_gpu() && is_many_short_kernels(plan);
   assign_slots(plan);
   return plan;
 }

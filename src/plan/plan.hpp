@@ -48,6 +48,7 @@ struct Plan {
   std::vector<int> written_by;  ///< the step that completes each stored value
   std::vector<int> last_read;   ///< the last step that reads each value; -1 if none does
   std::size_t scratch_bytes = 0;
+  bool replayable = false;  ///< many kernels, so short that launching them is the cost
 
   [[nodiscard]] std::int64_t bytes_moved() const;
 };

@@ -36,9 +36,13 @@ ValueId donor(const Plan& plan, int at, ValueId written, const std::vector<Value
   if (graph[written].in_place) return graph[written].operands[0];
   const auto* call = std::get_if<KernelCall>(&step.call);
   if (call == nullptr) return no_value;
+  // In a replayed plan, every launch that touches memory other than the scratch has to be updated for each run.
+  const bool stays_in_scratch = plan.replayable && graph[written].bytes() <= 1 << 20;
+  if (stays_in_scratch && graph[written].output) return no_value;
   for (const auto& [output, input] : call->may_overwrite) {
     const Value& value = graph[input];
-    const bool dies = plan.last_read[input] == at && (value.op == Op::Data ? value.dying : !value.output);
+    const bool dies =
+        plan.last_read[input] == at && (value.op == Op::Data ? value.dying && !stays_in_scratch : !value.output);
     if (output == written && dies && value.size() == graph[written].size() && value.type == graph[written].type &&
         std::ranges::find(taken, input) == taken.end()) {
       return input;

@@ -6,7 +6,6 @@
 
 #include "fusemat/error.hpp"
 #include "plan/split.hpp"
-#include "plan/tune.hpp"
 
 namespace fusemat::plan {
 namespace {
@@ -95,6 +94,9 @@ void complete_axes(Split& split, const Profile& profile, const jit::Target& targ
     const bool knows_end =
         axis.role != Axis::Role::Outer || axis.tile() == 1 || (axis.threads == 1 && extent == axis.repeat);
     axis.exact = knows_end && covered == extent;
+    // Masks show only where arithmetic is the limit.
+    axis.peeled = target.is_gpu() && axis.role == Axis::Role::Inner && axis.looped && !axis.exact && !is_cluster &&
+                  (profile.all_pairs || profile.draws || profile.reductions > 1) && !profile.feeds_back;
     axis.ragged = axis.lanes > 1 && (any_extent || extent % axis.lanes != 0);
     axis.compensated =
         axis.role != Axis::Role::Outer && axis.looped && (!target.is_gpu() || axis.share.literal > 32 * axis.tile());
@@ -261,7 +263,7 @@ KernelCall specialise(const Builder& lowered, const jit::Target& target, std::in
   Builder builder = rebuild(merged, split.axes, same_axes);
   jit::Kernel& kernel = builder.kernel;
   kernel.dialect = target.dialect;
-  kernel.overlaps = target.architecture >= 90 && tune("pdl", 1);
+  kernel.overlaps = target.architecture >= 90;
   kernel.vector_axis = split.vector_axis;
   kernel.resident_blocks = split.resident_blocks;
   kernel.wide_index = needs_wide_index(builder, narrow_index_limit);

@@ -108,7 +108,7 @@ class GpuSplit {
 
   // Each thread takes a small square, which it reads along whichever axis is contiguous.
   void transposed_map() {
-    int threads = tune("tr_threads", block_threads);
+    int threads = lanes_for(profile_.fastest) > 1 ? block_threads : wide_block;
     for (const int index : {profile_.fastest, profile_.crossed}) {
       Axis& side = axis(index);
       side.lanes = std::min(4, lanes_for(index));
@@ -118,7 +118,7 @@ class GpuSplit {
             1, power_of_two(profile_.extent(index), first ? tune("tr_rx", side.lanes > 1 ? 8 : 4) : tune("tr_ry", 4)) /
                    side.lanes);
       const bool narrow = profile_.extent(profile_.crossed) <= 16;
-      side.threads = power_of_two(tiles(index), first && !narrow ? tune("tr_x", side.lanes > 1 ? 8 : 16) : threads);
+      side.threads = power_of_two(tiles(index), first && !narrow ? 16 : threads);
       threads /= side.threads;
     }
     deal_threads(threads);
@@ -134,13 +134,13 @@ class GpuSplit {
     const int most = is_heavy()
                          ? inner.lanes
                          : std::clamp(2 * resident_elements / profile_.row_words, inner.lanes, resident_elements);
-    const int usual = std::min(most, fills_device ? tune("row_usual", 16) : tune("few_usual", 4));
+    const int usual = std::min(most, fills_device ? tune("row_usual", 16) : 4);
     const int most_in_cluster = most * (profile_.row_words == 1 && profile_.weight <= 64 ? 2 : 1);
 
     if (length <= usual * warp && !profile_.outer.empty()) {
       short_rows();
     } else if (length <= std::int64_t{most} * (profile_.feeds_back || !fills_device ? wide_block : block_threads / 2)) {
-      const int threads = power_of_two(ceil_div(length, usual), tune("row_threads", wide_block));
+      const int threads = power_of_two(ceil_div(length, usual), wide_block);
       hold_row(length, std::max(threads, profile_.outer.empty() ? block_threads : warp));
     } else if (may_cluster && length <= std::int64_t{most_in_cluster} * wide_block * cluster_blocks) {
       return cluster_rows(most_in_cluster);
@@ -155,8 +155,7 @@ class GpuSplit {
   void cluster_rows(int most) {
     Axis& inner = axis(profile_.inner);
     const std::int64_t length = inner.extent.literal;
-    const int blocks = std::max(
-        2, power_of_two(ceil_div(length, std::int64_t{tune("cluster_usual", 32)} * block_threads), cluster_blocks));
+    const int blocks = std::max(2, power_of_two(ceil_div(length, std::int64_t{most} * block_threads), cluster_blocks));
     const std::int64_t share = ceil_div(length, blocks);
     hold_row(share, share <= std::int64_t{most} * block_threads ? block_threads : wide_block);
     inner.blocks = Axis::Blocks::Cluster;
@@ -255,7 +254,7 @@ class GpuSplit {
     } else {
       split_.vector_axis = profile_.inner;
       inner.lanes = has_nested ? 1 : profile_.aligned_lanes(profile_.inner, 4);
-      inner.repeat = has_nested ? 1 : tune("pair_elements", inner.lanes > 1 ? 16 : 8) / inner.lanes;
+      inner.repeat = has_nested ? 1 : (inner.lanes > 1 && inner.extent.literal % 2048 == 0 ? 16 : 8) / inner.lanes;
       inner.threads = power_of_two(std::max<std::int64_t>(1, tiles(profile_.inner) / 4), tune("pair_threads", 128));
     }
     if (profile_.weight <= 128)

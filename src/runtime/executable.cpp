@@ -16,8 +16,6 @@ using Role = jit::Parameter::Role;
 using Source = Executable::Patch::Source;
 
 constexpr std::size_t most_argument_bytes = 32764;  // CUDA's limit
-constexpr std::size_t fewest_replayed = 8;
-constexpr std::int64_t short_launch_bytes = 32 << 20;  // about 10 us of an H100's memory
 
 // A plan weighs its values and a little more, so the cache holds about 1,000 small plans or 50 whole windows.
 constexpr std::size_t plan_weight = 64;
@@ -105,8 +103,6 @@ Executable::Executable(plan::Key key)
   for (plan::ValueId id = 0; id < plan.graph.size(); ++id) {
     if (plan.slot_of[plan.graph.canonical(id)] >= 0) involved.push_back(id);
   }
-  replayable = kernels.size() == calls.size() && calls.size() >= fewest_replayed &&
-               plan.bytes_moved() < short_launch_bytes * std::ssize(calls);
 }
 
 std::shared_ptr<const Executable> find_executable(plan::Key key) { return plan_cache().find(key); }

@@ -37,7 +37,6 @@ struct Executable {
   std::vector<Patch> patches;
   std::vector<plan::ValueId> involved;  ///< the values that are read from memory or stored
   bool checks_indices = false;
-  bool replayable = false;  ///< many launches, so short that launching them is the cost
 
   mutable std::atomic<int> runs{0};
   mutable std::atomic_flag replaying;

@@ -149,8 +149,7 @@ void Job::launch_all() {
   }
 
   // Building a graph costs several runs' worth of launches, so wait to see that the plan recurs.
-  if (executable.replayable && (executable.runs >= 2 || executable.runs++ >= 2) &&
-      !executable.replaying.test_and_set()) {
+  if (plan().replayable && (executable.runs >= 2 || executable.runs++ >= 2) && !executable.replaying.test_and_set()) {
     const std::unique_ptr<std::atomic_flag, void (*)(std::atomic_flag*)> turn(
         &executable.replaying, [](std::atomic_flag* flag) { flag->clear(); });
     std::vector<Launch> launches;

@@ -41,7 +41,8 @@ double fraction_at(const Statement& draw, std::int64_t index) {
 Cell drawn(const Statement& draw, std::int64_t index) {
   if (draw.op == Op::RandomBits) return integer_cell(draw.type, bits_at(draw, index));
   if (draw.op == Op::Uniform) {
-    return {std::min(fraction_at(draw, index), 1 - (draw.type == DType::Float32 ? 0x1p-24 : 0x1p-53))};
+    if (draw.type == DType::Float64) return {std::min(fraction_at(draw, index), 1 - 0x1p-53)};
+    return {std::fma(static_cast<float>(bits_at(draw, index)), 0x1.fffffep-33F, 0x1p-33F)};
   }
   const double radius = std::sqrt(-2 * std::log(fraction_at(draw, index & ~1)));
   const double angle = 2 * std::numbers::pi * fraction_at(draw, index | 1);

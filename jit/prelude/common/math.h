@@ -113,7 +113,11 @@ __device__ inline double atan2(double a, double b) { return ::atan2(a, b); }
 
 // hypot: sqrt(a * a + b * b), without early overflow
 __device__ inline float hypot(float a, float b) { return ::hypotf(a, b); }
-__device__ inline double hypot(double a, double b) { return ::hypot(a, b); }
+__device__ inline double hypot(double a, double b) {
+  // Where one is negligible the answer is the other, which CUDA's last rounding could push to infinity.
+  const double x = ::fabs(a), y = ::fabs(b);
+  return y < x * 0x1p-27 ? x : x < y * 0x1p-27 ? y : ::hypot(a, b);
+}
 
 // copysign: a with the sign of b
 __device__ inline float copysign(float a, float b) { return ::copysignf(a, b); }

@@ -58,7 +58,7 @@ __device__ inline void store_some(T* to, const fm::Pack<T, Lanes>& pack, Index c
 // wait_for_previous_kernel: which may still be running, since this one is launched early; and lets the next start early
 __device__ inline void wait_for_previous_kernel() {
 #if __CUDA_ARCH__ >= 900
-  asm volatile("griddepcontrol.launch_dependents;");
   asm volatile("griddepcontrol.wait;" ::: "memory");
+  asm volatile("griddepcontrol.launch_dependents;");
 #endif
 }
