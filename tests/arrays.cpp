@@ -235,3 +235,12 @@ TEST_CASE("the ways of looking take arrays, formulas and callables") {
   CHECK(report.unfused.kernels == 2);
   CHECK(fmt::format("{}", report) == to_string(report));
 }
+
+TEST_CASE("with fusion off, a formula that is used twice runs once") {
+  const Vector<float> x{1, 2};
+  const Fusion off{false};
+  const auto before = stats().launches;
+  auto h = 2 * x + 1;
+  check(h * h, {9, 25});
+  CHECK(stats().launches - before == 3);
+}

@@ -94,7 +94,7 @@ Decoded decode(Key key) {
   while (!reader.rest().empty()) {
     const Key start = reader.rest();
     Value value = read_value(reader, graph);
-    if (value.op != Op::Data && value.mode.fused) {
+    if (value.op != Op::Data) {  // also with fusion off, or a formula kept in `auto` would run once for each use
       std::vector<std::int64_t> words(start.data(), start.data() + (start.size() - reader.rest().size()));
       words.front() &= ~header::fate;
       std::ranges::copy(value.operands, words.begin() + 1 + value.shape.size());
