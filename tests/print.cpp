@@ -26,6 +26,11 @@ TEST_CASE("arrays print in brackets and columns") {
   CHECK(fmt::format("{}", fm::zeros<float>({0, 2})) == "[]");
 }
 
+TEST_CASE("a NaN prints with no sign") {
+  CHECK(fmt::format("{}", fm::Vector<float>{-NAN, NAN}) == "[nan, nan]");
+  CHECK(fmt::format("{}", fm::Vector<std::complex<float>>{std::complex(-NAN, -NAN)}) == "[nan+nani]");
+}
+
 TEST_CASE("shapes and devices print") {
   CHECK(fmt::format("{} on {}", counting(2, 3).shape(), fm::Device::cuda(1)) == "[2, 3] on cuda:1");
 }

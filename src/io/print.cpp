@@ -1,4 +1,5 @@
 #include <boost/hana/for_each.hpp>
+#include <cmath>
 #include <cstring>
 #include <ostream>
 #include <sstream>
@@ -60,16 +61,20 @@ Excerpt excerpt_of(Ref array) {
 
 template <class T>
 std::string element_to_text(T element, const NumberToText& number_to_text) {
-  return number_to_text(static_cast<PrintedAs<T>>(element));  // NOLINT(bugprone-signed-char-misuse): int8 is a number
+  auto number = static_cast<PrintedAs<T>>(element);  // NOLINT(bugprone-signed-char-misuse): int8 is a number
+  if constexpr (std::is_floating_point_v<PrintedAs<T>>) {
+    if (std::isnan(number)) number = std::abs(number);  // its sign means nothing, and differs between devices
+  }
+  return number_to_text(number);
 }
 
 template <class T>
 std::string element_to_text(std::complex<T> element, const NumberToText& number_to_text) {
-  std::string imaginary = number_to_text(element.imag());
+  std::string imaginary = element_to_text(element.imag(), number_to_text);
   imaginary.erase(0, imaginary.find_first_not_of(' '));
   imaginary.erase(imaginary.find_last_not_of(' ') + 1);
   const bool has_sign = imaginary.find_first_of("+-") == 0;
-  return fmt::format("{}{}{}i", number_to_text(element.real()), has_sign ? "" : "+", imaginary);
+  return fmt::format("{}{}{}i", element_to_text(element.real(), number_to_text), has_sign ? "" : "+", imaginary);
 }
 
 std::vector<std::string> cells_of(const Excerpt& excerpt, DType type, const NumberToText& number_to_text) {
