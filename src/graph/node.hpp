@@ -45,7 +45,7 @@ struct Along {
 /// change after a node is recorded, happens under `graph_mutex`.
 struct Node : NodeInfo {
   Node(Op op, DType type, const Dims& shape, Mode mode)
-      : NodeInfo{.type = type, .device = {}, .shape = shape}, op(op), mode(mode), count(element_count(shape)) {}
+      : NodeInfo(type, shape), op(op), mode(mode), count(element_count(shape)) {}
 
   Op op;
   Mode mode;

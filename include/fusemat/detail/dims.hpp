@@ -1,9 +1,10 @@
 #pragma once
 
 #include <algorithm>
-#include <array>
 #include <cstdint>
 #include <initializer_list>
+#include <new>
+#include <stdexcept>
 #include <string>
 
 namespace fusemat::detail {
@@ -16,35 +17,40 @@ class PerAxis {
  public:
   static constexpr int capacity = max_rank + 2;
 
-  constexpr PerAxis() = default;
-  constexpr PerAxis(std::initializer_list<T> items) : PerAxis(items.begin(), items.end()) {}
+  PerAxis() {}  // NOLINT(modernize-use-equals-default): `PerAxis{}` must not clear the items
+  PerAxis(std::initializer_list<T> items) : PerAxis(items.begin(), items.end()) {}
   template <std::input_iterator Iterator>
-  constexpr PerAxis(Iterator first, Iterator last) {
+  PerAxis(Iterator first, Iterator last) {
     for (; first != last; ++first) push_back(*first);
   }
-  static constexpr PerAxis filled(int count, T item) {
+  static PerAxis filled(int count, T item) {
     PerAxis result;
     while (result.size() < count) result.push_back(item);
     return result;
   }
 
-  [[nodiscard]] constexpr int size() const { return size_; }
-  [[nodiscard]] constexpr bool empty() const { return size_ == 0; }
-  constexpr T& operator[](int axis) { return begin()[axis]; }
-  constexpr const T& operator[](int axis) const { return begin()[axis]; }
-  constexpr T* begin() { return items_.data(); }
-  constexpr T* end() { return begin() + size_; }
-  [[nodiscard]] constexpr const T* begin() const { return items_.data(); }
-  [[nodiscard]] constexpr const T* end() const { return begin() + size_; }
-  constexpr void push_back(T item) { items_.at(static_cast<std::size_t>(size_++)) = item; }
+  [[nodiscard]] int size() const { return size_; }
+  [[nodiscard]] bool empty() const { return size_ == 0; }
+  T& operator[](int axis) { return begin()[axis]; }
+  const T& operator[](int axis) const { return begin()[axis]; }
+  T* begin() { return items_; }
+  T* end() { return begin() + size_; }
+  [[nodiscard]] const T* begin() const { return items_; }
+  [[nodiscard]] const T* end() const { return begin() + size_; }
+  void push_back(T item) {
+    if (size_ == capacity) throw std::length_error("fusemat: too many axes");
+    new (&items_[size_++]) T(item);
+  }
 
-  friend constexpr bool operator==(const PerAxis& a, const PerAxis& b) {
+  friend bool operator==(const PerAxis& a, const PerAxis& b) {
     return std::equal(a.begin(), a.end(), b.begin(), b.end());
   }
 
  private:
-  std::array<T, capacity> items_{};
   int size_ = 0;
+  union {  // so that unused items stay uninitialised: clearing them was a good part of the cost of recording a node
+    T items_[capacity];
+  };
 };
 
 /// Extents, or strides in elements.
@@ -55,13 +61,13 @@ using AxisSet = std::uint32_t;
 
 constexpr bool contains(AxisSet axes, int axis) { return ((axes >> axis) & 1U) != 0; }
 
-constexpr std::int64_t element_count(const Dims& shape) {
+inline std::int64_t element_count(const Dims& shape) {
   std::int64_t count = 1;
   for (const std::int64_t extent : shape) count *= extent;
   return count;
 }
 
-constexpr Dims row_major_strides(const Dims& shape) {
+inline Dims row_major_strides(const Dims& shape) {
   Dims strides = shape;
   std::int64_t stride = 1;
   for (int axis = shape.size() - 1; axis >= 0; --axis) {

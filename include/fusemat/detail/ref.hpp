@@ -13,9 +13,10 @@ namespace fusemat::detail {
 
 /// What the front end may see of a graph node. Only the counts ever change.
 struct NodeInfo {
+  NodeInfo(DType type, const Dims& shape) : type(type), shape(shape) {}
   mutable std::atomic<std::uint32_t> owners{1};   ///< every `Ref`, those inside handles too
   mutable std::atomic<std::uint32_t> handles{0};  ///< users' arrays
-  DType type = DType::Float32;
+  DType type;
   bool borrows = false;          ///< reads a span, so it is computed afresh by every evaluation
   std::optional<Device> device;  ///< none for scalars and generated values, which follow their neighbours
   Dims shape;

@@ -70,7 +70,7 @@ Ref positions_along(int axis, int rank, std::int64_t count, std::optional<Device
 /// `reduce`, also over no axes at all.
 Ref fold_over(Fold fold, Ref source, AxisSet axes, Mode mode = inner_mode());
 
-constexpr AxisSet every_axis(const Dims& shape) { return (1U << shape.size()) - 1; }
+inline AxisSet every_axis(const Dims& shape) { return (1U << shape.size()) - 1; }
 
 /// The axis to work along. With none given, `source` is flattened and it is 0.
 int axis_or_flatten(Ref& source, std::optional<std::int64_t> axis, std::string_view what);
