@@ -15,7 +15,7 @@ namespace {
 /// The loader hands back an earlier library if it is asked for the same path, and descriptors are reused. So each
 /// file's path is spelled differently, with its inode number written in steps that lead nowhere.
 std::filesystem::path unique_path_of(const FileDescriptor& file) {
-  struct stat status {};
+  struct stat status{};
   fstat(file.get(), &status);
   std::error_code no_proc;
   // Not "self", which a debugger would take to mean itself.

@@ -3,33 +3,49 @@
 // Sum: its identity is -0, the one zero that changes nothing
 struct Sum {
   template <class T>
-  __device__ static T identity() { return fm::negate(T()); }
+  __device__ static T identity() {
+    return fm::negate(T());
+  }
   template <class T>
-  __device__ static T of(T a, T b) { return fm::add(a, b); }
+  __device__ static T of(T a, T b) {
+    return fm::add(a, b);
+  }
 };
 
 // Product: integers wrap
 struct Product {
   template <class T>
-  __device__ static T identity() { return T{1}; }
+  __device__ static T identity() {
+    return T{1};
+  }
   template <class T>
-  __device__ static T of(T a, T b) { return fm::multiply(a, b); }
+  __device__ static T of(T a, T b) {
+    return fm::multiply(a, b);
+  }
 };
 
 // Min: NaN wins
 struct Min {
   template <class T>
-  __device__ static T identity() { return fm::highest<T>(); }
+  __device__ static T identity() {
+    return fm::highest<T>();
+  }
   template <class T>
-  __device__ static T of(T a, T b) { return fm::minimum(a, b); }
+  __device__ static T of(T a, T b) {
+    return fm::minimum(a, b);
+  }
 };
 
 // Max: NaN wins
 struct Max {
   template <class T>
-  __device__ static T identity() { return fm::lowest<T>(); }
+  __device__ static T identity() {
+    return fm::lowest<T>();
+  }
   template <class T>
-  __device__ static T of(T a, T b) { return fm::maximum(a, b); }
+  __device__ static T of(T a, T b) {
+    return fm::maximum(a, b);
+  }
 };
 
 // Found: an element and where it is
@@ -43,9 +59,13 @@ struct Found {
 template <bool Greatest>
 struct Search {
   template <class T>
-  __device__ static bool beats(T a, T b) { return !(Greatest ? a <= b : a >= b) & (b == b); }
+  __device__ static bool beats(T a, T b) {
+    return !(Greatest ? a <= b : a >= b) & (b == b);
+  }
   template <class T, class Index>
-  __device__ static fm::Found<T, Index> identity() { return {Greatest ? fm::lowest<T>() : fm::highest<T>(), 0}; }
+  __device__ static fm::Found<T, Index> identity() {
+    return {Greatest ? fm::lowest<T>() : fm::highest<T>(), 0};
+  }
   template <class T, class Index>
   __device__ static fm::Found<T, Index> step(fm::Found<T, Index> best, T later, Index position) {
     const bool wins = beats(later, best.value);

@@ -13,7 +13,7 @@ __device__ inline T across_lanes(const fm::Pack<T, Lanes>& pack) {
   }
 }
 
-// arrives_last: whether all the other blocks have been here; if so, what they wrote is visible and the counter is 0 again
+// arrives_last: whether all other blocks have been here; if so, their writes are visible and the counter is 0 again
 __device__ inline bool arrives_last(u32* counter, i64 blocks) {
   if (__atomic_add_fetch(counter, 1, __ATOMIC_ACQ_REL) < blocks) return false;
   *counter = 0;

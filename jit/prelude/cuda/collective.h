@@ -36,7 +36,8 @@ __device__ inline T across_block(T value, Shared& shared) {
   constexpr int in_warp = Stride < 32 ? 32 / Stride : 1, warps = Threads / in_warp;
   constexpr int sharing = warps < in_warp ? warps : in_warp;
   const int thread = threadIdx.x / Stride % Threads;
-  T* const parts = reinterpret_cast<T*>(shared.scratch) + threadIdx.x / (Stride * Threads) * warps * Stride + threadIdx.x % Stride;
+  T* const parts =
+      reinterpret_cast<T*>(shared.scratch) + threadIdx.x / (Stride * Threads) * warps * Stride + threadIdx.x % Stride;
   value = fm::across_warp<Fold, in_warp, Stride>(value);
   __syncthreads();
   if (thread % in_warp == 0) parts[thread / in_warp * Stride] = value;
@@ -68,7 +69,7 @@ __device__ inline int thread_among_rows() {
   return threadIdx.x / (Stride * Threads) * Stride + threadIdx.x % Stride;
 }
 
-// arrives_last: whether all the other blocks have been here; if so, what they wrote is visible and the counter is 0 again
+// arrives_last: whether all other blocks have been here; if so, their writes are visible and the counter is 0 again
 __device__ inline bool arrives_last(u32* counter, u32 blocks) {
   bool is_last = false;
   __syncthreads();

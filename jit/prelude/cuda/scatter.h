@@ -24,7 +24,8 @@ __device__ inline void fold_into(T* element, T value) {
     fold_into<Fold>(&element->im, value.im);
   } else if constexpr (fm::is_same<T, float>) {
     // The atomic instruction takes subnormal numbers for 0, which can change the sum only if the value is tiny.
-    value > 0x1p-100f || value < -0x1p-100f ? void(atomicAdd(element, value)) : fm::fold_by_swapping<Fold>(element, value);
+    value > 0x1p-100f || value < -0x1p-100f ? void(atomicAdd(element, value))
+                                            : fm::fold_by_swapping<Fold>(element, value);
   } else if constexpr (fm::is_same<T, double>) {
     atomicAdd(element, value);
   } else if constexpr (sizeof(T) >= 4) {
