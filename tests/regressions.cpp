@@ -44,3 +44,11 @@ TEST_CASE("a write to a span sees that it reads that span, whatever else is eval
   check(memory, tabulate<int>({count}, [](std::int64_t k) { return count - 1 - k; }));
   CHECK(still_to_be_read.item() == 1);
 }
+
+TEST_CASE("the parts of a complex product are rounded before they are added") {
+  using Complex = std::complex<double>;
+  const auto element = [](std::int64_t k) { return Complex(1.0 / static_cast<double>(k + 3), 0.1); };
+  const auto z = tabulate<Complex>({16, 6}, element);
+  const auto w = tabulate<Complex>({16, 6}, [&](std::int64_t k) { return conj(element(k)); });
+  check(imag(eval(z * w)), fm::zeros<double>({16, 6}));
+}

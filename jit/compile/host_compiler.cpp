@@ -46,6 +46,9 @@ constexpr const char* common_flags[] = {
     "-nostdlib",  // saves a third of the time
 };
 constexpr const char* gcc_flags[] = {"-fno-tree-sink"};  // or a select between calls becomes a branch
+// Before version 13, GCC's vectoriser contracts a complex number's alternating sums and differences whatever it is
+// told.
+constexpr const char* old_gcc_complex_flags[] = {"-fno-tree-loop-vectorize", "-fno-tree-slp-vectorize"};
 constexpr const char* clang_flags[] = {"-fno-color-diagnostics"};
 constexpr const char* libraries[] = {"-lm", "-lgcc"};  // -lm brings the vector maths library too
 
@@ -102,6 +105,11 @@ std::vector<unsigned long> cpu_features() {
 #endif
 }
 
+bool is_before_gcc_13() {
+  static const bool is_before = std::strtol(run_compiler({"-dumpversion"}).output.c_str(), nullptr, 10) < 13;
+  return is_before;
+}
+
 std::string compile(const Source& source) {
   static const bool is_clang = compiler_version().find("clang") != std::string::npos;
   const TemporaryFolder folder;
@@ -114,6 +122,9 @@ std::string compile(const Source& source) {
   for (const Flags flags : {Flags(common_flags), is_clang ? Flags(clang_flags) : Flags(gcc_flags), Flags(libraries)}) {
     arguments.insert(arguments.end(), flags.begin(), flags.end());
   }
+  if (!is_clang && source.text.find("struct complex") != std::string::npos && is_before_gcc_13()) {
+    arguments.insert(arguments.end(), std::begin(old_gcc_complex_flags), std::end(old_gcc_complex_flags));
+  }
   const ProcessResult result = run_compiler(std::move(arguments));
   if (result.status != 0 || !fs::exists(output)) {
     report_failure(source, extension,
@@ -123,9 +134,9 @@ std::string compile(const Source& source) {
 }
 
 std::string identity() {
-  return fmt::format("{}\n{} | {} | {} | {}\n{:x}", file_identity(compiler_path()), fmt::join(common_flags, " "),
-                     fmt::join(gcc_flags, " "), fmt::join(clang_flags, " "), fmt::join(libraries, " "),
-                     fmt::join(cpu_features(), " "));
+  return fmt::format("{}\n{} | {} | {} | {} | {}\n{:x}", file_identity(compiler_path()), fmt::join(common_flags, " "),
+                     fmt::join(gcc_flags, " "), fmt::join(old_gcc_complex_flags, " "), fmt::join(clang_flags, " "),
+                     fmt::join(libraries, " "), fmt::join(cpu_features(), " "));
 }
 
 }  // namespace
