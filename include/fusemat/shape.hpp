@@ -73,7 +73,7 @@ template <class S>
 concept ShapeLike = shape_rank<S> >= 0;
 
 template <ShapeLike S>
-constexpr Dims to_dims(const S& shape) {
+Dims to_dims(const S& shape) {
   if constexpr (std::integral<S>) {
     return {Extent(shape).value};
   } else {
