@@ -11,6 +11,9 @@ target_link_libraries(bench_programs PUBLIC bench_harness fusemat::fusemat)
 add_executable(fusemat_bench main.cpp)
 target_link_libraries(fusemat_bench PRIVATE bench_programs)
 
+add_executable(stencil_bench stencils.cpp)
+target_link_libraries(stencil_bench PRIVATE fusemat::fusemat)
+
 if(FUSEMAT_BUILD_BASELINES)
   add_subdirectory(baselines)
 endif()
