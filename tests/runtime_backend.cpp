@@ -127,7 +127,7 @@ TEST_CASE("a launch runs each block once") {
 }
 
 TEST_CASE("shared memory and the counters start as zeros, and the host sees what kernels write") {
-  auto* shared = reinterpret_cast<int*>(backend().allocate_shared(2 * sizeof(int)));
+  static auto* shared = reinterpret_cast<int*>(backend().allocate_shared(2 * sizeof(int)));  // never freed
   backend().launch(Affine{shared, 1, 5}.launch(affine(), 2));
   backend().wait();
   CHECK(Ints(shared, shared + 2) == Ints{5, 5});
