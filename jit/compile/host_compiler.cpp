@@ -45,7 +45,11 @@ constexpr const char* common_flags[] = {
     "-pipe",
     "-nostdlib",  // saves a third of the time
 };
-constexpr const char* gcc_flags[] = {"-fno-tree-sink"};  // or a select between calls becomes a branch
+constexpr const char* gcc_flags[] = {
+    // Each of these would turn some selects into branches, which leaves their loop scalar.
+    "-fno-tree-sink", "-fno-tree-pre", "-fno-thread-jumps",
+    "-fno-tree-loop-distribute-patterns",  // a call of memcpy costs more than the few vector moves it stands for
+};
 // Before version 13, GCC's vectoriser contracts a complex number's alternating sums and differences whatever it is
 // told.
 constexpr const char* old_gcc_complex_flags[] = {"-fno-tree-loop-vectorize", "-fno-tree-slp-vectorize"};

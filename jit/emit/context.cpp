@@ -73,8 +73,13 @@ Expression Context::index(const Index& index) const {
   return sum.value_or(Expression{"0"});
 }
 
+Expression Context::in_memory(Id id, const std::string& element) const {
+  const bool needs_help = !geometry.on_gpu() && kernel[id].type == DType::Bool && element.ends_with(']');
+  return {needs_help ? fmt::format("fm::is_set({})", element) : element};
+}
+
 void Context::define_array(Id id, const std::string& name, const Loops& loops) {
-  Definition definition{{name + geometry.subscript(loops)}};
+  Definition definition{in_memory(id, name + geometry.subscript(loops))};
   if (!loops.empty() && loops.back().over_lanes) {
     definition.pack = name + geometry.subscript({loops.begin(), loops.end() - 1});
     definition.pack_axis = loops.back().axis;

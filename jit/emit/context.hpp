@@ -30,6 +30,8 @@ struct Context {
   [[nodiscard]] const Expression& operator[](Id id) const;
   [[nodiscard]] std::string_view type_of(Id id) const;
   [[nodiscard]] Expression index(const Index& index) const;
+  /// How to read `element`, which holds `id`.
+  [[nodiscard]] Expression in_memory(Id id, const std::string& element) const;
   /// Defines `id` as an element of the array `name`.
   void define_array(Id id, const std::string& name, const Loops& loops);
   /// The name of a `Pack` that holds the lanes of `id` along `axis`, which it writes out if there is none.

@@ -213,7 +213,7 @@ Condition Geometry::in_range(Varies varies) const {
     const Axis& own = kernel_.axes[axis];
     if (own.exact || axis == whole_axis_ || (varies & group_bit(axis)) == 0) continue;
     const bool by_lane = own.ragged && (varies & lane_bit(axis)) != 0;
-    const bool group_is_in_range = leaves_early(axis) || (own.looped && own.threads * own.repeat == 1);
+    const bool group_is_in_range = leaves_early(axis) || ((own.looped || !on_gpu()) && own.threads * own.repeat == 1);
     if (!by_lane && group_is_in_range) continue;
     const Expression inside = infix(past_first(axis, by_lane), "<", {variable(axis, "left")});
     condition.require(own.full_repeats > 0 ? infix(is_full_repeat(axis), "||", inside) : inside);

@@ -56,6 +56,23 @@ class Writer {
     return kernel_[id].code == Code::Scan && kernel_.axes[kernel_[id].axis].threads > 1;
   }
 
+  /// On the CPU, the lane along which a load's elements are neighbours, if it cannot take them as a whole pack.
+  [[nodiscard]] const Index::Term* masked_lane(const Instruction& load) const {
+    const auto found = std::ranges::find_if(load.index.terms, [&](const Index::Term& term) {
+      return kernel_[term.value].code == Code::Lane && term.stride.is(1);
+    });
+    return c_.geometry.on_gpu() || found == load.index.terms.end() ? nullptr : &*found;
+  }
+
+  /// The element that a load reads. Under a mask, g++ sees neighbours only if the lane is a subscript of its own.
+  [[nodiscard]] std::string element_of(const Instruction& load) const {
+    const Index::Term* lane = masked_lane(load);
+    if (lane == nullptr) return fmt::format("{}[{}]", c_.names.parameter(load.parameter), c_.index(load.index).text);
+    Instruction first_lane = load;
+    std::erase(first_lane.index.terms, *lane);
+    return fmt::format("({})[{}]", address(first_lane).text, c_[lane->value].text);
+  }
+
   /// The loops that the statement for `id` sits in.
   [[nodiscard]] Loops loops_of(Id id) const {
     const Instruction& instruction = kernel_[id];
@@ -74,7 +91,9 @@ class Writer {
     std::set<Id> addresses;  // what the loads need
     for (std::size_t k = ids.size(); k-- > 0;) {
       const Id id = ids[k];
-      const bool loads = kernel_[id].code == Code::Load || addresses.contains(id);
+      // A masked load stays beside its users, so that the mask stays in a register.
+      const bool loads =
+          (kernel_[id].code == Code::Load && masked_lane(kernel_[id]) == nullptr) || addresses.contains(id);
       if (loads) addresses.insert(c_.inputs[id].begin(), c_.inputs[id].end());
       const Stage stage = kernel_[id].code == Code::Store ? Stage::Storing : Stage::Computing;
       waiting[k] = {id, loads ? Stage::Loading : stage, loops_of(id)};
@@ -203,8 +222,7 @@ class Writer {
     const Instruction& load = kernel_[id];
     const Condition active = is_active(load);
     if (load.axis < 0) {
-      return active.choosing({fmt::format("{}[{}]", c_.names.parameter(load.parameter), c_.index(load.index).text)},
-                             {fmt::format("{}()", c_.type_of(id))});
+      return active.choosing(c_.in_memory(id, element_of(load)), {fmt::format("{}()", c_.type_of(id))});
     }
     const std::string sizes = fmt::format("<{}, {}>", kernel_.axes[load.axis].lanes, load.width);
     std::vector arguments{address(load)};

@@ -99,7 +99,7 @@ void complete_axes(Split& split, const Profile& profile, const jit::Target& targ
                   (profile.all_pairs || profile.draws || profile.reductions > 1) && !profile.feeds_back;
     axis.ragged = axis.lanes > 1 && (any_extent || extent % axis.lanes != 0);
     axis.compensated =
-        axis.role != Axis::Role::Outer && axis.looped && (!target.is_gpu() || axis.share.literal > 32 * axis.tile());
+        axis.role != Axis::Role::Outer && axis.looped && axis.share.literal > (target.is_gpu() ? 32 : 16) * axis.tile();
     if (is_cluster) axis.share = {std::int64_t{axis.lanes} * axis.threads};
     const bool is_slowest = !profile.outer.empty() && &axis == &split.axes[profile.outer.back()];
     if (axis.role == Axis::Role::Outer && (axis.count.literal > 1 || is_slowest)) axis.blocks = Axis::Blocks::Grid;
@@ -129,10 +129,24 @@ std::array<std::uint32_t, 3> lay_out_grid(Split& split, const Profile& profile, 
           static_cast<std::uint32_t>(grid[2])};
 }
 
+/// Whether an access on the CPU happens at every point of its loops.
+bool is_unconditional(const jit::Kernel& kernel, const Instruction& access) {
+  for (int index = 0; index < kernel.axis_count(); ++index) {
+    const Axis& axis = kernel.axes[index];
+    const bool may_pass_end = !axis.exact && (axis.ragged || axis.repeat > 1);
+    if ((access.varies & jit::axis_bits(index)) != 0 && may_pass_end) return false;
+  }
+  return access.guard == no_id;
+}
+
 /// Has an access move all the lanes of an axis at once, if they lie side by side.
 void widen(const Builder& builder, Instruction& access) {
   const jit::Kernel& kernel = builder.kernel;
   const bool on_gpu = kernel.dialect == jit::Dialect::Cuda;
+  // The CPU's compiler vectorises a plain load of a built-in type where it is used; a pack would be a copy on the
+  // stack.
+  const bool is_built_in = !is_half(access.type) && kind_of(access.type) != detail::Kind::Complex;
+  if (!on_gpu && access.code == Code::Load && is_built_in && is_unconditional(kernel, access)) return;
   for (int axis = 0; axis < kernel.axis_count() && !access.scatters; ++axis) {
     const Id lane = builder.find(Code::Lane, axis);
     if (stride_of(access.index, lane) != 1) continue;

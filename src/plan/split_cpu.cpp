@@ -7,7 +7,11 @@ namespace fusemat::plan {
 namespace {
 
 constexpr int vector_lanes = 16;
+constexpr int wide_lanes = 64;
 constexpr std::int64_t block_elements = 1 << 15;
+
+/// Four vectors of floats hide each other's latency, and fill one of bytes, but leave too much of a short row idle.
+int lanes_for(std::int64_t extent) { return extent >= 192 || extent % wide_lanes == 0 ? wide_lanes : vector_lanes; }
 
 /// Loops over the outer axes, fastest first, until a block has about `elements`.
 void fill_block(Split& split, const Profile& profile, std::int64_t elements) {
@@ -27,7 +31,9 @@ void split_map(Split& split, const Profile& profile) {
     run_in_thread(split.axes[profile.fastest]);
     split.vector_axis = profile.outer[1];
   }
-  split.axes[split.vector_axis].lanes = vector_lanes;
+  // One kernel serves a flat array of any size.
+  split.axes[split.vector_axis].lanes =
+      profile.outer.size() == 1 ? wide_lanes : lanes_for(profile.extent(split.vector_axis));
   if (profile.crossed >= 0 && profile.crossed != split.vector_axis) {
     loop_over(split.axes[split.vector_axis], 64);
     loop_over(split.axes[profile.crossed], 256);
@@ -44,13 +50,21 @@ void split_fold(Split& split, const Profile& profile) {
     split.vector_axis = profile.outer.front();
   }
   Axis& vector = split.axes[split.vector_axis];
-  const bool down_columns = split.vector_axis == profile.fastest && profile.fastest != profile.inner;
-  vector.lanes = down_columns ? std::max(vector_lanes, power_of_two(vector.extent.literal, 256)) : vector_lanes;
+  if (split.vector_axis == profile.inner) {
+    vector.lanes = lanes_for(length);
+  } else if (split.vector_axis == profile.fastest && !profile.all_pairs) {
+    vector.lanes = std::max(vector_lanes, power_of_two(vector.extent.literal, 256));  // long runs suit the prefetcher
+  } else {
+    vector.lanes = vector_lanes;
+  }
 
   if (split.vector_axis != profile.inner && length < vector_lanes) {
     run_in_thread(inner);
   } else {
-    inner.repeat = profile.weight <= 32 && !profile.feeds_back && length >= 256 ? 4 : 1;
+    // A sum is compensated once a turn, so longer turns make that cheaper, unless their loads then need masks.
+    const int repeat = inner.lanes == 1 && profile.all_pairs ? 16 : 4;
+    const bool fits = inner.lanes > 1 ? length % (repeat * inner.lanes) == 0 : length >= 16 * repeat;
+    inner.repeat = fits && !profile.scans ? repeat : 1;
     loop_over(inner, length);
   }
 

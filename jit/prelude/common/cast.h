@@ -29,6 +29,8 @@ __device__ inline To convert(To, From x) {
     const From low = From(fm::lowest<To>()), high = From(fm::highest<To>());
     const To inside = To(x > low && x < high ? x : From(0));
     return x >= high ? fm::highest<To>() : x <= low ? fm::lowest<To>() : inside;
+  } else if constexpr (fm::is_same<From, bool>) {
+    return x ? To(1) : To(0);  // which vectorises, where a conversion may not
   } else {
     return To(x);
   }

@@ -1,10 +1,23 @@
 // Moving whole packs. The CPU needs no alignment, so `Width` is there only to match the GPU.
 
+// copy_lanes: as vector moves, which one long memcpy or the assignment of a struct would not give
+template <int Lanes, class T>
+__device__ inline void copy_lanes(T* to, const T* from) {
+  if constexpr (__is_class(T)) {
+    constexpr int group = sizeof(T) * Lanes < 64 ? Lanes : 64 / sizeof(T);
+    for (int lane = 0; lane < Lanes; lane += group) __builtin_memcpy(to + lane, from + lane, group * sizeof(T));
+  } else {
+#pragma omp simd
+    for (int lane = 0; lane < Lanes; ++lane) to[lane] = from[lane];
+  }
+}
+
 // load: a pack, or zeros if it is not wanted
 template <int Lanes, int Width, class T>
 __device__ inline fm::Pack<T, Lanes> load(const T* from, bool wanted = true) {
-  fm::Pack<T, Lanes> pack{};
-  if (wanted) __builtin_memcpy(&pack, from, sizeof pack);
+  static constexpr fm::Pack<T, Lanes> zeros{};
+  fm::Pack<T, Lanes> pack;
+  fm::copy_lanes<Lanes>(pack.lanes, wanted ? from : zeros.lanes);
   return pack;
 }
 
@@ -22,7 +35,7 @@ __device__ inline fm::Pack<T, Lanes> load_some(const T* from, i64 count) {
 // store: a pack
 template <int Width, class T, int Lanes>
 __device__ inline void store(T* to, const fm::Pack<T, Lanes>& pack) {
-  __builtin_memcpy(to, &pack, sizeof pack);
+  fm::copy_lanes<Lanes>(to, pack.lanes);
 }
 
 // store_some: the first `count` lanes of a pack
@@ -35,6 +48,9 @@ __device__ inline void store_some(T* to, const fm::Pack<T, Lanes>& pack, i64 cou
     if (lane < lanes) to[lane] = pack[lane];
   }
 }
+
+// is_set: a bool in memory, read as a byte, without which g++ does not vectorise its uses
+__device__ inline bool is_set(const bool& flag) { return reinterpret_cast<const u8&>(flag) != 0; }
 
 // fold_into: combines a value with an element in memory; a scatter runs on one core, so it has no rivals
 template <class Fold, class T>
