@@ -122,6 +122,18 @@ def libraries(results: Results) -> None:
     table("Beside CUDA's libraries", ["Workload", "fusemat, µs", "Baseline, µs", "Ratio", "Target", ""], rows)
 
 
+def stencils(results: Results) -> None:
+    rows = []
+    for (peer, name), loop in results.records.items():
+        if peer == "fusemat-loop":
+            single = results.get("fusemat-single-steps", name)
+            times = [number(loop["us"], 0), number(single, 0), number(quotient(single, loop["us"]), 1)]
+            rows.append([*name.removeprefix("stencil_").rsplit("_", 1), str(loop["kernels"]), *times])
+    table(
+        "Other stencils, 24 steps", ["Stencil", "Side", "Kernels", "Plain loop, µs", "Single steps, µs", "Gain"], rows
+    )
+
+
 def cpu(results: Results) -> None:
     rows = []
     for name in TARGETS:
@@ -147,6 +159,7 @@ def main() -> None:
     first_calls(results)
     sweep(results)
     libraries(results)
+    stencils(results)
     cpu(results)
     if seconds := results.get("g++ -O2", "build", "seconds"):
         print(f"\nAll workloads compile in {seconds:.1f} s with g++ -O2 (target 15 s, {verdict(seconds, 15)})")

@@ -26,8 +26,10 @@ class FormulaWriter {
       const Instruction& instruction = kernel_[id];
       if (instruction.code == Code::Store) {
         const std::string_view sign = instruction.fold == Fold::Sum ? "+=" : "=";
-        lines_.push_back(
-            fmt::format("{} {} {}", operand_name(instruction), sign, forms_[instruction.operands[0]].text));
+        const std::string line = fmt::format("{} {} ", operand_name(instruction), sign);
+        const std::string& value = forms_[instruction.operands[0]].text;
+        const bool is_written = value == operand_name(instruction) && !lines_.empty();  // under that name, as a step
+        if (!is_written) lines_.push_back(line + value);
       } else if (uses_[id] > 0) {
         define(id, form_of(instruction));
       }

@@ -61,7 +61,7 @@ void split_map(GpuSplit& gpu) {
   if (profile.crossed >= 0) return split_transposed(gpu);
   gpu.axis(profile.fastest).lanes = gpu.lanes_for(profile.fastest);
   if (!gpu.is_heavy()) profile.stencil&& profile.outer.size() > 1 ? split_stencil(gpu) : split_plain(gpu);
-  gpu.deal_threads(getenv("FT_t") ? atoi(getenv("FT_t")) : block_threads);
+  gpu.deal_threads(block_threads);
 }
 
 // One warp to a block, each on a strip of its own.

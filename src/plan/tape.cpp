@@ -72,7 +72,8 @@ Tape::Tape(const Request& request) : request_(request) {
 bool Tape::consumes(const Node& node) const { return node.visit == visit_ && !entries_[node.position].survives; }
 
 void Tape::mark_computed() const {
-  for (const Entry& entry : entries_) entry.node->computed_before = true;
+  // A root is about to be stored; if that fails, say for want of memory, a later read of part of it must not try again.
+  for (const Entry& entry : entries_) entry.node->computed_before = entry.node->computed_before || !entry.wanted;
 }
 
 void Tape::walk(Node& root) {

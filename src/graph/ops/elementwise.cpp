@@ -93,6 +93,16 @@ Power power_for(const Number& exponent) {
 
 void broadcast_operands(const Operation& operation, std::initializer_list<Extents> operands,
                         std::span<std::int64_t> result) {
+  // Most operations are on arrays of one shape, which is known to be valid, and on scalars.
+  if (operands.size() == 0) return;
+  const Extents first = operands.size() > 1 && operands.begin()->empty() ? operands.begin()[1] : *operands.begin();
+  const auto is_alike = [&](Extents shape) {
+    return shape.empty() || std::ranges::equal(shape, first, std::equal_to<>{});
+  };
+  if (first.size() == result.size() && std::ranges::all_of(operands, is_alike)) {
+    for (std::size_t axis = 0; axis < first.size(); ++axis) result[axis] = first[axis];
+    return;
+  }
   std::fill(result.begin(), result.end(), 1);
   for (const Extents shape : operands) {
     if (!broadcast_into(result, shape)) refuse_shapes(operation, operands);

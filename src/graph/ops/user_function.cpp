@@ -4,6 +4,7 @@
 #include <set>
 #include <tuple>
 
+#include "base/fork.hpp"
 #include "graph/ops/rules.hpp"
 
 namespace fusemat::detail {
@@ -50,6 +51,7 @@ struct ByDefinition {
 const UserFunction* intern(UserFunction function) {
   require_valid_parameters(function);
   static constinit std::mutex mutex;
+  [[maybe_unused]] static const bool is_held_across_fork = (hold_across_fork(mutex), true);
   // Never destroyed, because an array with static lifetime may still use a function while the program exits.
   static auto& known = *new std::set<UserFunction, ByDefinition>;
   const std::scoped_lock lock(mutex);
