@@ -56,21 +56,33 @@ class Writer {
     return kernel_[id].code == Code::Scan && kernel_.axes[kernel_[id].axis].threads > 1;
   }
 
-  /// On the CPU, the lane along which a load's elements are neighbours, if it cannot take them as a whole pack.
-  [[nodiscard]] const Index::Term* masked_lane(const Instruction& load) const {
+  /// On the CPU, the lane along which a load's elements are neighbours, unless it takes them as a whole pack.
+  [[nodiscard]] const Index::Term* contiguous_lane(const Instruction& load) const {
     const auto found = std::ranges::find_if(load.index.terms, [&](const Index::Term& term) {
       return kernel_[term.value].code == Code::Lane && term.stride.is(1);
     });
     return c_.geometry.on_gpu() || found == load.index.terms.end() ? nullptr : &*found;
   }
 
-  /// The element that a load reads. Under a mask, g++ sees neighbours only if the lane is a subscript of its own.
-  [[nodiscard]] std::string element_of(const Instruction& load) const {
-    const Index::Term* lane = masked_lane(load);
-    if (lane == nullptr) return fmt::format("{}[{}]", c_.names.parameter(load.parameter), c_.index(load.index).text);
+  /// A load of one element. Under a mask, g++ sees neighbours only if the lane is a subscript of its own.
+  [[nodiscard]] Expression load_element(Id id, const Condition& active) const {
+    const Instruction& load = kernel_[id];
+    const auto masked = [&](const std::string& element) {
+      return active.choosing(c_.in_memory(id, element), {fmt::format("{}()", c_.type_of(id))});
+    };
+    const Index::Term* lane = contiguous_lane(load);
+    if (lane == nullptr)
+      return masked(fmt::format("{}[{}]", c_.names.parameter(load.parameter), c_.index(load.index).text));
+
     Instruction first_lane = load;
     std::erase(first_lane.index.terms, *lane);
-    return fmt::format("({})[{}]", address(first_lane).text, c_[lane->value].text);
+    const std::string first = address(first_lane).text;
+    const int axis = kernel_[lane->value].axis;
+    const bool lanes_differ =
+        kernel_.axes[axis].ragged || (load.guard != no_id && (kernel_[load.guard].varies & lane_bit(axis)) != 0);
+    if (lanes_differ || active.always()) return masked(fmt::format("({})[{}]", first, c_[lane->value].text));
+    return c_.in_memory(id, fmt::format("fm::or_zeros<{}>({}, {})[{}]", kernel_.axes[axis].lanes, first,
+                                        active.expression().text, c_[lane->value].text));
   }
 
   /// The loops that the statement for `id` sits in.
@@ -91,9 +103,9 @@ class Writer {
     std::set<Id> addresses;  // what the loads need
     for (std::size_t k = ids.size(); k-- > 0;) {
       const Id id = ids[k];
-      // A masked load stays beside its users, so that the mask stays in a register.
+      // A load that the CPU vectorises stays beside its users, so that its value and mask stay in registers.
       const bool loads =
-          (kernel_[id].code == Code::Load && masked_lane(kernel_[id]) == nullptr) || addresses.contains(id);
+          (kernel_[id].code == Code::Load && contiguous_lane(kernel_[id]) == nullptr) || addresses.contains(id);
       if (loads) addresses.insert(c_.inputs[id].begin(), c_.inputs[id].end());
       const Stage stage = kernel_[id].code == Code::Store ? Stage::Storing : Stage::Computing;
       waiting[k] = {id, loads ? Stage::Loading : stage, loops_of(id)};
@@ -221,9 +233,7 @@ class Writer {
   [[nodiscard]] Expression load(Id id) const {
     const Instruction& load = kernel_[id];
     const Condition active = is_active(load);
-    if (load.axis < 0) {
-      return active.choosing(c_.in_memory(id, element_of(load)), {fmt::format("{}()", c_.type_of(id))});
-    }
+    if (load.axis < 0) return load_element(id, active);
     const std::string sizes = fmt::format("<{}, {}>", kernel_.axes[load.axis].lanes, load.width);
     std::vector arguments{address(load)};
     if (const std::optional<Expression> left = c_.geometry.lanes_left(load.axis)) {

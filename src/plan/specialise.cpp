@@ -129,27 +129,16 @@ std::array<std::uint32_t, 3> lay_out_grid(Split& split, const Profile& profile, 
           static_cast<std::uint32_t>(grid[2])};
 }
 
-/// Whether an access on the CPU happens at every point of its loops.
-bool is_unconditional(const jit::Kernel& kernel, const Instruction& access) {
-  for (int index = 0; index < kernel.axis_count(); ++index) {
-    const Axis& axis = kernel.axes[index];
-    const bool may_pass_end = !axis.exact && (axis.ragged || axis.repeat > 1);
-    if ((access.varies & jit::axis_bits(index)) != 0 && may_pass_end) return false;
-  }
-  return access.guard == no_id;
-}
-
 /// Has an access move all the lanes of an axis at once, if they lie side by side.
 void widen(const Builder& builder, Instruction& access) {
   const jit::Kernel& kernel = builder.kernel;
   const bool on_gpu = kernel.dialect == jit::Dialect::Cuda;
-  // The CPU's compiler vectorises a plain load of a built-in type where it is used; a pack would be a copy on the
-  // stack.
+  // The CPU's compiler vectorises a load of a built-in type where it is used; a pack would be a copy on the stack.
   const bool is_built_in = !is_half(access.type) && kind_of(access.type) != detail::Kind::Complex;
-  if (!on_gpu && access.code == Code::Load && is_built_in && is_unconditional(kernel, access)) return;
+  const bool reads_in_place = !on_gpu && access.code == Code::Load && is_built_in;
   for (int axis = 0; axis < kernel.axis_count() && !access.scatters; ++axis) {
     const Id lane = builder.find(Code::Lane, axis);
-    if (stride_of(access.index, lane) != 1) continue;
+    if (stride_of(access.index, lane) != 1 || (reads_in_place && !kernel.axes[axis].ragged)) continue;
     const jit::Varies rest =
         builder.varies(access.index - index_of(lane)) | (access.guard == no_id ? 0 : kernel[access.guard].varies);
     const int limit = std::min(kernel.axes[axis].lanes, pointer_alignment(builder, access));

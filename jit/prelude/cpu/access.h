@@ -12,12 +12,19 @@ __device__ inline void copy_lanes(T* to, const T* from) {
   }
 }
 
+// or_zeros: where some lanes lie, or else as many zeros, so that reading them needs no mask
+template <int Lanes, class T>
+__device__ inline const T* or_zeros(const T* lanes, bool wanted) {
+  static constexpr T zeros[Lanes]{};
+  // Arithmetic moves out of a loop over the lanes, where a select would stay in it as a branch.
+  return reinterpret_cast<const T*>(u64(zeros) + ((u64(lanes) - u64(zeros)) & -u64(wanted)));
+}
+
 // load: a pack, or zeros if it is not wanted
 template <int Lanes, int Width, class T>
 __device__ inline fm::Pack<T, Lanes> load(const T* from, bool wanted = true) {
-  static constexpr fm::Pack<T, Lanes> zeros{};
   fm::Pack<T, Lanes> pack;
-  fm::copy_lanes<Lanes>(pack.lanes, wanted ? from : zeros.lanes);
+  fm::copy_lanes<Lanes>(pack.lanes, fm::or_zeros<Lanes>(from, wanted));
   return pack;
 }
 
