@@ -22,7 +22,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::string_view extension = ".cu";
+constexpr std::string_view cuda_extension = ".cu";
 
 struct Option {
   const char* text;
@@ -94,7 +94,7 @@ class Compilation {
     api_.check(api_.nvrtcCreateProgram(&created, source.text.c_str(), "kernel.cu", 0, nullptr, nullptr));
     program_.reset(created);
     const nvrtcResult result = api_.nvrtcCompileProgram(created, static_cast<int>(words.size()), words.data());
-    if (result != NVRTC_SUCCESS) report_failure(source, extension, log() + api_.nvrtcGetErrorString(result));
+    if (result != NVRTC_SUCCESS) report_failure(source, cuda_extension, log() + api_.nvrtcGetErrorString(result));
   }
 
   [[nodiscard]] std::string cubin() const { return fetch(api_.nvrtcGetCUBINSize, api_.nvrtcGetCUBIN); }
@@ -153,7 +153,7 @@ Compiler cuda_compiler(int architecture) {
   std::string identity = file_identity(found.is_absolute() ? found : nvrtc().library.path());
   identity += fmt::format("\nsm_{}", architecture);
   for (const Option& option : options) identity += fmt::format(" {}", option.text);
-  return {fmt::format("sm_{}", architecture), extension, std::move(identity),
+  return {fmt::format("sm_{}", architecture), cuda_extension, std::move(identity),
           [architecture](const Source& source) { return compile_for_card(source, architecture); }};
 }
 

@@ -39,7 +39,8 @@ void write_wrapped(Text& text, const std::vector<std::string>& items, char separ
   text.line("{}{}", indent, line);
 }
 
-void open_cuda_kernel(Text& text, const Kernel& kernel, const std::string& name, std::vector<std::string> parameters) {
+void open_cuda_kernel(Text& text, const Kernel& kernel, const std::string& name,
+                      const std::vector<std::string>& parameters) {
   std::string attributes = fmt::format("__launch_bounds__({}{})", kernel.block_threads(),
                                        kernel.resident_blocks > 0 ? fmt::format(", {}", kernel.resident_blocks) : "");
   for (const Axis& axis : kernel.axes) {

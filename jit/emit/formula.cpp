@@ -9,7 +9,7 @@ namespace fusemat::jit {
 namespace {
 
 constexpr std::size_t most_lines = 12;
-constexpr std::size_t longest_inline = 72;
+constexpr std::size_t longest_unnamed = 72;
 
 class FormulaWriter {
  public:
@@ -71,7 +71,7 @@ class FormulaWriter {
     const std::string label = label_at(labels_.instructions, id);
     const bool is_atom = instruction.operands.empty() || instruction.code == Code::Delay;
     const bool is_result = uses_[id] == 1 && id + 1 < kernel_.size() && kernel_[id + 1].code == Code::Store;
-    if (is_atom || is_result || (uses_[id] == 1 && label.empty() && form.text.size() <= longest_inline)) {
+    if (is_atom || is_result || (uses_[id] == 1 && label.empty() && form.text.size() <= longest_unnamed)) {
       forms_[id] = std::move(form);
       return;
     }

@@ -223,7 +223,7 @@ Condition Geometry::in_range(Varies varies) const {
 
 std::optional<Expression> Geometry::lanes_left(int axis) const {
   if (!kernel_.axes[axis].ragged || axis == whole_axis_ || kernel_.sweep) return {};
-  const Expression left{variable(axis, "left")};
+  Expression left{variable(axis, "left")};
   if (kernel_.axes[axis].repeat == 1) return left;
   const Expression lanes = infix(left, "-", past_first(axis, false));
   return kernel_.axes[axis].full_repeats > 0 ? choice(is_full_repeat(axis), literal(kernel_.axes[axis].lanes), lanes)

@@ -19,7 +19,7 @@ Names::Names(const Kernel& kernel, const Labels& labels) : kernel_(kernel), labe
   for (int index = 0; index < std::ssize(kernel.parameters); ++index) {
     const std::string stem = stems.at(static_cast<std::size_t>(kernel.parameters[index].role));
     const std::string label = label_at(labels.parameters, index);
-    const std::string plain = label + '_' + stem;
+    const std::string plain = fmt::format("{}_{}", label, stem);
     const bool is_free = !label.empty() && std::ranges::find(parameters_, plain) == parameters_.end();
     parameters_.push_back(is_free ? plain : fresh(label.empty() ? stem : plain));
   }

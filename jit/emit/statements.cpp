@@ -34,7 +34,8 @@ class Writer {
     const bool is_long = ids.size() > 8 * longest_nest && !kernel_.sweep;
     for (const Id id : ids) {
       const bool is_load = kernel_[id].code == Code::Load;
-      if ((is_load && (words += registers_of(id)) > loaded_words) || (is_long && batch.size() >= longest_nest)) {
+      if (is_load) words += registers_of(id);
+      if ((is_load && words > loaded_words) || (is_long && batch.size() >= longest_nest)) {
         write_batch(std::exchange(batch, {}));
         words = is_load ? registers_of(id) : 0;
       }

@@ -41,4 +41,5 @@ class SharedLibrary {
 /// Declares a member that points to the C function `name` in the member `library`. Where the header renames a
 /// function to a later version, as cuda.h does, both the type and the symbol follow.
 #define FUSEMAT_IMPORT(name) FUSEMAT_IMPORT_RENAMED(name)
+// NOLINTNEXTLINE(bugprone-macro-parentheses): the argument is a name, not an expression
 #define FUSEMAT_IMPORT_RENAMED(name) decltype(&::name) name = library.function<decltype(&::name)>(#name)

@@ -148,7 +148,7 @@ Ref scatter(Fold fold, Ref base, Ref indices, Ref values, int axis, const char* 
                         device_of(base->device ? base : (values->device ? values : indices)).is_cuda();
   const Ref mask = may_race ? last_of_equal(indices, axis, base->shape[axis], operation, mode.as_inner()) : Ref{};
   return fold_node(Op::Scatter, base->type, base->shape, {.axes = 1U << axis, .fold = fold, .operation = operation},
-                   {base, indices, values, mask}, mode);
+                   {base, indices, std::move(values), mask}, mode);
 }
 
 Ref matmul(Ref a, Ref b, Mode mode) {

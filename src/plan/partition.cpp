@@ -76,7 +76,7 @@ class Grouping {
     const Value& first = graph_[group.outputs[0]];
     const Formula& formula = formulas_[id];
     const bool are_steps_of_one = value.mode.inner && first.mode.inner && formula.anchor != no_value;
-    if ((runs_alone(id) || runs_alone(group.outputs[0])) && !(are_steps_of_one && !first.in_place)) return false;
+    if ((runs_alone(id) || runs_alone(group.outputs[0])) && (!are_steps_of_one || first.in_place)) return false;
     if (group.anchor == no_value) {
       if (formula.anchor != no_value) return false;
       const bool sweeps = group.sweep || formula.halo > 0;

@@ -22,7 +22,7 @@ bool can_be_added(const Value& addend, const Value& product) {
 
 /// Turns `product * scale` or `product + addend` into the product itself, if nothing else needs that.
 void fold_into_product(Graph& graph, Value& value, int side) {
-  const Value product = graph.operand(value, side);
+  const Value& product = graph.operand(value, side);
   const ValueId other_id = value.operands[1 - side];
   const Value& other = graph[other_id];
   if (product.op != Op::Matmul || product.output || product.users.size() != 1 || !product.mode.fused ||

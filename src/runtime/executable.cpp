@@ -21,7 +21,7 @@ constexpr std::size_t most_argument_bytes = 32764;  // CUDA's limit
 constexpr std::size_t plan_weight = 64;
 constexpr std::size_t cache_weight = 1 << 16;
 
-struct KeyHash {
+struct PlanHash {
   /// Keys run to thousands of words, so this keeps the chain of dependent instructions short.
   std::size_t operator()(plan::Key key) const {
     std::uint64_t hash = 0;
@@ -35,7 +35,7 @@ struct KeyEqual {
 };
 
 auto& plan_cache() {
-  static auto* const immortal = new RecentCache<plan::Key, Executable, KeyHash, KeyEqual>(cache_weight);
+  static auto* const immortal = new RecentCache<plan::Key, Executable, PlanHash, KeyEqual>(cache_weight);
   return *immortal;
 }
 

@@ -35,7 +35,7 @@ std::string source_of(std::span<const plan::NamedPlan> plans, bool as_ptx) {
   }
   const std::string note = products > 0 ? "// Matrix products are calls to cuBLASLt, and have no source here.\n" : "";
   if (kernels.empty()) return note + "// No kernel is generated.\n";
-  const std::string source = note + jit::emit_listing(kernels);
+  std::string source = note + jit::emit_listing(kernels);
   if (!as_ptx) return source;
   const Device device = plans.front().plan.device;
   const jit::Target& target = device.is_cuda() ? runtime::backend(device).target() : jit::reference_gpu;

@@ -149,7 +149,9 @@ void Job::launch_all() {
   }
 
   // Building a graph costs several runs' worth of launches, so wait to see that the plan recurs.
-  if (plan().replayable && (executable.runs >= 2 || executable.runs++ >= 2) && !executable.replaying.test_and_set()) {
+  const bool recurs = executable.runs >= 2;
+  if (!recurs) ++executable.runs;
+  if (plan().replayable && recurs && !executable.replaying.test_and_set()) {
     const std::unique_ptr<std::atomic_flag, void (*)(std::atomic_flag*)> turn(
         &executable.replaying, [](std::atomic_flag* flag) { flag->clear(); });
     std::vector<Launch> launches;

@@ -22,7 +22,7 @@ struct NodeInfo {
   Dims shape;
 };
 
-void destroy(const NodeInfo* node) noexcept;
+void destroy(const NodeInfo* info) noexcept;
 
 /// A shared reference to a node.
 class Ref {
