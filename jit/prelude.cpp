@@ -114,7 +114,7 @@ class Writer {
 
   /// Whether `::` comes before a word of `definition`. One without it is a local name, or is being declared.
   static bool is_qualified(std::string_view word, std::string_view definition) {
-    return std::string_view(definition.data(), word.data()).ends_with("::");
+    return definition.substr(0, word.data() - definition.data()).ends_with("::");
   }
 
   void enter_scope(bool global) {

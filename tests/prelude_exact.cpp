@@ -23,7 +23,8 @@ Wide wrapped(Wide x, DType type) {
 }
 
 Wide product(Wide a, Wide b, DType type) {
-  return wrapped(static_cast<std::uint64_t>(a) * static_cast<std::uint64_t>(b), type);
+  const std::uint64_t low_bits = static_cast<std::uint64_t>(a) * static_cast<std::uint64_t>(b);
+  return wrapped(low_bits, type);
 }
 
 Wide power(Wide base, Wide exponent, DType type) {

@@ -26,7 +26,7 @@ TEST_SUITE("large") {
     const auto batch = identity<std::uint8_t>({3, 40000, 36000});
     REQUIRE(batch.size() > std::int64_t{1} << 32);
     check(sum(batch), 3 * 36000);
-    check(reshape(batch, -1)(range(2 * 40000LL * 36000 + 35999 * 36001 - 1, none))(range(0, 3)), {0, 1, 0});
+    check(reshape(batch, -1)(range(2 * 40000LL * 36000 + 35999LL * 36001 - 1, none))(range(0, 3)), {0, 1, 0});
   }
 
   TEST_CASE("a GPU stores more than 2^32 elements") {
