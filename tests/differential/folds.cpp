@@ -23,7 +23,8 @@ Op op_of(Fold fold) {
 
 }  // namespace
 
-Accumulator::Accumulator(Fold fold, DType type) : fold_(fold), type_(type), re_(fold == Fold::Product ? 1 : 0) {
+Accumulator::Accumulator(Fold fold, DType type, bool is_reduction)
+    : fold_(fold), type_(type), is_reduction_(is_reduction), re_(fold == Fold::Product ? 1 : 0) {
   value_.whole = fold == Fold::Product ? 1 : 0;
 }
 
@@ -76,7 +77,8 @@ Cell Accumulator::sum() const {
   Cell total{rounded(type_, re_), rounded(type_, im_)};
   total.loose_zero = total.re == 0 || (is_complex(type_) && total.im == 0);
   if (whole_ && magnitude_ <= exact_limit(type_) && slack_ == 0) return total;
-  total.slack = slack_ + allowance(type_, magnitude_ + slack_, 4 + 2 * std::sqrt(static_cast<double>(count_)));
+  const auto count = static_cast<double>(count_);
+  total.slack = slack_ + allowance(type_, magnitude_ + slack_, 4 + (is_reduction_ ? 2 * std::sqrt(count) : count / 2));
   return total;
 }
 

@@ -207,7 +207,7 @@ class Interpreter {
     const auto [starts, line] = lines_of(source.shape, statement.axes);
     std::vector<Cell> cells;
     for (const std::int64_t start : starts) {
-      Accumulator total(statement.fold, source.type);
+      Accumulator total(statement.fold, source.type, true);
       for (const std::int64_t place : line) total.add(source.cells[start + place]);
       cells.push_back(total.result());
     }

@@ -27,7 +27,8 @@ inline std::uint64_t first_block_of(const Statement& draw) { return draw.seed >>
 /// Folds elements one by one, and works out how much another order could change the result.
 class Accumulator {
  public:
-  Accumulator(Fold fold, DType type);
+  /// A reduction's sum must be about as accurate as a pairwise one; other sums may add their terms in turn.
+  Accumulator(Fold fold, DType type, bool is_reduction = false);
 
   void add(const Cell& term);
   [[nodiscard]] Cell result() const;
@@ -41,6 +42,7 @@ class Accumulator {
 
   Fold fold_;
   DType type_;
+  bool is_reduction_;
   std::int64_t count_ = 0;
   std::int64_t position_ = 0;  ///< of the least or greatest
   Cell value_;
