@@ -22,7 +22,8 @@ Id Moves::any_move(Id x) {
   }};
   int left = dice.below(100);
   for (const Choice& choice : choices) {
-    if ((left -= choice.weight) < 0) return (this->*choice.move)(x);
+    left -= choice.weight;
+    if (left < 0) return (this->*choice.move)(x);
   }
   return x;
 }

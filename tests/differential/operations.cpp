@@ -27,7 +27,10 @@ bool compare(Op op, T a, T b) {
   }
 }
 
-Wide wrapping_product(Wide a, Wide b) { return static_cast<std::uint64_t>(a) * static_cast<std::uint64_t>(b); }
+Wide wrapping_product(Wide a, Wide b) {
+  const std::uint64_t low_bits = static_cast<std::uint64_t>(a) * static_cast<std::uint64_t>(b);
+  return low_bits;
+}
 
 Wide integer_power(Wide base, Wide exponent) {
   if (exponent < 0) return base == 1 || base == -1 ? integer_power(base, -exponent) : 0;

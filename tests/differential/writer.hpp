@@ -38,7 +38,7 @@ class Writer {
   Id constant(DType type, const Dims& shape = {});
   Id number(DType type, std::int64_t value);
   Id draw(const Dims& shape);
-  Id cast(Id id, DType type);
+  Id cast(Id id, DType to);
   /// Converts the operands as the front end would.
   Id map(Op op, std::vector<Id> operands);
   Id view(Id id, const Part& part);
