@@ -52,3 +52,8 @@ TEST_CASE("the parts of a complex product are rounded before they are added") {
   const auto w = tabulate<Complex>({16, 6}, [&](std::int64_t k) { return conj(element(k)); });
   check(imag(eval(z * w)), fm::zeros<double>({16, 6}));
 }
+
+TEST_CASE("the sign of a NaN does not reach the infinite part of a complex root") {
+  const fm::Vector<float> unknown{NAN, -NAN};
+  check(imag(sqrt(make_complex(-INFINITY, unknown))), {INFINITY, INFINITY});
+}

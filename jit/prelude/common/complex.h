@@ -150,7 +150,8 @@ __device__ inline fm::complex<T> sqrt(fm::complex<T> z) {
   const T larger = fm::sqrt((x + fm::hypot(x, z.im * scale)) / 2) / fm::sqrt(scale);
   const T smaller = z.im / (2 * larger);
   if (z.re >= 0) return {larger, smaller};
-  return {fm::copysign(smaller, T(1)), fm::copysign(larger, z.im)};
+  // The sign of a NaN depends on how it was computed, so it must not reach a number.
+  return {fm::copysign(smaller, T(1)), z.im != z.im ? larger : fm::copysign(larger, z.im)};
 }
 
 // exp: e to the power z
