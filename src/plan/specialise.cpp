@@ -98,8 +98,8 @@ void complete_axes(Split& split, const Profile& profile, const jit::Target& targ
     axis.peeled = target.is_gpu() && axis.role == Axis::Role::Inner && axis.looped && !axis.exact && !is_cluster &&
                   (profile.all_pairs || profile.draws || profile.reductions > 1) && !profile.feeds_back;
     axis.ragged = axis.lanes > 1 && (any_extent || extent % axis.lanes != 0);
-    axis.compensated =
-        axis.role != Axis::Role::Outer && axis.looped && axis.share.literal > (target.is_gpu() ? 32 : 16) * axis.tile();
+    axis.compensated = axis.role != Axis::Role::Outer && axis.looped &&
+                       axis.share.literal > std::int64_t{target.is_gpu() ? 32 : 16} * axis.tile();
     if (is_cluster) axis.share = {std::int64_t{axis.lanes} * axis.threads};
     const bool is_slowest = !profile.outer.empty() && &axis == &split.axes[profile.outer.back()];
     if (axis.role == Axis::Role::Outer && (axis.count.literal > 1 || is_slowest)) axis.blocks = Axis::Blocks::Grid;

@@ -63,7 +63,7 @@ void split_fold(Split& split, const Profile& profile) {
   } else {
     // A sum is compensated once a turn, so longer turns make that cheaper, unless their loads then need masks.
     const int repeat = inner.lanes == 1 && profile.all_pairs ? 16 : 4;
-    const bool fits = inner.lanes > 1 ? length % (repeat * inner.lanes) == 0 : length >= 16 * repeat;
+    const bool fits = inner.lanes > 1 ? length % (std::int64_t{repeat} * inner.lanes) == 0 : length / repeat >= 16;
     inner.repeat = fits && !profile.scans ? repeat : 1;
     loop_over(inner, length);
   }
