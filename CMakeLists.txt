@@ -8,7 +8,6 @@ option(FUSEMAT_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(FUSEMAT_BUILD_EXAMPLES "Build the examples and the benchmark" ${PROJECT_IS_TOP_LEVEL})
 option(FUSEMAT_INSTALL "Add the install rules and the fusemat command" ${PROJECT_IS_TOP_LEVEL})
 option(FUSEMAT_WITH_CUDA "Build the CUDA device if the toolkit's headers are found" ON)
-option(FUSEMAT_BUILD_BY_FOLDER "Compile each folder of the library as one file" OFF)
 option(FUSEMAT_WARNINGS_AS_ERRORS "Treat warnings in fusemat's own code as errors" ${PROJECT_IS_TOP_LEVEL})
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
@@ -66,14 +65,6 @@ if(NOT CMAKE_CXX_COMPILER_LAUNCHER) # a precompiled header would defeat a compil
   target_precompile_headers(fusemat PRIVATE
     <algorithm> <complex> <filesystem> <functional> <map> <memory> <mutex> <unordered_map> <variant> <fmt/format.h>)
 endif()
-
-# Saves time where the library is not optimised, and so most of the work is in the system's headers.
-set_target_properties(fusemat PROPERTIES UNITY_BUILD ${FUSEMAT_BUILD_BY_FOLDER} UNITY_BUILD_MODE GROUP)
-foreach(source IN LISTS library_sources)
-  cmake_path(GET source PARENT_PATH folder)
-  string(MAKE_C_IDENTIFIER "${folder}" group)
-  set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
-endforeach()
 
 if(FUSEMAT_INSTALL)
   file(GLOB tool_sources CONFIGURE_DEPENDS src/tool/*.cpp)
