@@ -12,6 +12,7 @@ add_library(stand_in_base OBJECT
 set_target_properties(stand_in_base PROPERTIES POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden)
 target_include_directories(stand_in_base PUBLIC "${PROJECT_SOURCE_DIR}/include")
 target_link_libraries(stand_in_base PUBLIC fusemat_internals fmt::fmt ${CMAKE_DL_LIBS})
+target_compile_definitions(stand_in_base PUBLIC STAND_IN_SOURCE_DIR="${CMAKE_CURRENT_SOURCE_DIR}")
 # ThreadSanitizer cannot follow fibers cheaply, and one lock covers all of this.
 target_compile_options(stand_in_base PUBLIC -fno-sanitize=thread)
 
@@ -30,7 +31,6 @@ set_source_files_properties(blocks.cpp cublas_lt.cpp PROPERTIES COMPILE_OPTIONS 
 
 add_stand_in(nvrtc ${cuda_major} nvrtc.cpp)
 target_link_libraries(stand_in_nvrtc PRIVATE stand_in_cuda)
-target_compile_definitions(stand_in_nvrtc PRIVATE STAND_IN_SOURCE_DIR="${CMAKE_CURRENT_SOURCE_DIR}")
 # A new library file is a new compiler to the disk cache, as it must be when these change.
 file(GLOB kernel_headers *.h)
 set_target_properties(stand_in_nvrtc PROPERTIES LINK_DEPENDS "${kernel_headers}")

@@ -172,7 +172,7 @@ nvrtcResult nvrtcCompileProgram(nvrtcProgram program, int option_count, const ch
 
   const auto value_of = [&](std::string_view prefix) -> std::optional<int> {
     for (const std::string_view option : std::span(options, static_cast<std::size_t>(option_count))) {
-      if (option.starts_with(prefix)) return std::atoi(option.substr(prefix.size()).data());
+      if (option.starts_with(prefix)) return std::stoi(std::string(option.substr(prefix.size())));
     }
     return std::nullopt;
   };
