@@ -127,7 +127,8 @@ TEST_CASE("integers are even over narrow and wide ranges") {
   const auto whole = rng.integers(least, std::uint64_t{1} << 63, sample_count);
   eval(bytes, wide, whole);
   check_distribution(bytes, [](double n) { return (n + 128) / 256; }, 256);
-  check_distribution(wide, [](std::uint64_t n) { return static_cast<double>(n) / static_cast<double>(three_quarters); });
+  check_distribution(wide,
+                     [](std::uint64_t n) { return static_cast<double>(n) / static_cast<double>(three_quarters); });
   // Scaling one 64-bit word to this range would make the multiples of 3 twice as likely as the rest.
   check_distribution(wide, [](std::uint64_t n) { return (static_cast<double>(n % 30) + 0.5) / 30; }, 30);
   check_distribution(whole, [](std::int64_t n) { return static_cast<double>(n) * 0x1p-64 + 0.5; });
