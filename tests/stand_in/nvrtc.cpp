@@ -103,7 +103,7 @@ bool compile_for_host(_nvrtcProgram& program) {
                                                               "-o",
                                                               output,
                                                               "-include",
-                                                              STAND_IN_SOURCE_DIR "/device.h",
+                                                              std::string(STAND_IN_SOURCE_DIR) + "/device.h",
                                                               "-std=c++17",
                                                               "-O0",
                                                               "-ffp-contract=off",
