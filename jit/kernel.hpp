@@ -79,6 +79,7 @@ struct Instruction {
   bool fast = false;
   bool scatters = false;     ///< a store at an index that was loaded
   bool nonnegative = false;  ///< a division whose dividend never is negative, even where its result is not used
+  bool overhangs = false;    ///< an access that may take a partial group of lanes whole, as the rest is padding
   std::vector<Id> operands{};
   Id guard = no_id;
   Index index{};
@@ -204,7 +205,5 @@ struct Kernel {
 
   friend auto operator<=>(const Kernel&, const Kernel&) = default;
 };
-
-constexpr bool finds_position(Fold fold) { return fold == Fold::ArgMin || fold == Fold::ArgMax; }
 
 }  // namespace fusemat::jit

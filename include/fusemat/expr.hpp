@@ -20,6 +20,7 @@ struct Leaf {
   static constexpr int operations = 0;
 
   [[nodiscard]] Ref record(Leaves leaves) const { return leaves == Leaves::Take ? std::move(node) : node; }
+  void let_go() const { node = {}; }
 
   mutable Ref node;  ///< mutable so that one `record` for each formula serves both uses
 };
@@ -35,7 +36,9 @@ using OperandFor = std::conditional_t<Nestable<A>, std::remove_cvref_t<A>, Leaf<
 
 template <class A>
 decltype(auto) as_operand(A&& operand, const ops::Operation& operation, std::size_t position) {
-  if constexpr (Nestable<A>) {
+  if constexpr (Nestable<A> && std::is_lvalue_reference_v<A>) {
+    return operand.as_named();
+  } else if constexpr (Nestable<A>) {
     return std::forward<A>(operand);
   } else if constexpr (Expression<A>) {
     return OperandFor<A>{std::forward<A>(operand).node()};
@@ -81,10 +84,32 @@ class [[nodiscard]] Expr : public detail::Readable<Expr<op, T, Operands...>, T, 
   }
 
   [[nodiscard]] detail::Extents extents() const { return shape_; }
-  [[nodiscard]] detail::Ref node() const& { return record(detail::Leaves::Copy); }
-  [[nodiscard]] detail::Ref node() && { return record(detail::Leaves::Take); }
+  [[nodiscard]] detail::Ref node() const& { return record_with(detail::ops::apply, detail::Leaves::Copy); }
+  [[nodiscard]] detail::Ref node() && { return record_with(detail::ops::apply, detail::Leaves::Take); }
 
-  [[nodiscard]] detail::Ref record(detail::Leaves leaves) const { return record_with(detail::ops::apply, leaves); }
+  /// A copy for use as an operand of a formula that has a name, and so may well have other uses.
+  Expr as_named() const {
+    Expr copy = *this;
+    copy.is_named_ = true;
+    return copy;
+  }
+
+  /// As an operand.
+  [[nodiscard]] detail::Ref record(detail::Leaves leaves) const {
+    if (!is_named_) return record_with(detail::ops::apply, leaves);
+    detail::Ref node = detail::recall_formula(operation_.serial);
+    if (!node) {
+      node = record_with(detail::ops::apply, leaves);
+      detail::note_formula(operation_.serial, node);
+    } else if (leaves == detail::Leaves::Take) {
+      let_go();
+    }
+    return node;
+  }
+
+  void let_go() const {
+    boost::hana::unpack(operands_, [](const Operands&... operands) { (operands.let_go(), ...); });
+  }
 
   /// Marks it as a step inside a larger operation, which gets no kernel of its own when fusion is off.
   Expr&& as_inner() && {
@@ -109,6 +134,7 @@ class [[nodiscard]] Expr : public detail::Readable<Expr<op, T, Operands...>, T, 
   }
 
   detail::ops::Operation operation_;
+  bool is_named_ = false;
   OwnShape shape_;
   boost::hana::basic_tuple<Operands...> operands_;
 };

@@ -53,11 +53,7 @@ std::string listing_of(Listing listing, Es&&... expressions) {
 
 template <Callable Work>
 std::string listing_of(Listing listing, Work&& work) {
-  return describe(listing, [&] {
-    std::vector<Ref> roots = roots_from(work);
-    for (Ref& root : roots) root = detach(std::move(root));
-    return roots;
-  });
+  return describe(listing, [&] { return roots_from(work); });
 }
 
 template <class... Subjects>

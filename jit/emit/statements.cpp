@@ -216,11 +216,15 @@ class Writer {
     return inlines;
   }
 
+  /// How many lanes a whole pack may touch, if that can be some but not all.
+  [[nodiscard]] std::optional<Expression> lanes_left(const Instruction& instruction) const {
+    return instruction.overhangs ? std::nullopt : c_.geometry.lanes_left(instruction.axis);
+  }
+
   /// That the access or check happens at the current point. A whole pack leaves partial lanes to `lanes_left`.
   [[nodiscard]] Condition is_active(const Instruction& instruction) const {
     Varies varies = instruction.varies;
-    if (takes_whole_pack(instruction) && c_.geometry.lanes_left(instruction.axis))
-      varies &= ~axis_bits(instruction.axis);
+    if (takes_whole_pack(instruction) && lanes_left(instruction)) varies &= ~axis_bits(instruction.axis);
     if (takes_whole_pack(instruction)) varies &= ~lane_bit(instruction.axis);
     Condition condition = c_.geometry.in_range(varies);
     if (instruction.guard != no_id) condition.require(c_[instruction.guard]);
@@ -237,7 +241,7 @@ class Writer {
     if (load.axis < 0) return load_element(id, active);
     const std::string sizes = fmt::format("<{}, {}>", kernel_.axes[load.axis].lanes, load.width);
     std::vector arguments{address(load)};
-    if (const std::optional<Expression> left = c_.geometry.lanes_left(load.axis)) {
+    if (const std::optional<Expression> left = lanes_left(load)) {
       arguments.push_back(active.choosing(*left, {"0"}));
       return function_call("fm::load_some" + sizes, arguments);
     }
@@ -256,7 +260,7 @@ class Writer {
       statement =
           fmt::format("{}[{}] = {};", c_.names.parameter(store.parameter), c_.index(store.index).text, c_[value].text);
     } else {
-      const std::optional<Expression> left = c_.geometry.lanes_left(store.axis);
+      const std::optional<Expression> left = lanes_left(store);
       statement = fmt::format("fm::store{}<{}>({}, {}{});", left ? "_some" : "", store.width, address(store).text,
                               c_.pack_of(value, store.axis), left ? ", " + left->text : "");
     }
@@ -301,7 +305,7 @@ class Writer {
     for (const Id operand : instruction.operands) operands.push_back(c_[operand]);
     const DType operand_type = operands.empty() ? instruction.type : kernel_[instruction.operands[0]].type;
     const Expression code = code_for(instruction, operand_type, operands, kernel_.dialect);
-    // A user's code may trap or never return on the zeros that stand in for elements out of range.
+    // A user's code may trap or never return on whatever stands in for elements out of range.
     return instruction.op == Op::Call ? is_active(instruction).choosing(code, {fmt::format("{}()", c_.type_of(id))})
                                       : code;
   }

@@ -19,6 +19,7 @@ struct Origin;
 namespace fusemat::detail {
 
 class Window;
+struct Node;
 
 /// The index checks behind a value that are not yet known to have passed. Null if there are none.
 using IndexChecks = std::shared_ptr<const std::vector<std::shared_ptr<runtime::IndexCheck>>>;
@@ -41,11 +42,22 @@ struct Along {
   friend auto operator<=>(const Along&, const Along&) = default;
 };
 
-/// A value in the graph. Evaluation turns a pending node into `Op::Data` and drops its operands. That, and every other
-/// change after a node is recorded, happens under `graph_mutex`.
-struct Node : NodeInfo {
-  Node(Op op, DType type, const Dims& shape, Mode mode)
-      : NodeInfo(type, shape), op(op), mode(mode), count(element_count(shape)) {}
+/// The part of a node that only the library sees. Walks over a window are bound by the cache lines that they touch, so
+/// the fields that they read lie together, between the mostly unused tails of the attribute and the shape.
+struct NodeState {
+  NodeState(Op op, Mode mode, std::int64_t count) : op(op), mode(mode), count(count) {}
+
+  std::variant<std::monostate, Storage, Bits, Picks, Along, const UserFunction*> attribute;
+  std::shared_ptr<const std::string> name;
+  std::uint64_t counted_in = 0;  ///< the window period that last counted these stored bytes
+
+  Window* window = nullptr;  ///< that lists it as pending
+  int weight = 0;            ///< in that window
+
+  // Scratch for a walk over the graph; `position` is valid if `visit` is that walk's number.
+  int position = 0;
+  std::uint64_t visit = 0;
+  Node* next_dead = nullptr;
 
   Op op;
   Mode mode;
@@ -54,21 +66,18 @@ struct Node : NodeInfo {
   std::atomic<bool> assigned{false};  ///< state, which the kernel that computes it stores
   bool computed_before = false;       ///< an earlier evaluation computed it without storing it
   bool claimed = false;               ///< a running evaluation will store or overwrite it
+  bool noted = false;                 ///< its window may recall it as a formula's node
   std::int64_t count;                 ///< of elements
   boost::container::small_vector<Ref, 3> operands;
-  std::shared_ptr<const std::string> name;
+};
 
-  Window* window = nullptr;  ///< that lists it as pending
-  boost::intrusive::list_member_hook<boost::intrusive::link_mode<boost::intrusive::normal_link>> link;
-  std::uint64_t counted_in = 0;  ///< the window period that last counted these stored bytes
-  int weight = 0;                ///< in that window
+using WindowLink = boost::intrusive::list_base_hook<boost::intrusive::link_mode<boost::intrusive::normal_link>>;
 
-  // Scratch for a walk over the graph; `position` is valid if `visit` is that walk's number.
-  int position = 0;
-  std::uint64_t visit = 0;
-  Node* next_dead = nullptr;
-
-  std::variant<std::monostate, Storage, Bits, Picks, Along, const UserFunction*> attribute;  // last, as it is large
+/// A value in the graph. Evaluation turns a pending node into `Op::Data` and drops its operands. That, and every other
+/// change after a node is recorded, happens under `graph_mutex`.
+struct Node : NodeState, WindowLink, NodeInfo {
+  Node(Op op, DType type, const Dims& shape, Mode mode)
+      : NodeState(op, mode, element_count(shape)), NodeInfo(type, shape) {}
 
   static void* operator new(std::size_t bytes);
   static void operator delete(void* memory) noexcept;

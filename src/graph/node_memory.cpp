@@ -41,7 +41,7 @@ void* Node::operator new(std::size_t bytes) {
   ++room;
   void* const memory = take_spare();
   if (spares != nullptr) {  // taking `graph_mutex` waits for every store to a new node, so fetch the next one early
-    for (std::size_t offset = 0; offset < 320; offset += 64)
+    for (std::size_t offset = sizeof(Node::attribute) - 8; offset < sizeof(Node); offset += 64)
       __builtin_prefetch(reinterpret_cast<char*>(spares) + offset, 1);
   }
   return memory;

@@ -1,25 +1,10 @@
 // The primitives that combine many elements. Each picks its nodes by the shape and the device.
 
-#include <bit>
-
 #include "fusemat/detail/evaluate.hpp"
 #include "graph/record.hpp"
 
 namespace fusemat::detail {
 namespace {
-
-Dims with_extent(Dims shape, int axis, std::int64_t extent) {
-  shape[axis] = extent;
-  return shape;
-}
-
-/// `shape` with `extent` put in before `axis`.
-Dims with_axis(const Dims& shape, int axis, std::int64_t extent) {
-  Dims result = shape;
-  result.push_back(extent);
-  std::rotate(result.begin() + axis, result.end() - 1, result.end());
-  return result;
-}
 
 /// The picks of a whole array of `shape`, moved `start` along `axis`.
 Picks shifted(const Dims& shape, int axis, std::int64_t start) {
@@ -28,16 +13,10 @@ Picks shifted(const Dims& shape, int axis, std::int64_t start) {
   return picks;
 }
 
-Ref broadcast(Ref source, const Dims& shape) {
+Ref broadconverted(Ref source, const Dims& shape) {
   Picks picks;
   for (int k = 0; k < shape.size(); ++k) picks.push_back({source->shape[k] == shape[k] ? k : -1, 0, 1});
   return view(std::move(source), shape, picks);
-}
-
-Ref convert(Ref source, DType type, Mode mode) {
-  if (source->type == type) return source;
-  const Dims shape = source->shape;
-  return elementwise(Op::Cast, type, shape, {&source, 1}, mode.as_inner());
 }
 
 Ref combine(Op op, DType type, const Dims& shape, Ref a, Ref b, Mode mode) {
@@ -47,16 +26,15 @@ Ref combine(Op op, DType type, const Dims& shape, Ref a, Ref b, Mode mode) {
 
 /// What a fold of nothing gives.
 Ref identity_of(Fold fold, DType type, const Dims& shape, std::optional<Device> device, Mode mode) {
-  return convert(constant(DType::Bool, bits_of(fold == Fold::Product), shape, device), type, mode);
+  return converted(constant(DType::Bool, bits_of(fold == Fold::Product), shape, device), type, mode.as_inner());
 }
 
-Ref fold_node(Op op, DType type, const Dims& shape, const Along& along, std::initializer_list<Ref> operands,
-              Mode mode) {
+/// Null operands are left out.
+template <class... Refs>
+Ref fold_node(Op op, DType type, const Dims& shape, const Along& along, Mode mode, Refs... operands) {
   auto node = make_node(op, type, shape, mode);
   node->attribute = along;
-  for (const Ref& operand : operands) {
-    if (operand) add_operand(*node, operand);
-  }
+  ((operands ? add_operand(*node, std::move(operands)) : void()), ...);
   return record(std::move(node));
 }
 
@@ -76,11 +54,10 @@ std::int64_t scan_chunk(const Dims& shape, int axis) {
 Ref chunk_carries(Fold fold, const Ref& source, int axis, std::int64_t chunk, Mode mode) {
   const Dims& shape = source->shape;
   const std::int64_t earlier = (shape[axis] - 1) / chunk;
-  const Dims totals_shape = with_extent(shape, axis, earlier);
-  Ref chunks = reshape(view(source, with_extent(shape, axis, earlier * chunk), shifted(shape, axis, 0)),
-                       with_axis(totals_shape, axis + 1, chunk));
-  Ref totals = reshape(reduce(fold, std::move(chunks), 2U << axis, mode), totals_shape);
-  return paste(identity_of(fold, source->type, with_extent(shape, axis, earlier + 1), {}, mode),
+  Ref chunks = reshape(view(source, replace_axis(shape, axis, {earlier * chunk}), shifted(shape, axis, 0)),
+                       replace_axis(shape, axis, {earlier, chunk}));
+  Ref totals = reduce(fold, std::move(chunks), 2U << axis, mode, Folded::Dropped);
+  return paste(identity_of(fold, source->type, replace_axis(shape, axis, {earlier + 1}), {}, mode),
                scan(fold, std::move(totals), axis, mode), shifted(shape, axis, 1), PasteUse::Build, mode);
 }
 
@@ -88,9 +65,10 @@ Ref chunk_carries(Fold fold, const Ref& source, int axis, std::int64_t chunk, Mo
 Ref last_of_equal(const Ref& indices, int axis, std::int64_t places, const char* operation, Mode mode) {
   const Dims& shape = indices->shape;
   const Ref position = view(iota(shape[axis]), shape, {{axis, 0, 1}});
-  Ref latest = fold_node(Op::Scatter, DType::Int64, with_extent(shape, axis, places),
-                         {.axes = 1U << axis, .fold = Fold::Max, .operation = operation},
-                         {constant(DType::Int64, {}, with_extent(shape, axis, places)), indices, position}, mode);
+  const Dims votes = replace_axis(shape, axis, {places});
+  Ref latest =
+      fold_node(Op::Scatter, DType::Int64, votes, {.axes = 1U << axis, .fold = Fold::Max, .operation = operation}, mode,
+                constant(DType::Int64, {}, votes), indices, position);
   return combine(Op::Equal, DType::Bool, shape, gather(std::move(latest), indices, axis, operation, mode), position,
                  mode);
 }
@@ -98,12 +76,12 @@ Ref last_of_equal(const Ref& indices, int axis, std::int64_t places, const char*
 /// A product as a sum over a broadcast, which fuses with its neighbours.
 Ref generated_matmul(Ref a, Ref b, DType type, const Dims& shape, Mode mode) {
   const int rank = shape.size();
-  const Dims terms_shape = with_axis(shape, rank - 1, a->shape[rank - 1]);  // {batch..., m, k, n}
-  const Dims a_shape = with_axis(a->shape, rank, 1);
-  const Dims b_shape = with_axis(b->shape, rank - 2, 1);
-  Ref terms = combine(Op::Multiply, type, terms_shape, reshape(convert(std::move(a), type, mode), a_shape),
-                      reshape(convert(std::move(b), type, mode), b_shape), mode);
-  return reshape(reduce(Fold::Sum, std::move(terms), 1U << (rank - 1), mode), shape);
+  const Dims terms_shape = replace_axis(shape, rank - 1, {a->shape[rank - 1], shape[rank - 1]});  // {batch..., m, k, n}
+  const Dims a_shape = replace_axis(a->shape, rank - 1, {a->shape[rank - 1], 1});
+  const Dims b_shape = replace_axis(b->shape, rank - 2, {1, b->shape[rank - 2]});
+  Ref terms = combine(Op::Multiply, type, terms_shape, reshape(converted(std::move(a), type, mode.as_inner()), a_shape),
+                      reshape(converted(std::move(b), type, mode.as_inner()), b_shape), mode);
+  return reduce(Fold::Sum, std::move(terms), 1U << (rank - 1), mode, Folded::Dropped);
 }
 
 /// `matrices` as {batches, rows, columns}.
@@ -113,47 +91,44 @@ Ref as_batch(Ref matrices, const Dims& result, std::int64_t batches) {
   const int rank = result.size();
   const std::int64_t rows = matrices->shape[rank - 2];
   const std::int64_t columns = matrices->shape[rank - 1];
-  return reshape(broadcast(std::move(matrices), with_extent(with_extent(result, rank - 2, rows), rank - 1, columns)),
-                 {batches, rows, columns});
+  return reshape(
+      broadconverted(std::move(matrices), replace_axis(replace_axis(result, rank - 2, {rows}), rank - 1, {columns})),
+      {batches, rows, columns});
 }
 
 }  // namespace
 
-Ref reduce(Fold fold, Ref source, AxisSet axes, Mode mode) {
-  Dims shape = source->shape;
-  std::int64_t folded = 1;
-  for (int axis = 0; axis < shape.size(); ++axis) {
-    if (contains(axes, axis)) folded *= std::exchange(shape[axis], 1);
-  }
-  const bool finds_position = fold == Fold::ArgMin || fold == Fold::ArgMax;
-  const DType type = finds_position ? DType::Int64 : source->type;
-  if (folded == 1 && !finds_position) return source;
-  if (folded <= 1) return identity_of(fold, type, shape, source->device, mode);
-  return fold_node(Op::Reduce, type, shape, {.axes = axes, .fold = fold}, {source}, mode);
+Ref reduce(Fold fold, Ref source, AxisSet axes, Mode mode, Folded folded) {
+  const Dims shape = folded_shape(source->shape, axes, folded);
+  const std::int64_t length = folded_count(source->shape, axes);
+  const DType type = finds_position(fold) ? DType::Int64 : source->type;
+  if (length == 1 && !finds_position(fold)) return reshape(std::move(source), shape);
+  if (length <= 1) return identity_of(fold, type, shape, source->device, mode);
+  return fold_node(Op::Reduce, type, shape, {.axes = axes, .fold = fold}, mode, std::move(source));
 }
 
 Ref scan(Fold fold, Ref source, int axis, Mode mode) {
   if (source->shape[axis] == 1 || element_count(source->shape) == 0) return source;
   const std::int64_t chunk = scan_chunk(source->shape, axis);
   const Ref carries = chunk == 0 ? Ref{} : chunk_carries(fold, source, axis, chunk, mode.as_inner());
-  return fold_node(Op::Scan, source->type, source->shape, {.axes = 1U << axis, .fold = fold, .chunk = chunk},
-                   {source, carries}, mode);
+  return fold_node(Op::Scan, source->type, source->shape, {.axes = 1U << axis, .fold = fold, .chunk = chunk}, mode,
+                   source, carries);
 }
 
 Ref scatter(Fold fold, Ref base, Ref indices, Ref values, int axis, const char* operation, Mode mode) {
   if (element_count(values->shape) == 0) return base;
-  const Dims indices_shape = with_extent(indices->shape, axis, values->shape[axis]);
-  indices = broadcast(std::move(indices), indices_shape);
+  const Dims indices_shape = replace_axis(indices->shape, axis, {values->shape[axis]});
+  indices = broadconverted(std::move(indices), indices_shape);
   const bool may_race = fold == Fold::Replace && values->shape[axis] > 1 &&
                         device_of(base->device ? base : (values->device ? values : indices)).is_cuda();
   const Ref mask = may_race ? last_of_equal(indices, axis, base->shape[axis], operation, mode.as_inner()) : Ref{};
   return fold_node(Op::Scatter, base->type, base->shape, {.axes = 1U << axis, .fold = fold, .operation = operation},
-                   {base, indices, std::move(values), mask}, mode);
+                   mode, base, indices, std::move(values), mask);
 }
 
 Ref matmul(Ref a, Ref b, Mode mode) {
   const int rank = a->shape.size();
-  Dims shape = with_extent(a->shape, rank - 1, b->shape[rank - 1]);
+  Dims shape = replace_axis(a->shape, rank - 1, {b->shape[rank - 1]});
   std::int64_t batches = 1;
   for (int axis = 0; axis < rank - 2; ++axis) {
     if (shape[axis] == 1) shape[axis] = b->shape[axis];
@@ -170,8 +145,8 @@ Ref matmul(Ref a, Ref b, Mode mode) {
   if (!suits_blas) return generated_matmul(std::move(a), std::move(b), type, shape, mode);
 
   if (!device_of(a->device ? a : b).is_cuda()) {
-    a = convert(std::move(a), type, mode);
-    b = convert(std::move(b), type, mode);
+    a = converted(std::move(a), type, mode.as_inner());
+    b = converted(std::move(b), type, mode.as_inner());
   }
   auto node = make_node(Op::Matmul, type, shape, mode);
   add_operand(*node, as_batch(std::move(a), shape, batches));

@@ -56,6 +56,12 @@ Ref elementwise(Op op, DType type, const Dims& shape, std::span<Ref> operands, M
   return with_operands(make_node(op, type, shape, mode), operands);
 }
 
+Ref converted(Ref source, DType type, Mode mode) {
+  if (source->type == type) return source;
+  auto node = make_node(Op::Cast, type, source->shape, mode);
+  return with_operands(std::move(node), {&source, 1});
+}
+
 Ref call(const UserFunction* function, const Dims& shape, std::span<Ref> operands, Mode mode) {
   auto node = make_node(Op::Call, function->result, shape, mode);
   node->attribute = function;

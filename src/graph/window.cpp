@@ -202,6 +202,36 @@ std::vector<Node*> Window::small_readers_of(const std::vector<const Node*>& arra
   return readers;
 }
 
+void Window::note(std::uint64_t serial, Node& node) noexcept {
+  if (node.window != this) return;
+  node.noted = true;
+  formulas_[next_formula_++ % formulas_.size()] = {serial, &node};
+}
+
+Node* Window::recall(std::uint64_t serial) const noexcept {
+  const auto found = std::ranges::find(formulas_, serial, &Formula::serial);
+  return found == formulas_.end() ? nullptr : found->node;
+}
+
+void Window::forget(const Node& node) noexcept {
+  for (Formula& formula : formulas_) {
+    if (formula.node == &node) formula = {};
+  }
+}
+
+Ref recall_formula(std::uint64_t serial) {
+  const Window& window = Window::of_this_thread();
+  const std::lock_guard lock(graph_mutex);
+  Node* const node = window.recall(serial);
+  return node == nullptr ? Ref{} : share(*node);
+}
+
+void note_formula(std::uint64_t serial, const Ref& node) {
+  Window& window = Window::of_this_thread();
+  const std::lock_guard lock(graph_mutex);
+  window.note(serial, as_node(node));
+}
+
 Handle::Handle(Ref node) {
   if (node && !node->device) node = placed(std::move(node));
   Window& window = Window::of_this_thread();
@@ -211,8 +241,8 @@ Handle::Handle(Ref node) {
     lock.unlock();
     evaluate(roots);
   }
-  if (node) node->handles.fetch_add(1, std::memory_order_relaxed);
   node_ = std::move(node);
+  count(1);
 }
 
 }  // namespace fusemat::detail

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <atomic>
 #include <boost/intrusive/list.hpp>
 #include <cstdint>
@@ -58,8 +59,17 @@ class Window {
   /// The pending nodes that read a small part of one of `arrays`.
   std::vector<Node*> small_readers_of(const std::vector<const Node*>& arrays);
 
+  void note(std::uint64_t serial, Node& node) noexcept;
+  [[nodiscard]] Node* recall(std::uint64_t serial) const noexcept;
+
  private:
   struct Survey;
+  struct Formula {
+    std::uint64_t serial = 0;
+    Node* node = nullptr;
+  };
+
+  void forget(const Node& node) noexcept;
 
   static void open_for_this_thread();
   static inline constinit thread_local Window* current = nullptr;
@@ -67,11 +77,13 @@ class Window {
   std::vector<Ref> cut_by_weight(const Survey& survey);
   std::vector<Ref> cut_by_bytes(const Survey& survey);
 
-  boost::intrusive::list<Node, boost::intrusive::member_hook<Node, decltype(Node::link), &Node::link>> nodes_;
+  boost::intrusive::list<Node, boost::intrusive::base_hook<WindowLink>> nodes_;
   std::atomic<int> weight_{0};
   int pauses_ = 0;
-  std::int64_t fresh_bytes_ = 0;  ///< of stored operands first seen since pinned memory was last measured
-  std::uint64_t period_ = 0;      ///< changes whenever the window starts again from empty
+  std::int64_t fresh_bytes_ = 0;       ///< of stored operands first seen since pinned memory was last measured
+  std::uint64_t period_ = 0;           ///< changes whenever the window starts again from empty
+  std::array<Formula, 8> formulas_{};  ///< the latest that were noted, of which `next_formula_` is the oldest
+  std::size_t next_formula_ = 0;
 };
 
 inline void Window::add(Node& node) noexcept {
@@ -94,6 +106,7 @@ inline void Window::add(Node& node) noexcept {
 inline void Window::remove(Node& node) noexcept {
   nodes_.erase(nodes_.iterator_to(node));
   node.window = nullptr;
+  if (node.noted) forget(node);
   weight_.store(weight_.load(std::memory_order_relaxed) - node.weight, std::memory_order_relaxed);
 }
 

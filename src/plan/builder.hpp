@@ -30,8 +30,9 @@ struct Binding {
   jit::Parameter parameter;
   /// The value of a pointer or a flag; the word of a scalar or a slice's start; the bytes of partial results.
   std::int64_t source = 0;
-  bool literal = false;  ///< a number that the plan knows: `source` itself
-  int alignment = 16;    ///< of a pointer, in bytes
+  bool literal = false;          ///< a number that the plan knows: `source` itself
+  int alignment = 16;            ///< of a pointer, in bytes
+  std::int64_t padded_size = 0;  ///< of a pointer to the library's own memory: the elements before its padding
 
   friend auto operator<=>(const Binding&, const Binding&) = default;
 };

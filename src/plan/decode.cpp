@@ -37,6 +37,7 @@ class Reader {
 void read_attribute(Reader& reader, const Graph& graph, Value& value) {
   switch (value.op) {
     case Op::Data:
+      if (!value.foreign) break;
       value.alignment = reader.next<int>();
       value.strides = reader.dims(value.shape.size());
       break;
@@ -77,6 +78,7 @@ Value read_value(Reader& reader, const Graph& graph) {
   value.dying = has(header::dying);
   value.in_place = has(header::in_place);
   value.through = has(header::through);
+  value.foreign = has(header::foreign);
   value.zero = has(header::zero);
   read_attribute(reader, graph, value);
   return value;

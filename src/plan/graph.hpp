@@ -43,10 +43,11 @@ struct Value {
   bool in_place = false;  ///< a paste or scatter that runs over its patch alone, in the memory of its base
   bool through = false;   ///< that memory is the user's, and no copy will do
 
-  Dims strides;        ///< of stored data
-  int alignment = 16;  ///< of stored data, in bytes
-  int word = -1;       ///< the late-bound bits of a constant, or the scale of a matmul
-  bool zero = false;   ///< a constant that is 0; told only where it scales a matmul
+  Dims strides;          ///< of stored data
+  int alignment = 16;    ///< of stored data, in bytes
+  bool foreign = false;  ///< stored data in other people's memory, which has no padding
+  int word = -1;         ///< the late-bound bits of a constant, or the scale of a matmul
+  bool zero = false;     ///< a constant that is 0; told only where it scales a matmul
   detail::PerAxis<Slice> slices;
   Along along;
   const detail::UserFunction* function = nullptr;

@@ -8,13 +8,18 @@ namespace {
 
 using Role = jit::Parameter::Role;
 
+int bind_pointer(Builder& builder, Role role, ValueId id, const Value& memory) {
+  return builder.bind(
+      {{role, memory.type}, id, false, memory.alignment, memory.foreign ? 0 : memory.size() * memory.parts});
+}
+
 Id load(Builder& builder, const Graph& graph, ValueId id, const Index& index, Id guard) {
   const Value& value = graph[id];
   return builder.add({.code = Code::Load,
                       .type = value.type,
                       .guard = index.terms.empty() && value.size() == 1 ? no_id : guard,
                       .index = index,
-                      .parameter = builder.bind({{Role::Input, value.type}, id, false, value.alignment})});
+                      .parameter = bind_pointer(builder, Role::Input, id, value)});
 }
 
 Instruction store(Builder& builder, const Graph& graph, ValueId id, const Position& at, Id element, Id guard) {
@@ -25,7 +30,7 @@ Instruction store(Builder& builder, const Graph& graph, ValueId id, const Positi
           .operands = {element},
           .guard = guard,
           .index = dot(at, memory.strides),
-          .parameter = builder.bind({{Role::Output, value.type}, id, false, memory.alignment})};
+          .parameter = bind_pointer(builder, Role::Output, id, memory)};
 }
 
 /// One memoised function, `element`, gives any value at any position. Index maps only change the position.
@@ -86,10 +91,7 @@ class Lowering {
 
     const Site full{along_axes(builder_, row, linear, shape, anchor.along.axes),
                     builder_.within(no_id, linear, length)};
-    Dims row_shape = shape;
-    for (int axis = 0; axis < shape.size(); ++axis) {
-      if (detail::contains(anchor.along.axes, axis)) row_shape[axis] = 1;
-    }
+    const Dims row_shape = folded_shape(shape, anchor.along.axes);
     for (const ValueId output : group_.outputs) {
       if (graph_[output].parts > 1) {
         store_part(output, full, shape, piece);
@@ -267,7 +269,8 @@ class Lowering {
   Id reduce(const Value& value, const Site& site) {
     const Value& source = graph_.operand(value, 0);
     const int axis = fold_axis(source.size() / value.size(), site.at, site.guard);
-    const Position at = along_axes(builder_, site.at, builder_.coordinate(axis), source.shape, value.along.axes);
+    const Position row = reshaped(builder_, site.at, value.shape, folded_shape(source.shape, value.along.axes));
+    const Position at = along_axes(builder_, row, builder_.coordinate(axis), source.shape, value.along.axes);
     return fold(value, Code::Reduce, element(value.operands[0], {at, site.guard}), axis);
   }
 

@@ -60,7 +60,7 @@ void leave_totals_in_parts(Graph& graph) {
         value.output || std::ranges::any_of(value.users, [&](ValueId user) { return makes_scalar_output[user]; });
     if (value.op != Op::Reduce || !value.live() || makes_scalar_output[id] || !value.mode.fused) continue;
     const std::int64_t length = graph.operand(value, 0).size();
-    if (length <= fewest || length > most || value.along.fold >= Fold::ArgMin) continue;
+    if (length <= fewest || length > most || finds_position(value.along.fold)) continue;
     value.parts = parts;
     value.along.chunk = (length + 4 * parts - 1) / (4 * parts) * 4;
     any = true;

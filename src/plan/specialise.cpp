@@ -129,6 +129,18 @@ std::array<std::uint32_t, 3> lay_out_grid(Split& split, const Profile& profile, 
           static_cast<std::uint32_t>(grid[2])};
 }
 
+/// Whether the lanes of a wide access that lie past the end of its axis can do no harm. Leaving out the code for a
+/// partial group takes a quarter off the time that NVRTC needs for a map.
+bool may_overhang(const Builder& builder, const Instruction& access) {
+  const Axis& axis = builder.kernel.axes[access.axis];
+  const std::int64_t size = builder.bindings[access.parameter].padded_size;
+  if (!axis.ragged || size == 0 || access.width < axis.lanes ||
+      access.width * size_of(access.type) > jit::padding_bytes)
+    return false;
+  if (access.code == Code::Load) return access.type != DType::Bool;  // of which not every byte is a value
+  return access.index == index_of(builder.find(Code::Coord, access.axis)) && axis.extent.literal == size;
+}
+
 /// Has an access move all the lanes of an axis at once, if they lie side by side.
 void widen(const Builder& builder, Instruction& access) {
   const jit::Kernel& kernel = builder.kernel;
@@ -147,6 +159,7 @@ void widen(const Builder& builder, Instruction& access) {
     access.axis = axis;
     access.width = width;
     access.index = access.index - index_of(lane);
+    access.overhangs = may_overhang(builder, access);
     return;
   }
 }
@@ -181,7 +194,7 @@ void add_partials(Builder& builder) {
   for (const Axis& axis : kernel.axes) parts *= axis.role == Axis::Role::Outer ? axis.count.literal * axis.tile() : 1;
   for (Instruction& instruction : kernel.instructions) {
     if (instruction.code != Code::Reduce || instruction.axis != inner) continue;
-    const int bytes = jit::finds_position(instruction.fold) ? 16 : size_of(instruction.type);
+    const int bytes = finds_position(instruction.fold) ? 16 : size_of(instruction.type);
     instruction.parameter = static_cast<int>(builder.bindings.size());
     builder.bindings.push_back({{Role::Partials, instruction.type}, parts * bytes});
   }

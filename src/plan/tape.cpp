@@ -170,8 +170,11 @@ void Tape::write(Node& node) {
 }
 
 void Tape::write_storage(const Node& node) {
-  put(alignment_of(std::bit_cast<std::uintptr_t>(node.storage().buffer.get()), 16));
-  for (const std::int64_t stride : node.strides()) put(stride);
+  const detail::Storage& storage = node.storage();
+  if (!storage.foreign_strides) return;
+  flag(entries_.back(), header::foreign);
+  put(alignment_of(std::bit_cast<std::uintptr_t>(storage.buffer.get()), 16));
+  for (const std::int64_t stride : *storage.foreign_strides) put(stride);
 }
 
 void Tape::write_picks(const Node& node, const Dims& whole, const Dims& part) {

@@ -22,11 +22,11 @@ constexpr std::size_t plan_weight = 64;
 constexpr std::size_t cache_weight = 1 << 16;
 
 struct PlanHash {
-  /// Keys run to thousands of words, so this keeps the chain of dependent instructions short.
+  /// Keys run to thousands of words, and few such fit the cache, so a sample tells those apart well enough.
   std::size_t operator()(plan::Key key) const {
-    std::uint64_t hash = 0;
-    for (const std::int64_t word : key)
-      hash = std::rotl(hash, 5) + static_cast<std::uint64_t>(word) * 0x9E3779B97F4A7C15;
+    std::uint64_t hash = key.size();
+    for (std::size_t at = 0; at < key.size(); at += 1 + key.size() / 512)
+      hash = std::rotl(hash, 5) + static_cast<std::uint64_t>(key[at]) * 0x9E3779B97F4A7C15;
     return hash;
   }
 };

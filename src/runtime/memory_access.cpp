@@ -79,7 +79,10 @@ Ref upload(DType type, const Dims& shape, const void* elements, Device device) {
   return stored(type, shape, std::move(buffer), device);
 }
 
-Ref detach(Ref node) { return node && node->borrows ? evaluated(snapshot(std::move(node))) : node; }
+Ref detach(Ref node) {
+  if (node && node->borrows) return evaluated(snapshot(std::move(node)));
+  return node;
+}
 
 void download(const Ref& node, void* elements) {
   if (as_node(node).size() == 0) return;

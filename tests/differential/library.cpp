@@ -135,7 +135,9 @@ class Execution {
       case Action::Build: return fd::paste(operands[0], operands[1], s.picks, fd::PasteUse::Build, mode);
       case Action::Gather: return fd::gather(operands[0], operands[1], s.axis, "take", mode);
       case Action::Scatter: return fd::scatter(s.fold, operands[0], operands[1], operands[2], s.axis, "put", mode);
-      case Action::Reduce: return fd::reduce(s.fold, operands[0], s.axes, mode);
+      case Action::Reduce:
+        return fd::reduce(s.fold, operands[0], s.axes, mode,
+                          s.shape.size() < operands[0]->shape.size() ? fd::Folded::Dropped : fd::Folded::Unit);
       case Action::Scan: return fd::scan(s.fold, operands[0], s.axis, mode);
       case Action::Matmul: return fd::matmul(operands[0], operands[1], mode);
       case Action::Span: return span(s, s.shape);

@@ -12,17 +12,14 @@ Fold Moves::any_fold() {
 /// One reduction, or two siblings, with or without the folded axes.
 Id Moves::fold(Id x) {
   const AxisSet axes = any_axes(rank(x));
-  Id result = reduce(any_fold(), x, axes);
+  const bool keeps_rank = dice.percent(50);
+  Id result = reduce(any_fold(), x, axes, keeps_rank);
   if (dice.percent(30)) {
     const Id source = dice.percent(50) ? x : mix(x);
     const Op op = mixing_op(type(result));
-    result = map(op, {result, reduce(any_fold(), source, axes)});
+    result = map(op, {result, reduce(any_fold(), source, axes, keeps_rank)});
   }
-  Dims kept;
-  for (int axis = 0; axis < rank(x); ++axis) {
-    if (!fusemat::detail::contains(axes, axis)) kept.push_back(shape(x)[axis]);
-  }
-  return dice.percent(50) ? reshape(result, kept) : result;
+  return result;
 }
 
 /// Reductions that feed back into their rows, as in a softmax; now and then across them instead.
@@ -30,7 +27,8 @@ Id Moves::row_program(Id x) {
   const AxisSet usual = any_axes(rank(x));
   for (auto count = dice.one_of({1, 1, 2, 2, 3}); count > 0; --count) {
     const AxisSet axes = dice.percent(85) ? usual : any_axes(rank(x));
-    Id total = reduce(any_fold(), x, axes);
+    const bool are_leading = (axes & (axes + 1)) == 0;  // so that the result broadcasts without them
+    Id total = reduce(any_fold(), x, axes, !are_leading || dice.percent(50));
     if (dice.percent(25)) total = mix(total);
     if (dice.percent(15)) visible.push_back(total);
     const Op op = mixing_op(type(x));
@@ -49,9 +47,12 @@ Id Moves::all_pairs(Id x) {
   first.shape[0] = rows;
   const Op op = mixing_op(type(x));
   const Id pairs = map(op, {view(all, first), input(type(x), {others, width})});
-  const Id distances = reduce(dice.percent(70) ? Fold::Sum : any_fold(), pairs, 0b100);
-  const Id result = dice.percent(30) ? map(Op::Add, {distances, pairs}) : distances;
-  return reduce(any_fold(), result, dice.one_of({0b010U, 0b010U, 0b001U}));
+  const bool feeds_back = dice.percent(30);
+  const Fold inside = dice.percent(70) ? Fold::Sum : any_fold();
+  const Id distances = reduce(inside, pairs, 0b100, feeds_back || dice.percent(50));
+  const Id result = feeds_back ? map(Op::Add, {distances, pairs}) : distances;
+  const AxisSet across = dice.one_of({0b010U, 0b010U, 0b001U});
+  return reduce(any_fold(), result, across, across == 0b001U);
 }
 
 Id Moves::scan(Id x) {

@@ -137,11 +137,11 @@ Id Writer::paste(Action action, Id base, Id patch, const Part& box) {
               .seed = action == Action::Write ? box.seed : 0});
 }
 
-Id Writer::reduce(Fold fold, Id id, AxisSet axes) {
+Id Writer::reduce(Fold fold, Id id, AxisSet axes, bool keeps_rank) {
   id = foldable(id, fold);
-  Dims result = shape(id);
-  for (int axis = 0; axis < result.size(); ++axis) {
-    if (fd::contains(axes, axis)) result[axis] = 1;
+  Dims result;
+  for (int axis = 0; axis < rank(id); ++axis) {
+    if (!fd::contains(axes, axis) || keeps_rank) result.push_back(fd::contains(axes, axis) ? 1 : shape(id)[axis]);
   }
   const bool finds = fold == Fold::ArgMin || fold == Fold::ArgMax;
   return add({.action = Action::Reduce,

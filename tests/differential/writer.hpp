@@ -44,7 +44,7 @@ class Writer {
   Id view(Id id, const Part& part);
   Id reshape(Id id, const Dims& shape);
   Id paste(Action action, Id base, Id patch, const Part& box);
-  Id reduce(Fold fold, Id id, AxisSet axes);
+  Id reduce(Fold fold, Id id, AxisSet axes, bool keeps_rank = true);
 
   DType any_type();
   Op any_op(DType type);

@@ -77,6 +77,32 @@ inline Dims row_major_strides(const Dims& shape) {
   return strides;
 }
 
+/// What a reduction leaves of a folded axis.
+enum class Folded : bool { Unit, Dropped };
+
+inline Dims folded_shape(const Dims& shape, AxisSet axes, Folded folded = Folded::Unit) {
+  Dims result;
+  for (int axis = 0; axis < shape.size(); ++axis) {
+    if (!contains(axes, axis) || folded == Folded::Unit) result.push_back(contains(axes, axis) ? 1 : shape[axis]);
+  }
+  return result;
+}
+
+/// How many elements fold into each result.
+inline std::int64_t folded_count(const Dims& shape, AxisSet axes) {
+  std::int64_t count = 1;
+  for (int axis = 0; axis < shape.size(); ++axis) count *= contains(axes, axis) ? shape[axis] : 1;
+  return count;
+}
+
+/// `shape` with the extent of `axis` replaced by any number of extents.
+inline Dims replace_axis(const Dims& shape, int axis, const Dims& extents) {
+  Dims result(shape.begin(), shape.begin() + axis);
+  for (const std::int64_t extent : extents) result.push_back(extent);
+  for (int later = axis + 1; later < shape.size(); ++later) result.push_back(shape[later]);
+  return result;
+}
+
 /// As `{3, 4}`.
 std::string to_string(const Dims& shape);
 

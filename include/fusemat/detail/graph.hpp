@@ -60,12 +60,16 @@ Ref draw(Op op, DType type, const Dims& shape, std::uint64_t seed, std::uint64_t
 /// float. The exceptions: `Cast` takes any type to any other; `Where` takes a bool and two values of any one type.
 Ref elementwise(Op op, DType type, const Dims& shape, std::span<Ref> operands, Mode mode);
 
+/// `source` itself if it has that type.
+Ref converted(Ref source, DType type, Mode mode);
+
 /// A user's function of `operands`, which broadcast to `shape` and have its parameters' types.
 Ref call(const UserFunction* function, const Dims& shape, std::span<Ref> operands, Mode mode);
 
 /// Slice, transpose, diagonal, broadcast and `new_axis`: one pick for each axis of `source`.
 Ref view(Ref source, const Dims& shape, const Picks& picks);
 
+/// `source` itself if it has that shape.
 Ref reshape(Ref source, const Dims& shape);
 
 /// Whether a paste is an assignment to part of an array, which runs in place if the part is small, or a way to build
@@ -84,10 +88,10 @@ Ref gather(Ref source, Ref indices, int axis, const char* operation, Mode mode);
 /// rank. `values` has the type of `base` and, off `axis`, its extents; `indices` broadcasts to `values`.
 Ref scatter(Fold fold, Ref base, Ref indices, Ref values, int axis, const char* operation, Mode mode);
 
-/// Folds `axes` away to extent 1, keeping the rank. The result has the type of `source` (no 16-bit float; for sums and
-/// products no bool), but `ArgMin` and `ArgMax` give the int64 row-major position among the folded axes.
-/// Only sums and products may have an empty axis.
-Ref reduce(Fold fold, Ref source, AxisSet axes, Mode mode);
+/// Folds `axes` away. The result has the type of `source` (no 16-bit float; for sums and products no bool), but
+/// `ArgMin` and `ArgMax` give the int64 row-major position among the folded axes. Only sums and products may have an
+/// empty axis.
+Ref reduce(Fold fold, Ref source, AxisSet axes, Mode mode, Folded folded = Folded::Unit);
 
 /// The running `Fold::Sum` or `Fold::Product` along `axis`, in the type of `source` (no bool or 16-bit float).
 Ref scan(Fold fold, Ref source, int axis, Mode mode);
@@ -95,6 +99,11 @@ Ref scan(Fold fold, Ref source, int axis, Mode mode);
 /// {batch..., m, k} times {batch..., k, n}, of one rank and one type (no bool), with batch axes that broadcast.
 /// 16-bit floats yield float. It chooses between the device's BLAS and a generated kernel.
 Ref matmul(Ref a, Ref b, Mode mode);
+
+/// The node that this thread lately noted for the formula `serial`, if it is still pending; otherwise null. That spares
+/// recording and walking a formula again at each use.
+Ref recall_formula(std::uint64_t serial);
+void note_formula(std::uint64_t serial, const Ref& node);
 
 /// Marks a value as state: the target of an assignment, stored by whichever kernel computes it.
 void mark_assigned(const Ref& node);

@@ -255,4 +255,6 @@ static_assert(
 /// How a reduction, a scan or a scatter combines values.
 enum class Fold : std::uint8_t { Sum, Product, Min, Max, ArgMin, ArgMax, Replace };
 
+constexpr bool finds_position(Fold fold) { return fold == Fold::ArgMin || fold == Fold::ArgMax; }
+
 }  // namespace fusemat::detail

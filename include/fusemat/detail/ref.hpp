@@ -14,8 +14,8 @@ namespace fusemat::detail {
 /// What the front end may see of a graph node. Only the counts ever change.
 struct NodeInfo {
   NodeInfo(DType type, const Dims& shape) : type(type), shape(shape) {}
-  mutable std::atomic<std::uint32_t> owners{1};   ///< every `Ref`, those inside handles too
-  mutable std::atomic<std::uint32_t> handles{0};  ///< users' arrays
+  mutable std::atomic<std::uint32_t> owners{1};  ///< every `Ref`, those inside handles too
+  mutable std::atomic<std::int32_t> handles{0};  ///< users' arrays
   DType type;
   bool borrows = false;          ///< reads a span, so it is computed afresh by every evaluation
   std::optional<Device> device;  ///< none for scalars and generated values, which follow their neighbours
@@ -57,9 +57,7 @@ class Handle {
   Handle() = default;
   /// Runs pending work if it has passed its budget, and so may throw.
   explicit Handle(Ref node);
-  Handle(const Handle& other) noexcept : node_(other.node_) {
-    if (node_) node_->handles.fetch_add(1, std::memory_order_relaxed);
-  }
+  Handle(const Handle& other) noexcept : node_(other.node_) { count(1); }
   Handle(Handle&& other) noexcept = default;
   Handle& operator=(Handle other) noexcept {
     std::swap(node_, other.node_);
@@ -71,11 +69,21 @@ class Handle {
 
   /// Empties the handle, keeping its node as a plain reference.
   [[nodiscard]] Ref take() noexcept {
-    if (node_) node_->handles.fetch_sub(1, std::memory_order_relaxed);
+    count(-1);
     return std::move(node_);
   }
 
  private:
+  /// Most handles are the sole owner of a temporary, and can spare the atomic update.
+  void count(int change) const noexcept {
+    if (!node_) return;
+    if (node_->owners.load(std::memory_order_acquire) == 1) {
+      node_->handles.store(change > 0 ? 1 : 0, std::memory_order_relaxed);
+    } else {
+      node_->handles.fetch_add(change, std::memory_order_relaxed);
+    }
+  }
+
   Ref node_;
 };
 

@@ -18,15 +18,20 @@ __device__ inline u64 wide_product(u32 a, u32 b) {
 }
 
 // philox: Philox4x32-10
-template <int rounds = 10>
 __device__ inline fm::Words philox(fm::Words counter, u32 key_low, u32 key_high) {
-  if constexpr (rounds == 0) {
-    return counter;
-  } else {
+#ifdef __CUDA_ARCH__
+#pragma unroll
+#else
+#pragma GCC unroll 10
+#endif
+  for (int round = 0; round < 10; ++round) {
     const u64 first = fm::wide_product(counter.x, 0xD2511F53u), second = fm::wide_product(counter.z, 0xCD9E8D57u);
-    const u32 x = u32(second >> 32) ^ counter.y ^ key_low, z = u32(first >> 32) ^ counter.w ^ key_high;
-    return fm::philox<rounds - 1>({x, u32(second), z, u32(first)}, key_low + 0x9E3779B9u, key_high + 0xBB67AE85u);
+    counter = {u32(second >> 32) ^ counter.y ^ key_low, u32(second), u32(first >> 32) ^ counter.w ^ key_high,
+               u32(first)};
+    key_low += 0x9E3779B9u;
+    key_high += 0xBB67AE85u;
   }
+  return counter;
 }
 
 // random_word: word number `place` of a block, with blocks in the order of cuRAND's host API

@@ -3,21 +3,26 @@
 // Aligned: elements that one instruction moves
 template <class T, int Width>
 struct alignas(Width * sizeof(T)) Aligned {
-  T elements[Width];
+  fm::Pack<T, Width> pack;
 };
 
 // load: a pack, or zeros if it is not wanted
 template <int Lanes, int Width, class T>
 __device__ inline fm::Pack<T, Lanes> load(const T* from, bool wanted = true) {
-  fm::Pack<T, Lanes> pack;
+  if constexpr (Lanes == Width) {
+    fm::Aligned<T, Width> whole{};
+    if (wanted) whole = *reinterpret_cast<const fm::Aligned<T, Width>*>(from);
+    return whole.pack;
+  } else {
+    fm::Pack<T, Lanes> pack;
 #pragma unroll
-  for (int first = 0; first < Lanes; first += Width) {
-    fm::Aligned<T, Width> part{};
-    if (wanted) part = *reinterpret_cast<const fm::Aligned<T, Width>*>(from + first);
+    for (int first = 0; first < Lanes; first += Width) {
+      const fm::Pack<T, Width> part = load<Width, Width>(from + first, wanted);
 #pragma unroll
-    for (int k = 0; k < Width; ++k) pack[first + k] = part.elements[k];
+      for (int k = 0; k < Width; ++k) pack[first + k] = part[k];
+    }
+    return pack;
   }
-  return pack;
 }
 
 // load_some: the first `count` lanes of a pack, and zeros after them
@@ -36,12 +41,16 @@ __device__ inline fm::Pack<T, Lanes> load_some(const T* from, Index count) {
 // store: a pack
 template <int Width, class T, int Lanes>
 __device__ inline void store(T* to, const fm::Pack<T, Lanes>& pack) {
+  if constexpr (Lanes == Width) {
+    *reinterpret_cast<fm::Aligned<T, Width>*>(to) = {pack};
+  } else {
 #pragma unroll
-  for (int first = 0; first < Lanes; first += Width) {
-    fm::Aligned<T, Width> part;
+    for (int first = 0; first < Lanes; first += Width) {
+      fm::Pack<T, Width> part;
 #pragma unroll
-    for (int k = 0; k < Width; ++k) part.elements[k] = pack[first + k];
-    *reinterpret_cast<fm::Aligned<T, Width>*>(to + first) = part;
+      for (int k = 0; k < Width; ++k) part[k] = pack[first + k];
+      store<Width>(to + first, part);
+    }
   }
 }
 

@@ -41,7 +41,7 @@ Ref transpose(Ref source, const Dims& order) {
 
 Ref reshape_to(Ref source, const Dims& shape) {
   const Dims resolved = resolve_shape(source->shape, shape, "reshape");
-  return reshaped(std::move(source), resolved);
+  return reshape(std::move(source), resolved);
 }
 
 Ref broadcast_to(Ref source, const Dims& shape, std::string_view what) {

@@ -61,13 +61,13 @@ Ref pad(Ref source, const Margins& margins, pad_mode mode) {
 Ref roll(Ref source, std::int64_t shift, AxisOrFlat axis) {
   const Dims shape = source->shape;
   const int along = axis_or_flatten(source, axis, "roll");
-  if (element_count(shape) == 0) return reshaped(std::move(source), shape);
+  if (element_count(shape) == 0) return reshape(std::move(source), shape);
 
   const std::int64_t extent = source->shape[along];
   const std::int64_t forward = (shift % extent + extent) % extent;
   const Ref from = positions_along(along, source->shape.size(), extent) - forward;
   Ref indices = step(Op::Where, step(Op::Less, from, 0), from + extent, from);
-  return reshaped(gather(std::move(source), std::move(indices), along, nullptr, current_mode()), shape);
+  return reshape(gather(std::move(source), std::move(indices), along, nullptr, current_mode()), shape);
 }
 
 }  // namespace fusemat::detail::ops

@@ -18,7 +18,7 @@ Ref grade(const Ref& value) {
 
 Ref over_everything(Fold fold, Ref value) {
   const AxisSet axes = every_axis(value->shape);
-  return reshaped(fold_over(fold, std::move(value), axes), {});
+  return reduce(fold, std::move(value), axes, inner_mode(), Folded::Dropped);
 }
 
 bool may_be_flawed(const Ref& value) { return is_inexact(value->type) && element_count(value->shape) > 0; }

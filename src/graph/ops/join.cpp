@@ -61,7 +61,7 @@ Ref stack(std::vector<Ref> parts, DType type, std::int64_t axis) {
   for (Ref& part : parts) {
     if (part->shape != shape)
       fail<ShapeError>("stack", "the shapes {} and {} differ", shape_text(shape), shape_text(part->shape));
-    part = reshaped(std::move(part), layer);
+    part = reshape(std::move(part), layer);
   }
   return join(std::move(parts), type, along, "stack");
 }

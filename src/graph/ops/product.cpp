@@ -23,7 +23,7 @@ Ref as_matrices(Ref source, const Factor& factor, int batch_rank) {
   for (const std::int64_t extent : factor.batch) shape.push_back(extent);
   shape.push_back(factor.rows);
   shape.push_back(factor.cols);
-  return reshaped(std::move(source), shape);
+  return reshape(std::move(source), shape);
 }
 
 }  // namespace
@@ -54,10 +54,11 @@ Ref matrix_product(Ref a, Ref b, std::string_view what) {
   const DType counted = common == DType::Bool ? DType::Int64 : common;
   a = cast_to(std::move(a), counted);
   b = cast_to(std::move(b), counted);
-  Ref product = left_vector && right_vector ? reduce(Fold::Sum, std::move(a) * std::move(b), 1, current_mode())
-                                            : matmul(as_matrices(std::move(a), left, batch_rank),
-                                                     as_matrices(std::move(b), right, batch_rank), current_mode());
-  return checked(reshaped(cast_to(std::move(product), widened(common)), shape));
+  Ref product = left_vector && right_vector
+                    ? reduce(Fold::Sum, std::move(a) * std::move(b), 1, current_mode(), Folded::Dropped)
+                    : matmul(as_matrices(std::move(a), left, batch_rank), as_matrices(std::move(b), right, batch_rank),
+                             current_mode());
+  return checked(reshape(cast_to(std::move(product), widened(common)), shape));
 }
 
 }  // namespace fusemat::detail::ops

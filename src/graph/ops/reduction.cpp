@@ -8,22 +8,16 @@ Reduction::Reduction(const Ref& source, const Over& over, std::string_view what)
     : what_(what),
       checked_(what, source),
       device_(source->device),
-      axes_(over.axes ? checked_axes(*over.axes, source->shape, what) : every_axis(source->shape)) {
-  for (int axis = 0; axis < source->shape.size(); ++axis) {
-    if (!contains(axes_, axis)) {
-      result_shape_.push_back(source->shape[axis]);
-      continue;
-    }
-    count_ *= source->shape[axis];
-    if (over.keep_dims) result_shape_.push_back(1);
-  }
-}
+      axes_(over.axes ? checked_axes(*over.axes, source->shape, what) : every_axis(source->shape)),
+      count_(folded_count(source->shape, axes_)),
+      folded_(over.keep_dims ? Folded::Unit : Folded::Dropped),
+      result_shape_(folded_shape(source->shape, axes_, folded_)) {}
 
 Ref Reduction::fold(Fold how, Ref value, Mode mode) const {
   if (count_ == 0 && how != Fold::Sum && how != Fold::Product) {
     fail<ShapeError>(what_, "there is no answer over an empty axis of the shape {}", shape_text(value->shape));
   }
-  return fold_over(how, std::move(value), axes_, mode);
+  return reduce(how, std::move(value), axes_, mode, folded_);
 }
 
 Ref Reduction::finish_with(const Number& value, DType type) const {

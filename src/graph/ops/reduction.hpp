@@ -15,11 +15,14 @@ class Reduction {
   /// How many elements fold into each result.
   [[nodiscard]] std::int64_t count() const { return count_; }
 
-  /// Folds the axes of `value`, which has the shape of the source, to extent 1.
+  /// Folds `value`, which has the shape of the source, to the shape that the caller asked for.
   [[nodiscard]] Ref fold(Fold how, Ref value, Mode mode = inner_mode()) const;
+  /// Likewise, over axes that are not empty, to a shape that broadcasts against the source.
+  [[nodiscard]] Ref fold_to_broadcast(Fold how, Ref value) const {
+    return reduce(how, std::move(value), axes_, inner_mode());
+  }
 
-  /// `folded` in the shape that the caller asked for.
-  [[nodiscard]] Ref finish(Ref folded) const { return checked_(reshaped(std::move(folded), result_shape_)); }
+  [[nodiscard]] Ref finish(Ref folded) const { return checked_(reshape(std::move(folded), result_shape_)); }
 
   /// A result that is `value` everywhere, as one over an empty axis is.
   [[nodiscard]] Ref finish_with(const Number& value, DType type) const;
@@ -29,7 +32,8 @@ class Reduction {
   FiniteCheck checked_;
   std::optional<Device> device_;
   AxisSet axes_;
-  std::int64_t count_ = 1;
+  std::int64_t count_;
+  Folded folded_;
   Dims result_shape_;
 };
 

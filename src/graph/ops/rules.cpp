@@ -79,12 +79,5 @@ Dims broadcast_shapes(const Dims& a, const Dims& b, std::string_view what) {
   return result;
 }
 
-Dims replace_axis(const Dims& shape, int axis, const Dims& extents) {
-  Dims result(shape.begin(), shape.begin() + axis);
-  for (const std::int64_t extent : extents) result.push_back(extent);
-  for (int later = axis + 1; later < shape.size(); ++later) result.push_back(shape[later]);
-  return result;
-}
-
 }  // namespace ops
 }  // namespace fusemat::detail

@@ -38,9 +38,6 @@ bool broadcast_into(std::span<std::int64_t> result, Extents shape);
 /// The shape that both broadcast to. Throws ShapeError if there is none.
 Dims broadcast_shapes(const Dims& a, const Dims& b, std::string_view what);
 
-/// `shape` with the extent of `axis` replaced by any number of extents.
-Dims replace_axis(const Dims& shape, int axis, const Dims& extents);
-
 /// Holds any 64-bit integer of either sign, and the difference of two.
 __extension__ using WideInteger = __int128;
 

@@ -1,6 +1,7 @@
 #include "fusemat/scopes.hpp"
 
 #include <array>
+#include <atomic>
 #include <utility>
 
 #include "base/settings.hpp"
@@ -17,6 +18,15 @@ struct Switches {
 };
 
 constinit thread_local Switches switches;
+
+/// Threads take numbers in batches, so that a formula costs no atomic update.
+std::uint64_t next_serial() {
+  constexpr std::uint64_t batch = 1 << 16;
+  static constinit std::atomic<std::uint64_t> taken{batch};
+  constinit thread_local std::uint64_t next = 0;
+  if (next % batch == 0) next = taken.fetch_add(batch, std::memory_order_relaxed);
+  return next++;
+}
 
 Mode mode_under(const Settings& defaults) {
   return {.fused = switches.fuse.value_or(defaults.fusion), .fast = switches.fast.value_or(false)};
@@ -38,7 +48,12 @@ bool checking_finite() { return switches.check.value_or(settings().check_finite)
 
 Operation operation_here(Op op, DType compute, DType result) {
   const Settings& defaults = settings();
-  return {op, compute, result, mode_under(defaults), switches.check.value_or(defaults.check_finite)};
+  return {.op = op,
+          .compute = compute,
+          .result = result,
+          .mode = mode_under(defaults),
+          .check_finite = switches.check.value_or(defaults.check_finite),
+          .serial = next_serial()};
 }
 
 }  // namespace ops

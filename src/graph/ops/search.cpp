@@ -32,7 +32,7 @@ Ref searchsorted(Ref sorted, Ref values, side which) {  // NOLINT(performance-un
     const Ref middle = low + length / 2;
     low = step(Op::Where, is_before(middle), middle, low);
   }
-  return reshaped(last_step(Op::Add, low, is_before(low)), shape);
+  return reshape(last_step(Op::Add, low, is_before(low)), shape);
 }
 
 Ref nonzero(Ref vector) {

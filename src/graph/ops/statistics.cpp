@@ -88,9 +88,9 @@ Ref logsumexp(Ref source, const Over& over) {
   if (reduction.count() == 0) return reduction.finish_with(-std::numeric_limits<double>::infinity(), x->type);
 
   // Subtracting an infinite maximum would turn it into NaN; left in place, it gives the right infinity.
-  const Ref largest = reduction.fold(Fold::Max, x);
+  const Ref largest = reduction.fold_to_broadcast(Fold::Max, x);
   const Ref shift = step(Op::Where, step(Op::IsFinite, largest), largest, 0);
-  Ref total = reduction.fold(Fold::Sum, step(Op::Exp, x - shift));
+  Ref total = reduction.fold_to_broadcast(Fold::Sum, step(Op::Exp, x - shift));
   return reduction.finish(last_step(Op::Add, step(Op::Log, std::move(total)), shift));
 }
 
@@ -99,8 +99,8 @@ Ref softmax(Ref source, const Over& over) {
   const FiniteCheck checked("softmax", source);
   Ref x = as_inexact(std::move(source), inexact_type);
   if (reduction.count() == 0) return x;
-  const Ref weights = step(Op::Exp, x - reduction.fold(Fold::Max, x));
-  return checked(last_step(Op::Divide, weights, reduction.fold(Fold::Sum, weights)));
+  const Ref weights = step(Op::Exp, x - reduction.fold_to_broadcast(Fold::Max, x));
+  return checked(last_step(Op::Divide, weights, reduction.fold_to_broadcast(Fold::Sum, weights)));
 }
 
 Ref allclose(Ref a, Ref b, double rtol, double atol) {

@@ -18,20 +18,9 @@ Ref step_in(Mode mode, Op op, std::span<Term> terms) {
   return apply(operation, std::span(operands).first(terms.size()));
 }
 
-Ref cast_to(Ref value, DType type, Mode mode) {
-  if (value->type == type) return value;
-  const Dims shape = value->shape;
-  return elementwise(Op::Cast, type, shape, {&value, 1}, mode);
-}
-
-Ref reshaped(Ref value, const Dims& shape) {
-  if (value->shape == shape) return value;
-  return reshape(std::move(value), shape);
-}
-
 Ref flattened(Ref value) {
   const Dims shape{element_count(value->shape)};
-  return reshaped(std::move(value), shape);
+  return reshape(std::move(value), shape);
 }
 
 Ref uniform_like(const Ref& neighbour, DType type, const Dims& shape, const Number& value) {
@@ -54,12 +43,6 @@ Ref slice_of(Ref source, int axis, std::int64_t start, std::int64_t count) {
 Ref positions_along(int axis, int rank, std::int64_t count, std::optional<Device> device) {
   if (rank == 1) return iota(count, device);
   return view(iota(count, device), replace_axis(Dims::filled(rank, 1), axis, {count}), {Pick{.axis = axis}});
-}
-
-Ref fold_over(Fold fold, Ref source, AxisSet axes, Mode mode) {
-  if (axes != 0) return reduce(fold, std::move(source), axes, mode);
-  if (fold == Fold::ArgMin || fold == Fold::ArgMax) return uniform_like(source, DType::Int64, source->shape, 0);
-  return source;
 }
 
 int axis_or_flatten(Ref& source, std::optional<std::int64_t> axis, std::string_view what) {

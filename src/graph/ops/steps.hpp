@@ -48,11 +48,8 @@ inline Ref operator-(Term a, Term b) { return step(Op::Subtract, std::move(a), s
 inline Ref operator*(Term a, Term b) { return step(Op::Multiply, std::move(a), std::move(b)); }
 inline Ref operator/(Term a, Term b) { return step(Op::Divide, std::move(a), std::move(b)); }
 
-/// `value` itself if it has that type.
-Ref cast_to(Ref value, DType type, Mode mode = inner_mode());
+inline Ref cast_to(Ref value, DType type, Mode mode = inner_mode()) { return converted(std::move(value), type, mode); }
 
-/// `value` itself if it has that shape.
-Ref reshaped(Ref value, const Dims& shape);
 Ref flattened(Ref value);
 
 /// `value` at every index, where `neighbour` is.
@@ -66,9 +63,6 @@ Ref slice_of(Ref source, int axis, std::int64_t start, std::int64_t count);
 
 /// 0, 1, ..., count - 1 along `axis`, with `rank` axes of which the others have extent 1.
 Ref positions_along(int axis, int rank, std::int64_t count, std::optional<Device> device = {});
-
-/// `reduce`, also over no axes at all.
-Ref fold_over(Fold fold, Ref source, AxisSet axes, Mode mode = inner_mode());
 
 inline AxisSet every_axis(const Dims& shape) { return (1U << shape.size()) - 1; }
 

@@ -11,7 +11,7 @@ namespace {
 /// The indices of `take` or `put` in a line along `axis`, which makes them indices for `take_along_axis`.
 Ref lined_up(Ref indices, int axis, int rank) {
   const Dims shape = replace_axis(Dims::filled(rank, 1), axis, {element_count(indices->shape)});
-  return reshaped(std::move(indices), shape);
+  return reshape(std::move(indices), shape);
 }
 
 /// The shape of the elements that `indices` addresses along `axis`.
@@ -58,9 +58,9 @@ Ref scatter_at(Fold fold, Ref base, Ref indices, Ref values, AxisOrFlat axis, co
   const Dims whole = base->shape;
   const int along = axis_or_flatten(base, axis, what);
   values = broadcast_to(detach(std::move(values)), replace_axis(base->shape, along, indices->shape), what);
-  values = reshaped(std::move(values), replace_axis(base->shape, along, {element_count(indices->shape)}));
+  values = reshape(std::move(values), replace_axis(base->shape, along, {element_count(indices->shape)}));
   indices = lined_up(std::move(indices), along, base->shape.size());
-  return reshaped(scatter_along(fold, std::move(base), std::move(indices), std::move(values), along, what), whole);
+  return reshape(scatter_along(fold, std::move(base), std::move(indices), std::move(values), along, what), whole);
 }
 
 }  // namespace
@@ -69,7 +69,7 @@ Ref take(Ref source, Ref indices, AxisOrFlat axis) {
   const int along = axis_or_flatten(source, axis, "take");
   const Dims shape = replace_axis(source->shape, along, indices->shape);
   indices = lined_up(std::move(indices), along, source->shape.size());
-  return reshaped(gather_along(std::move(source), std::move(indices), along, "take"), shape);
+  return reshape(gather_along(std::move(source), std::move(indices), along, "take"), shape);
 }
 
 Ref take_along_axis(Ref source, Ref indices, std::int64_t axis) {

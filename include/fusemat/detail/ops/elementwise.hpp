@@ -27,6 +27,7 @@ struct Operation {
   bool check_finite = false;
   Power power = Power::General;
   const UserFunction* function = nullptr;
+  std::uint64_t serial = 0;  ///< which only copies of one formula share
 };
 
 /// `op`, bound to the scopes that this thread is in.
