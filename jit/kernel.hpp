@@ -54,6 +54,7 @@ enum class Code : std::uint8_t {
   // Of the kernel's index type.
   Coord,    ///< along `axis`, of the first lane of a group
   Lane,     ///< along `axis`, within the group
+  Row,      ///< of an `axis` that is walked in rows, within which its `Coord` then lies
   Start,    ///< `parameter`, the start of a slice
   Affine,   ///< `index`
   Div,      ///< `index / bound`
@@ -79,6 +80,7 @@ struct Instruction {
   bool fast = false;
   bool scatters = false;     ///< a store at an index that was loaded
   bool nonnegative = false;  ///< a division whose dividend never is negative, even where its result is not used
+  bool parks = false;        ///< a store in the pass of the last reductions, which the pass after that reads back
   bool overhangs = false;    ///< an access that may take a partial group of lanes whole, as the rest is padding
   std::vector<Id> operands{};
   Id guard = no_id;
@@ -118,6 +120,7 @@ struct Axis {
 
   Role role = Role::Outer;
   Num extent{};
+  Num row_length{};  ///< if not 0, the inner axis is walked in rows this long, and no turn spans two
   int lanes = 1;
   int repeat = 1;
   int threads = 1;
@@ -133,11 +136,14 @@ struct Axis {
   int full_repeats = 0;      ///< or at least none in so many of the first repeats
   bool peeled = false;       ///< whole turns have code of their own, without masks
   bool ragged = false;       ///< the last group of lanes may be partial
+  bool trimmed = false;      ///< and then the loops over its lanes stop early, rather than mask the rest
   bool compensated = false;  ///< there are so many turns that sums carry their rounding error
 
   /// In a sweep, a block computes this many elements before and after its share, and does not store them.
   int lead_in = 0, lead_out = 0;
 
+  /// The length along which lanes are dealt out.
+  [[nodiscard]] const Num& run() const { return row_length.is(0) ? extent : row_length; }
   [[nodiscard]] int tile() const { return lanes * threads * repeat; }
   /// The blocks of a cluster take neighbouring elements, as if they were one large block.
   [[nodiscard]] int repeat_stride() const {
@@ -189,6 +195,12 @@ struct Kernel {
     int threads = 1;
     for (const Axis& axis : axes) threads *= axis.threads;
     return threads;
+  }
+
+  /// The CPU's compiler vectorises an access to a built-in type in the loop that computes with it, also under a guard
+  /// for each lane. A pack would be a copy on the stack.
+  [[nodiscard]] bool vectorises(const Instruction& access) const {
+    return dialect == Dialect::Cpu && !is_half(access.type) && kind_of(access.type) != detail::Kind::Complex;
   }
 
   /// For each instruction, the longest chain of inner reductions that leads to it, itself included.

@@ -7,8 +7,8 @@ namespace fusemat::jit {
 /// The language that a kernel is written in.
 enum class Dialect : std::uint8_t { Cuda, Cpu };
 
-/// The library's own arrays start at a multiple of this many bytes, and their memory runs on to the next.
-inline constexpr int padding_bytes = 16;
+/// The memory of the library's own arrays runs on to a multiple of this many bytes.
+constexpr int padding_bytes(Dialect dialect) { return dialect == Dialect::Cuda ? 16 : 256; }
 
 /// What the planner knows of a device. Nothing here may vary between runs on one machine, or with FUSEMAT_THREADS.
 struct Target {

@@ -47,8 +47,11 @@ constexpr const char* common_flags[] = {
 };
 constexpr const char* gcc_flags[] = {
     // Each of these would turn some selects into branches, which leaves their loop scalar.
-    "-fno-tree-sink", "-fno-tree-pre", "-fno-thread-jumps",
+    "-fno-tree-sink",
+    "-fno-tree-pre",
+    "-fno-thread-jumps",
     "-fno-tree-loop-distribute-patterns",  // a call of memcpy costs more than the few vector moves it stands for
+    "-fno-loop-unroll-and-jam",            // which reads many rows at once, all in the same sets of the cache
 };
 // Before version 13, GCC's vectoriser contracts a complex number's alternating sums and differences whatever it is
 // told.

@@ -9,6 +9,7 @@
 
 #include "jit/emit/reduction.hpp"
 #include "jit/emit/statements.hpp"
+#include "jit/emit/turns.hpp"
 
 namespace fusemat::jit {
 namespace {
@@ -57,7 +58,12 @@ class Body {
       open(axis);
     }
     c_.text.paragraph();
-    produce(roots);
+    const int vector = kernel_.vector_axis;
+    if (vector >= 0 && vector != inner_ && kernel_.axes[vector].peeled) {
+      write_turn(vector, [&] { produce(roots); });
+    } else {
+      produce(roots);
+    }
     advance_delays(delays);
     c_.text.close(looped.size());
     if (c_.cluster_slots > 0) {
@@ -116,14 +122,15 @@ class Body {
     for (const Id store : with_code(ids, Code::Store)) stored_[store] = true;
   }
 
-  /// Runs the earliest inner reductions together. The last pass also takes the stores, if it has all they need.
+  /// Runs the earliest inner reductions together. The last pass also takes the stores, if it has all they need, and in
+  /// any case those that park a value.
   void run_phase(const Ids& folds, const Ids& roots) {
     const int phase = phases_[folds[0]];
     const Ids stores = those_of(with_code(roots, Code::Store), [&](Id id) { return varies_along(id, inner_); });
-    const bool takes_stores = std::ranges::all_of(folds, [&](Id id) { return phases_[id] <= phase; }) &&
-                              std::ranges::all_of(stores, [&](Id id) { return phases_[id] < phase; });
+    const bool is_last = std::ranges::all_of(folds, [&](Id id) { return phases_[id] <= phase; });
+    const bool has_all = std::ranges::all_of(stores, [&](Id id) { return phases_[id] < phase; });
     reduce(those_of(folds, [&](Id id) { return kernel_[id].axis == inner_ && phases_[id] == phase; }),
-           takes_stores ? stores : Ids{});
+           those_of(stores, [&](Id id) { return is_last && (has_all || kernel_[id].parks); }));
   }
 
   void reduce(const Ids& folds, const Ids& stores) {
@@ -159,17 +166,25 @@ class Body {
       if (axis == inner_) declare_carry(c_, scan);
     }
 
-    const auto outside = c_.definitions;
     open(axis);
-    c_.geometry.write_turn(axis, [&] {
-      for (const Id store : stores) stored_[store] = false;
+    write_turn(axis, [&] {
       if (each) each(&Reduction::begin_turn);
       produce(stores, folds);
       if (each) each(&Reduction::end_turn);
-      c_.definitions = outside;
     });
-    c_.text.close();
+    c_.geometry.close_turns(axis);
     closed_ |= axis_bits(axis);
+  }
+
+  /// What `write` defines ends with the turn, which may be written twice.
+  void write_turn(int axis, const std::function<void()>& write) {
+    const std::vector<bool> stored_before = stored_;
+    jit::write_turn(c_, axis, closed_, [&] {
+      auto outside = std::pair(c_.definitions, c_.accumulators);
+      stored_ = stored_before;
+      write();
+      std::tie(c_.definitions, c_.accumulators) = std::move(outside);
+    });
   }
 
   void combine_in_last_block(const Each& each) {

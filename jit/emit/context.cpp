@@ -1,5 +1,6 @@
 #include "jit/emit/context.hpp"
 
+#include <array>
 #include <stdexcept>
 
 namespace fusemat::jit {
@@ -22,6 +23,7 @@ Context::Context(const Kernel& kernel, Names& names, Text& text)
     });
     if (instruction.code == Code::Coord) definitions[id] = {geometry.coordinate(instruction.axis)};
     if (instruction.code == Code::Lane) definitions[id] = {{Geometry::variable(Loop{instruction.axis, true})}};
+    if (instruction.code == Code::Row) definitions[id] = {{Geometry::variable(instruction.axis, "row")}};
     if (instruction.code == Code::Start || instruction.code == Code::Scalar) {
       definitions[id] = {{names.parameter(instruction.parameter)}};
     }
@@ -71,6 +73,11 @@ Expression Context::index(const Index& index) const {
   }
   if (!index.offset.is(0)) add({index.offset.is(-1) ? "1" : names.number(index.offset)}, index.offset.is(-1));
   return sum.value_or(Expression{"0"});
+}
+
+Expression Context::with_bound(std::string_view function, const Instruction& instruction) const {
+  return function_call(fmt::format("fm::{}<{}>", function, names.index_type()),
+                       std::array{index(instruction.index), Expression{names.number(instruction.bound)}});
 }
 
 Expression Context::in_memory(Id id, const std::string& element) const {

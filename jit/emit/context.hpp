@@ -30,6 +30,8 @@ struct Context {
   [[nodiscard]] const Expression& operator[](Id id) const;
   [[nodiscard]] std::string_view type_of(Id id) const;
   [[nodiscard]] Expression index(const Index& index) const;
+  /// A call of `function` on the index and the bound of `instruction`.
+  [[nodiscard]] Expression with_bound(std::string_view function, const Instruction& instruction) const;
   /// How to read `element`, which holds `id`.
   [[nodiscard]] Expression in_memory(Id id, const std::string& element) const;
   /// Defines `id` as an element of the array `name`.

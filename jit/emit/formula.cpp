@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "jit/emit/expression.hpp"
 #include "jit/emit/names.hpp"
 
@@ -76,7 +78,8 @@ class FormulaWriter {
       return;
     }
     forms_[id] = {label.empty() ? names_.fresh("t") : label};
-    lines_.push_back(fmt::format("{} = {}", forms_[id].text, form.text));
+    const std::string line = fmt::format("{} = {}", forms_[id].text, form.text);
+    if (std::ranges::find(lines_, line) == lines_.end()) lines_.push_back(line);  // a stencil has it at several places
   }
 
   const Kernel& kernel_;

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <utility>
 
 namespace fusemat::jit {
 namespace {
@@ -15,7 +16,10 @@ Expression plus(const std::optional<Expression>& a, const Expression& b) { retur
 
 }  // namespace
 
-void Condition::require(const Expression& part) { parts_.push_back(part); }
+void Condition::require(const Expression& part) {
+  const bool is_known = part.text == "true" || std::ranges::find(parts_, part.text, &Expression::text) != parts_.end();
+  if (!is_known) parts_.push_back(part);
+}
 
 Expression Condition::expression() const {
   if (parts_.size() <= 1) return parts_.empty() ? Expression{"true"} : parts_[0];
@@ -63,7 +67,9 @@ void Geometry::open(const Loops& loops, bool independent) {
     } else if (independent && loop.over_lanes && loop == loops.back()) {
       text_.line("#pragma omp simd");
     }
-    text_.open(fmt::format("for (int {0} = 0; {0} < {1}; ++{0})", variable(loop), extent(loop)));
+    const bool is_trimmed = loop.over_lanes && kernel_.axes[loop.axis].trimmed;
+    text_.open(fmt::format("for (int {0} = 0; {0} < {1}; ++{0})", variable(loop),
+                           is_trimmed ? variable(loop.axis, "lanes") : fmt::to_string(extent(loop))));
   }
 }
 
@@ -128,7 +134,11 @@ void Geometry::locate_along(int axis, const std::optional<Expression>& start) {
   }
   if (own.exact || kernel_.sweep) return;
   text_.constant(names_.index_type(), variable(axis, "left"),
-                 fmt::format("{} - {}", names_.number(own.extent), variable(axis)));
+                 fmt::format("{} - {}", names_.number(own.run()), variable(axis)));
+  if (own.trimmed) {
+    text_.constant("int", variable(axis, "lanes"),
+                   fmt::format("fm::minimum<{}>({}, {})", names_.index_type(), variable(axis, "left"), own.lanes));
+  }
   if (leaves_early(axis) && !own.looped) text_.line("if ({} <= 0) {}", variable(axis, "left"), leave());
 }
 
@@ -164,26 +174,30 @@ void Geometry::locate_thread() {
 void Geometry::open_turns(int axis) {
   const Axis& own = kernel_.axes[axis];
   const std::string turn = own.threads > 1 ? variable(axis, "turn") : variable(axis);
-  const std::string first = variable(axis, "first") + (own.lead_in > 0 ? fmt::format(" - {}", own.lead_in) : "");
+  std::string first = variable(axis, "first") + (own.lead_in > 0 ? fmt::format(" - {}", own.lead_in) : "");
+  std::string end = variable(axis, "end");
+  if (!own.row_length.is(0)) {
+    const std::string length = names_.number(own.row_length);
+    text_.open(fmt::format("for ({0} {1} = {2} / {4}; {1} * {4} < {3}; ++{1})", names_.index_type(),
+                           variable(axis, "row"), std::exchange(first, "0"), std::exchange(end, length), length));
+  }
   // Unrolled, a delay line is renamed rather than copied. Elsewhere `repeat` has done all the unrolling that pays.
   if (on_gpu()) text_.line("#pragma unroll {}", kernel_.sweep ? 3 : 1);
-  text_.open(fmt::format("for ({0} {1} = {2}; {1} < {3}; {1} += {4})", names_.index_type(), turn, first,
-                         variable(axis, "end"), own.repeat_stride() * own.repeat));
+  text_.open(fmt::format("for ({0} {1} = {2}; {1} < {3}; {1} += {4})", names_.index_type(), turn, first, end,
+                         own.repeat_stride() * own.repeat));
   locate_along(axis, Expression{turn});
 }
 
-void Geometry::write_turn(int axis, const std::function<void()>& write) {
+Condition Geometry::is_whole_turn(int axis) const {
   const Axis& own = kernel_.axes[axis];
-  if (!own.peeled) return write();
-  text_.open(fmt::format("if ({} + {} <= {})", variable(axis, own.threads > 1 ? "turn" : ""), own.tile(),
-                         variable(axis, "end")));
-  whole_axis_ = axis;
-  write();
-  whole_axis_ = -1;
-  text_.close();
-  text_.open("else");
-  write();
-  text_.close();
+  Condition condition;
+  if (on_gpu()) {
+    condition.require(infix(infix({variable(axis, own.threads > 1 ? "turn" : "")}, "+", literal(own.tile())),
+                            "<=", {variable(axis, "end")}));
+  } else if (own.ragged || (!own.exact && own.repeat > 1)) {
+    condition.require(infix({variable(axis, "left")}, ">=", literal(own.tile())));
+  }
+  return condition;
 }
 
 Expression Geometry::past_first(int axis, bool with_lane) const {
@@ -200,7 +214,11 @@ Expression Geometry::coordinate(int axis) const {
 }
 
 Expression Geometry::position(int axis) const {
-  return kernel_.axes[axis].lanes > 1 ? infix(coordinate(axis), "+", {variable(Loop{axis, true})}) : coordinate(axis);
+  const Axis& own = kernel_.axes[axis];
+  Expression first = coordinate(axis);
+  if (!own.row_length.is(0))
+    first = infix(infix({variable(axis, "row")}, "*", {names_.number(own.row_length)}), "+", first);
+  return own.lanes > 1 ? infix(first, "+", {variable(Loop{axis, true})}) : first;
 }
 
 Expression Geometry::is_full_repeat(int axis) const {
@@ -211,8 +229,8 @@ Condition Geometry::in_range(Varies varies) const {
   Condition condition;
   for (int axis = 0; axis < kernel_.axis_count() && !kernel_.sweep; ++axis) {
     const Axis& own = kernel_.axes[axis];
-    if (own.exact || axis == whole_axis_ || (varies & group_bit(axis)) == 0) continue;
-    const bool by_lane = own.ragged && (varies & lane_bit(axis)) != 0;
+    if (own.exact || is_whole(axis) || (varies & group_bit(axis)) == 0) continue;
+    const bool by_lane = own.ragged && !own.trimmed && (varies & lane_bit(axis)) != 0;
     const bool group_is_in_range = leaves_early(axis) || ((own.looped || !on_gpu()) && own.threads * own.repeat == 1);
     if (!by_lane && group_is_in_range) continue;
     const Expression inside = infix(past_first(axis, by_lane), "<", {variable(axis, "left")});
@@ -222,7 +240,7 @@ Condition Geometry::in_range(Varies varies) const {
 }
 
 std::optional<Expression> Geometry::lanes_left(int axis) const {
-  if (!kernel_.axes[axis].ragged || axis == whole_axis_ || kernel_.sweep) return {};
+  if (!kernel_.axes[axis].ragged || is_whole(axis) || kernel_.sweep) return {};
   Expression left{variable(axis, "left")};
   if (kernel_.axes[axis].repeat == 1) return left;
   const Expression lanes = infix(left, "-", past_first(axis, false));

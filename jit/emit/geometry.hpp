@@ -2,7 +2,6 @@
 
 // The loop nest as text: where a thread is along each axis, its loops, and which of its points are in range.
 
-#include <functional>
 #include <optional>
 
 #include "jit/emit/expression.hpp"
@@ -40,11 +39,12 @@ class Geometry {
 
   /// Defines this thread's place along every axis that it does not loop over.
   void locate_thread();
-  /// Opens the loop over the turns of a looped axis.
+  /// Around the turns of a looped axis.
   void open_turns(int axis);
-
-  /// Within a turn, calls `write` for the body: twice if the axis is peeled, for whole turns and for the last.
-  void write_turn(int axis, const std::function<void()>& write);
+  void close_turns(int axis) { text_.close(kernel_.axes[axis].row_length.is(0) ? 1 : 2); }
+  /// That no point of the current turn is past the end.
+  [[nodiscard]] Condition is_whole_turn(int axis) const;
+  Varies whole_axes = 0;  ///< for which that is known
 
   /// The short loops that a value with `varies` sits in, outermost first.
   [[nodiscard]] Loops loops(Varies varies) const;
@@ -77,6 +77,7 @@ class Geometry {
   [[nodiscard]] bool on_gpu() const { return kernel_.dialect == Dialect::Cuda; }
 
  private:
+  [[nodiscard]] bool is_whole(int axis) const { return (whole_axes & axis_bits(axis)) != 0; }
   [[nodiscard]] bool leaves_early(int axis) const;
   [[nodiscard]] Expression grid_position(int axis) const;
   [[nodiscard]] Expression past_first(int axis, bool with_lane) const;
@@ -86,7 +87,6 @@ class Geometry {
   const Kernel& kernel_;
   const Names& names_;
   Text& text_;
-  int whole_axis_ = -1;  ///< whose current turn is known to be in range
 };
 
 }  // namespace fusemat::jit

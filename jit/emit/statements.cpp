@@ -18,9 +18,9 @@ constexpr std::size_t longest_nest = 32;
 
 enum class Stage : std::uint8_t { Loading, Computing, Storing };
 
-/// Whether the instruction handles all the lanes of its axis in one statement.
-bool takes_whole_pack(const Instruction& instruction) {
-  return instruction.code == Code::Shift || (instruction.is_access() && instruction.axis >= 0);
+/// The axes whose ends it must not pass.
+Varies masked_by(const Instruction& instruction) {
+  return instruction.overhangs ? instruction.varies & ~lane_bit(instruction.axis) : instruction.varies;
 }
 
 class Writer {
@@ -41,8 +41,8 @@ class Writer {
       }
       (kernel_[id].code == Code::Store ? stores : batch).push_back(id);
     }
+    batch.insert(batch.end(), stores.begin(), stores.end());
     write_batch(batch);
-    write_batch(stores);
   }
 
  private:
@@ -57,12 +57,22 @@ class Writer {
     return kernel_[id].code == Code::Scan && kernel_.axes[kernel_[id].axis].threads > 1;
   }
 
-  /// On the CPU, the lane along which a load's elements are neighbours, unless it takes them as a whole pack.
-  [[nodiscard]] const Index::Term* contiguous_lane(const Instruction& load) const {
-    const auto found = std::ranges::find_if(load.index.terms, [&](const Index::Term& term) {
-      return kernel_[term.value].code == Code::Lane && term.stride.is(1);
-    });
-    return c_.geometry.on_gpu() || found == load.index.terms.end() ? nullptr : &*found;
+  [[nodiscard]] bool has_guard_for_each_lane(const Instruction& access) const {
+    return access.guard != no_id && (kernel_[access.guard].varies & lane_bit(access.axis)) != 0;
+  }
+
+  /// Whether neighbouring elements are moved lane by lane. A partial group goes faster as a pack than under a mask.
+  [[nodiscard]] bool goes_by_lane(const Instruction& access) const {
+    if (!access.is_access() || access.axis < 0 || !kernel_.vectorises(access)) return false;
+    if (access.code == Code::Store)
+      return access.guard == no_id && access.fold == Fold::Replace && c_.geometry.in_range(masked_by(access)).always();
+    return !lanes_left(access) || kernel_.axes[access.axis].trimmed || has_guard_for_each_lane(access);
+  }
+
+  /// Whether the instruction handles all the lanes of its axis in one statement.
+  [[nodiscard]] bool takes_whole_pack(const Instruction& instruction) const {
+    return instruction.code == Code::Shift ||
+           (instruction.is_access() && instruction.axis >= 0 && !goes_by_lane(instruction));
   }
 
   /// A load of one element. Under a mask, g++ sees neighbours only if the lane is a subscript of its own.
@@ -71,19 +81,14 @@ class Writer {
     const auto masked = [&](const std::string& element) {
       return active.choosing(c_.in_memory(id, element), {fmt::format("{}()", c_.type_of(id))});
     };
-    const Index::Term* lane = contiguous_lane(load);
-    if (lane == nullptr)
+    if (load.axis < 0)
       return masked(fmt::format("{}[{}]", c_.names.parameter(load.parameter), c_.index(load.index).text));
 
-    Instruction first_lane = load;
-    std::erase(first_lane.index.terms, *lane);
-    const std::string first = address(first_lane).text;
-    const int axis = kernel_[lane->value].axis;
-    const bool lanes_differ =
-        kernel_.axes[axis].ragged || (load.guard != no_id && (kernel_[load.guard].varies & lane_bit(axis)) != 0);
-    if (lanes_differ || active.always()) return masked(fmt::format("({})[{}]", first, c_[lane->value].text));
-    return c_.in_memory(id, fmt::format("fm::or_zeros<{}>({}, {})[{}]", kernel_.axes[axis].lanes, first,
-                                        active.expression().text, c_[lane->value].text));
+    const std::string first = address(load).text;
+    const std::string lane = Geometry::variable(Loop{load.axis, true});
+    if (has_guard_for_each_lane(load) || active.always()) return masked(fmt::format("({})[{}]", first, lane));
+    return c_.in_memory(id, fmt::format("fm::or_zeros<{}>({}, {})[{}]", kernel_.axes[load.axis].lanes, first,
+                                        active.expression().text, lane));
   }
 
   /// The loops that the statement for `id` sits in.
@@ -105,16 +110,20 @@ class Writer {
     for (std::size_t k = ids.size(); k-- > 0;) {
       const Id id = ids[k];
       // A load that the CPU vectorises stays beside its users, so that its value and mask stay in registers.
-      const bool loads =
-          (kernel_[id].code == Code::Load && contiguous_lane(kernel_[id]) == nullptr) || addresses.contains(id);
+      const bool loads = (kernel_[id].code == Code::Load && !goes_by_lane(kernel_[id])) || addresses.contains(id);
       if (loads) addresses.insert(c_.inputs[id].begin(), c_.inputs[id].end());
-      const Stage stage = kernel_[id].code == Code::Store ? Stage::Storing : Stage::Computing;
+      const Stage stage =
+          kernel_[id].code == Code::Store && !goes_by_lane(kernel_[id]) ? Stage::Storing : Stage::Computing;
       waiting[k] = {id, loads ? Stage::Loading : stage, loops_of(id)};
     }
 
     while (!waiting.empty()) {
       std::set<Id> in_nest;
+      const auto is_still_to_load = [&](const Entry& entry) {
+        return kernel_[entry.id].code == Code::Load && !in_nest.contains(entry.id);
+      };
       const auto is_ready = [&](const Entry& entry) {
+        if (kernel_[entry.id].code == Code::Store && std::ranges::any_of(waiting, is_still_to_load)) return false;
         return std::ranges::all_of(c_.inputs[entry.id], [&](Id input) {
           const bool is_complete = in_nest.contains(input) && !is_collective(input) &&
                                    (!takes_whole_pack(kernel_[entry.id]) || takes_whole_pack(kernel_[input]) ||
@@ -165,10 +174,11 @@ class Writer {
 
     c_.geometry.open(loops, std::ranges::none_of(ids, [&](Id id) { return depends_on_other_lanes(id, loops); }));
     std::vector<Id> temporary;
+    std::vector<Id> stores;
     for (const Id id : ids) {
       const Instruction& instruction = kernel_[id];
       if (instruction.code == Code::Store) {
-        store(instruction);
+        stores.push_back(id);
       } else if (instruction.code == Code::Reduce) {
         accumulate(id);
       } else if (arrays.contains(id)) {
@@ -180,6 +190,7 @@ class Writer {
         temporary.push_back(id);
       }
     }
+    for (const Id id : stores) store(kernel_[id]);
     c_.text.close(loops.size());
     for (const Id id : temporary) c_.definitions[id].reset();
     for (const Id id : ids) {
@@ -223,7 +234,7 @@ class Writer {
 
   /// That the access or check happens at the current point. A whole pack leaves partial lanes to `lanes_left`.
   [[nodiscard]] Condition is_active(const Instruction& instruction) const {
-    Varies varies = instruction.varies;
+    Varies varies = masked_by(instruction);
     if (takes_whole_pack(instruction) && lanes_left(instruction)) varies &= ~axis_bits(instruction.axis);
     if (takes_whole_pack(instruction)) varies &= ~lane_bit(instruction.axis);
     Condition condition = c_.geometry.in_range(varies);
@@ -238,7 +249,7 @@ class Writer {
   [[nodiscard]] Expression load(Id id) const {
     const Instruction& load = kernel_[id];
     const Condition active = is_active(load);
-    if (load.axis < 0) return load_element(id, active);
+    if (!takes_whole_pack(load)) return load_element(id, active);
     const std::string sizes = fmt::format("<{}, {}>", kernel_.axes[load.axis].lanes, load.width);
     std::vector arguments{address(load)};
     if (const std::optional<Expression> left = lanes_left(load)) {
@@ -256,6 +267,9 @@ class Writer {
     std::string statement;
     if (store.fold != Fold::Replace) {
       statement = fmt::format("fm::fold_into<{}>({}, {});", fold_type(store.fold), address(store).text, c_[value].text);
+    } else if (goes_by_lane(store)) {
+      statement = fmt::format("({})[{}] = {};", address(store).text, Geometry::variable(Loop{store.axis, true}),
+                              c_[value].text);
     } else if (store.axis < 0) {
       statement =
           fmt::format("{}[{}] = {};", c_.names.parameter(store.parameter), c_.index(store.index).text, c_[value].text);
@@ -270,19 +284,15 @@ class Writer {
   Expression compute(Id id) {
     const Instruction& instruction = kernel_[id];
     const std::string_view index = c_.names.index_type();
-    const auto with_bound = [&](std::string_view function) {
-      return function_call(fmt::format("fm::{}<{}>", function, index),
-                           std::array{c_.index(instruction.index), Expression{c_.names.number(instruction.bound)}});
-    };
     switch (instruction.code) {
       case Code::Affine: return c_.index(instruction.index);
       case Code::Div:
       case Code::Mod: {
         const bool divides = instruction.code == Code::Div;
-        if (instruction.nonnegative) return with_bound(divides ? "quotient" : "left_over");
+        if (instruction.nonnegative) return c_.with_bound(divides ? "quotient" : "left_over", instruction);
         return infix(c_.index(instruction.index), divides ? "/" : "%", {c_.names.number(instruction.bound)});
       }
-      case Code::InRange: return with_bound("in_range");
+      case Code::InRange: return c_.with_bound("in_range", instruction);
       case Code::Checked:
         if (instruction.parameter < 0) return function_call(index, {&c_[instruction.operands[0]], 1});
         return {fmt::format("fm::checked_index<{}>({}, {}, {}, {})", index, c_[instruction.operands[0]].text,
@@ -303,6 +313,10 @@ class Writer {
     std::vector<Expression> operands;
     operands.reserve(instruction.operands.size());
     for (const Id operand : instruction.operands) operands.push_back(c_[operand]);
+    if (instruction.op == Op::Where && !c_.geometry.on_gpu() && kernel_.vector_axis >= 0) {
+      const bool same_for_all_lanes = (kernel_[instruction.operands[0]].varies & lane_bit(kernel_.vector_axis)) == 0;
+      if (same_for_all_lanes) operands[0] = function_call("fm::is_set", {operands.data(), 1});
+    }
     const DType operand_type = operands.empty() ? instruction.type : kernel_[instruction.operands[0]].type;
     const Expression code = code_for(instruction, operand_type, operands, kernel_.dialect);
     // A user's code may trap or never return on whatever stands in for elements out of range.

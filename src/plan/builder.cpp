@@ -51,6 +51,7 @@ Id Builder::add(Instruction instruction, const Facts& known) {
   };
   switch (instruction.code) {
     case Code::Coord:
+    case Code::Row:
     case Code::Delay: varies |= jit::group_bit(instruction.axis); break;
     case Code::Lane: varies |= jit::lane_bit(instruction.axis); break;
     case Code::Reduce: varies &= ~jit::axis_bits(instruction.axis); break;
@@ -76,9 +77,15 @@ Id Builder::add(Instruction instruction, const Facts& known) {
 Index Builder::coordinate(int axis) {
   const int lanes = kernel.axes[axis].lanes;
   const std::int64_t beyond = kernel.sweep ? 1024 : 0;
-  const std::int64_t last = (extent(axis) - 1) / lanes * lanes;
+  const std::int64_t last = (kernel.axes[axis].run().literal - 1) / lanes * lanes;
   const Index first = index_of(add({.code = Code::Coord, .axis = axis}, {-beyond, last + beyond, lanes}));
   return lanes == 1 ? first : first + index_of(add({.code = Code::Lane, .axis = axis}, {0, lanes - 1}));
+}
+
+Index Builder::row_start(int axis) {
+  const std::int64_t length = kernel.axes[axis].row_length.literal;
+  if (length == 0) return {};
+  return index_of(add({.code = Code::Row, .axis = axis}, {0, extent(axis) / length - 1})) * length;
 }
 
 Id Builder::find(Code code, int axis) const {
@@ -226,6 +233,12 @@ std::vector<bool> live_instructions(const jit::Kernel& kernel) {
   return live;
 }
 
+Builder rebuild(const Builder& old, const std::vector<Axis>& axes) {
+  std::vector<int> same_axes(axes.size());
+  std::iota(same_axes.begin(), same_axes.end(), 0);
+  return rebuild(old, axes, same_axes);
+}
+
 Builder rebuild(const Builder& old, const std::vector<Axis>& axes, const std::vector<int>& new_axis) {
   Builder built;
   built.kernel = old.kernel;
@@ -247,7 +260,11 @@ Builder rebuild(const Builder& old, const std::vector<Axis>& axes, const std::ve
 
     const std::int64_t bound = instruction.bound.literal;
     switch (instruction.code) {
-      case Code::Coord: forms[id] = instruction.axis < 0 ? Index{} : built.coordinate(instruction.axis); break;
+      case Code::Coord:
+        if (instruction.axis < 0) break;
+        if (old.kernel.axes[old.kernel[id].axis].row_length.is(0)) forms[id] = built.row_start(instruction.axis);
+        forms[id] = forms[id] + built.coordinate(instruction.axis);
+        break;
       case Code::Affine: forms[id] = index; break;
       case Code::Div: forms[id] = built.quotient(index, bound); break;
       case Code::Mod: forms[id] = index_of(built.remainder(index, bound)); break;

@@ -58,6 +58,8 @@ class Builder {
   Id add(Instruction instruction, const Facts& known);
 
   Index coordinate(int axis);
+  /// What `coordinate` counts from, on an axis that is walked in rows.
+  Index row_start(int axis);
   /// The `Coord` or `Lane` of `axis`, if any instruction uses it.
   [[nodiscard]] Id find(Code code, int axis) const;
 
@@ -91,6 +93,7 @@ class Builder {
 
 /// Builds `old` again over `axes`. Old axis k becomes `new_axis[k]`, or stays at 0 if that is -1.
 Builder rebuild(const Builder& old, const std::vector<Axis>& axes, const std::vector<int>& new_axis);
+Builder rebuild(const Builder& old, const std::vector<Axis>& axes);
 
 /// Which instructions a store depends on.
 std::vector<bool> live_instructions(const jit::Kernel& kernel);

@@ -2,9 +2,8 @@
 
 #include <fmt/core.h>
 
-#include <numeric>
-
 #include "fusemat/error.hpp"
+#include "plan/cpu_rewrites.hpp"
 #include "plan/split.hpp"
 
 namespace fusemat::plan {
@@ -53,7 +52,9 @@ std::vector<std::pair<ValueId, ValueId>> find_overwritable(const Builder& builde
   const int inner = kernel.inner_axis();
   std::multimap<int, const Instruction*> loads;
   for (const Instruction& instruction : kernel.instructions) {
-    if (instruction.code == Code::Load) loads.emplace(instruction.parameter, &instruction);
+    const bool reads_input =
+        instruction.code == Code::Load && builder.bindings[instruction.parameter].parameter.role == Role::Input;
+    if (reads_input) loads.emplace(instruction.parameter, &instruction);
   }
   std::vector<std::pair<ValueId, ValueId>> pairs;
   for (const Instruction& store : kernel.instructions) {
@@ -85,7 +86,7 @@ void complete_axes(Split& split, const Profile& profile, const jit::Target& targ
     const int turn = axis.repeat_stride() * axis.repeat;
     if (!axis.looped) axis.share = {axis.tile() - axis.lead_in - axis.lead_out};
     if (!is_cluster) axis.count = {ceil_div(extent, axis.share.literal)};
-    const std::int64_t covered = round_up(extent, turn);
+    const std::int64_t run = axis.run().literal;
     if (!axis.looped && extent < turn && axis.role == Axis::Role::Inner) {
       axis.full_repeats = static_cast<int>(extent / axis.repeat_stride());
     }
@@ -93,11 +94,13 @@ void complete_axes(Split& split, const Profile& profile, const jit::Target& targ
     const bool any_extent = axis.role == Axis::Role::Outer && profile.outer.size() == 1 && profile.inner < 0;
     const bool knows_end =
         axis.role != Axis::Role::Outer || axis.tile() == 1 || (axis.threads == 1 && extent == axis.repeat);
-    axis.exact = knows_end && covered == extent;
-    // Masks show only where arithmetic is the limit.
-    axis.peeled = target.is_gpu() && axis.role == Axis::Role::Inner && axis.looped && !axis.exact && !is_cluster &&
-                  (profile.all_pairs || profile.draws || profile.reductions > 1) && !profile.feeds_back;
-    axis.ragged = axis.lanes > 1 && (any_extent || extent % axis.lanes != 0);
+    axis.exact = knows_end && run % turn == 0;
+    // On a GPU masks show only where arithmetic is the limit.
+    if (target.is_gpu())
+      axis.peeled = axis.role == Axis::Role::Inner && axis.looped && !axis.exact && !is_cluster &&
+                    (profile.all_pairs || profile.draws || profile.reductions > 1) && !profile.feeds_back;
+    axis.ragged = axis.lanes > 1 && (any_extent || run % axis.lanes != 0);
+    axis.trimmed = axis.ragged && axis.lanes > wide_lanes;
     axis.compensated = axis.role != Axis::Role::Outer && axis.looped &&
                        axis.share.literal > std::int64_t{target.is_gpu() ? 32 : 16} * axis.tile();
     if (is_cluster) axis.share = {std::int64_t{axis.lanes} * axis.threads};
@@ -130,13 +133,15 @@ std::array<std::uint32_t, 3> lay_out_grid(Split& split, const Profile& profile, 
 }
 
 /// Whether the lanes of a wide access that lie past the end of its axis can do no harm. Leaving out the code for a
-/// partial group takes a quarter off the time that NVRTC needs for a map.
+/// partial group takes a quarter off the time that NVRTC needs for a map, and a fifth off the time that a CPU runs it.
 bool may_overhang(const Builder& builder, const Instruction& access) {
   const Axis& axis = builder.kernel.axes[access.axis];
   const std::int64_t size = builder.bindings[access.parameter].padded_size;
-  if (!axis.ragged || size == 0 || access.width < axis.lanes ||
-      access.width * size_of(access.type) > jit::padding_bytes)
-    return false;
+  const bool is_one_piece = builder.alignment(access.index, no_id, axis.lanes) == axis.lanes &&
+                            axis.lanes * size_of(access.type) <= jit::padding_bytes(builder.kernel.dialect);
+  const bool lanes_differ =
+      access.guard != no_id && (builder.kernel[access.guard].varies & jit::lane_bit(access.axis)) != 0;
+  if (!axis.ragged || size == 0 || !is_one_piece || lanes_differ) return false;
   if (access.code == Code::Load) return access.type != DType::Bool;  // of which not every byte is a value
   return access.index == index_of(builder.find(Code::Coord, access.axis)) && axis.extent.literal == size;
 }
@@ -145,14 +150,12 @@ bool may_overhang(const Builder& builder, const Instruction& access) {
 void widen(const Builder& builder, Instruction& access) {
   const jit::Kernel& kernel = builder.kernel;
   const bool on_gpu = kernel.dialect == jit::Dialect::Cuda;
-  // The CPU's compiler vectorises a load of a built-in type where it is used; a pack would be a copy on the stack.
-  const bool is_built_in = !is_half(access.type) && kind_of(access.type) != detail::Kind::Complex;
-  const bool reads_in_place = !on_gpu && access.code == Code::Load && is_built_in;
   for (int axis = 0; axis < kernel.axis_count() && !access.scatters; ++axis) {
     const Id lane = builder.find(Code::Lane, axis);
-    if (stride_of(access.index, lane) != 1 || (reads_in_place && !kernel.axes[axis].ragged)) continue;
-    const jit::Varies rest =
-        builder.varies(access.index - index_of(lane)) | (access.guard == no_id ? 0 : kernel[access.guard].varies);
+    if (stride_of(access.index, lane) != 1) continue;
+    jit::Varies rest = builder.varies(access.index - index_of(lane));
+    if (access.guard != no_id && !(access.code == Code::Load && kernel.vectorises(access)))
+      rest |= kernel[access.guard].varies;
     const int limit = std::min(kernel.axes[axis].lanes, pointer_alignment(builder, access));
     const int width = on_gpu ? static_cast<int>(builder.alignment(access.index, lane, limit)) : 1;
     if ((rest & jit::lane_bit(axis)) != 0 || (on_gpu && width == 1)) continue;
@@ -220,6 +223,7 @@ void extract_parameters(Builder& builder, KernelCall& call) {
   for (Axis& axis : kernel.axes) {
     const bool unrolled = axis.exact && !axis.looped && axis.blocks != Axis::Blocks::Grid;
     if (!unrolled) generalise(axis.extent);
+    generalise(axis.row_length);
     if (axis.looped && axis.blocks == Axis::Blocks::One) axis.share = {};
     if (axis.looped && axis.blocks == Axis::Blocks::Grid) separate(axis.share);
     const bool is_counted = axis.role == Axis::Role::Inner || (axis.grid_dimension == 0 && sharing_first_dimension > 1);
@@ -265,7 +269,8 @@ void extract_parameters(Builder& builder, KernelCall& call) {
 }  // namespace
 
 KernelCall specialise(const Builder& lowered, const jit::Target& target, std::int64_t narrow_index_limit) {
-  const Builder merged = merge_axes(lowered);
+  Builder merged = merge_axes(lowered);
+  if (!target.is_gpu() && merged.kernel.inner_axis() >= 0) merged = park_costly_value(walk_in_rows(merged));
   const Profile profile(merged);
   Split split = target.is_gpu() ? split_for_gpu(profile, target) : split_for_cpu(profile);
   complete_axes(split, profile, target);
@@ -274,9 +279,7 @@ KernelCall specialise(const Builder& lowered, const jit::Target& target, std::in
   call.grid = lay_out_grid(split, profile, target);
   call.may_overwrite = find_overwritable(merged);
 
-  std::vector<int> same_axes(split.axes.size());
-  std::iota(same_axes.begin(), same_axes.end(), 0);
-  Builder builder = rebuild(merged, split.axes, same_axes);
+  Builder builder = rebuild(merged, split.axes);
   jit::Kernel& kernel = builder.kernel;
   kernel.dialect = target.dialect;
   kernel.overlaps = target.architecture >= 90;

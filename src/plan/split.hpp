@@ -21,6 +21,9 @@ struct Split {
   int resident_blocks = 0;
 };
 
+/// The most lanes that the CPU keeps in registers. With more, the loop over them is a real one.
+inline constexpr int wide_lanes = 64;
+
 Split split_for_gpu(const Profile& profile, const jit::Target& target);
 Split split_for_cpu(const Profile& profile);
 
@@ -38,10 +41,11 @@ constexpr int power_of_two(std::int64_t wanted, int limit) {
   return wanted >= limit ? limit : static_cast<int>(std::bit_ceil(static_cast<std::uint64_t>(wanted)));
 }
 
-/// Gives each block about `elements` of `axis`, in whole tiles.
+/// Gives each block about `elements` of `axis`, in whole tiles, or whole rows if it is walked in those.
 inline void loop_over(Axis& axis, std::int64_t elements) {
+  const std::int64_t unit = axis.row_length.is(0) ? axis.tile() : axis.row_length.literal;
   axis.looped = true;
-  axis.share = {round_up(std::clamp<std::int64_t>(elements, 1, axis.extent.literal), axis.tile())};
+  axis.share = {round_up(std::clamp<std::int64_t>(elements, 1, axis.extent.literal), unit)};
 }
 
 /// Runs all of `axis` inside one thread, unrolled if it is short.

@@ -18,7 +18,7 @@ namespace fusemat::runtime {
 namespace {
 
 constexpr std::size_t granule = 256;
-static_assert(granule % jit::padding_bytes == 0);
+static_assert(granule % jit::padding_bytes(jit::Dialect::Cpu) == 0);
 constexpr std::size_t classes_per_doubling = 8;  // so at most an eighth of a block is waste
 constexpr std::size_t largest_request = std::size_t{1} << 60;
 constexpr std::size_t always_kept_bytes = std::size_t{64} << 20;
@@ -38,7 +38,7 @@ std::size_t bytes_of_class(std::size_t index) {
 /// Tells AddressSanitizer how much of a block may be touched.
 void expose([[maybe_unused]] std::byte* block, [[maybe_unused]] std::size_t bytes, [[maybe_unused]] std::size_t index) {
 #ifdef __SANITIZE_ADDRESS__
-  bytes += -bytes % jit::padding_bytes;
+  bytes += -bytes % jit::padding_bytes(jit::Dialect::Cuda);  // the CPU's kernels are not instrumented
   ASAN_UNPOISON_MEMORY_REGION(block, bytes);
   ASAN_POISON_MEMORY_REGION(block + bytes, bytes_of_class(index) - bytes);
 #endif

@@ -56,7 +56,7 @@ __device__ inline void store_some(T* to, const fm::Pack<T, Lanes>& pack, i64 cou
   }
 }
 
-// is_set: a bool in memory, read as a byte, without which g++ does not vectorise its uses
+// is_set: a bool read as a byte, without which g++ vectorises no use of one in memory, or of one for all lanes
 __device__ inline bool is_set(const bool& flag) { return reinterpret_cast<const u8&>(flag) != 0; }
 
 // fold_into: combines a value with an element in memory; a scatter runs on one core, so it has no rivals
