@@ -74,7 +74,9 @@ TEST_SUITE("large") {
 
   TEST_CASE("pending work does not hoard its inputs") {
     const Fusion fusion{on_then_off()};
-    const std::int64_t after_few = peak_bytes_for(100, 1024);
-    CHECK(peak_bytes_for(1000, 1024) == after_few);
+    for (const int side : {1024, 4096}) {  // a chunk under the budget for pinned memory, and one over it
+      const std::int64_t after_few = peak_bytes_for(100, side);
+      CHECK(peak_bytes_for(1000, side) == after_few);
+    }
   }
 }

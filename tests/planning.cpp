@@ -161,3 +161,36 @@ TEST_CASE("names are shown, stay text, and are no part of a kernel") {
   CHECK(new_kernels_of([&] { CHECK(scaled(hostile)(8).item() == 24); }) <= 1);  // for the one element
   CHECK(new_kernels_of([&] { eval(scaled(hostile)); }) == 0);
 }
+
+TEST_CASE("a named formula serves several uses, and keeps neither its value nor more memory than its operands") {
+  const Vector<float> x = counting<float>({4096});
+  const std::int64_t before = stats().bytes_in_use;
+  auto twice = 2 * x;
+  for (int turn = 1; turn <= 3; ++turn) {
+    const Vector<float> pending = twice + turn;
+    CHECK(max(twice * twice - twice).item() == 8190.F * 8190.F - 8190.F);
+    CHECK(eval(pending - twice)(7).item() == turn);
+  }
+  CHECK(stats().bytes_in_use == before);
+
+  const auto doubled_square = [](Vector<float> v) {
+    auto square = std::move(v) * 3;
+    return square + square;
+  };
+  Vector<float> input = counting<float>({4096});
+  CHECK(peak_bytes_of([&] { CHECK(eval(doubled_square(std::move(input)))(5).item() == 30); }) == 0);
+}
+
+TEST_CASE("draws in a row share their seed's argument only if they share their seed") {
+  Random first{1};
+  Random second{2};
+  const auto sum_of_draws = [](Random& a, Random& b) {
+    const Vector<float> u = a.uniform<float>({8});
+    const Vector<float> v = b.uniform<float>({8});
+    const std::vector<float> fused = (u + v).to_vector();
+    CHECK(fused == (eval(u) + eval(v)).to_vector());
+  };
+  sum_of_draws(first, first);
+  sum_of_draws(first, second);
+  sum_of_draws(second, second);
+}

@@ -10,6 +10,7 @@
 
 #include "base/files.hpp"
 #include "fusemat/fusemat.hpp"
+#include "jit/compile/host_compiler.hpp"
 #include "support/child.hpp"
 #include "support/driver.hpp"
 
@@ -211,6 +212,26 @@ TEST_SUITE("host") {
     check_child(run({choice}), from_disk);
     CHECK_FALSE(fs::exists(folder / "compiler.calls"));
     check_child(run({"FUSEMAT_CXX=" + script("compiler", wrapper + " # a later version")}), compiled);
+  }
+
+  CHILD_CASE("one kernel on CPUs with different instruction sets") {
+    const auto build_on = [](const std::vector<unsigned long>& features) {
+      fm::jit::build(fm::jit::host_compiler_on(features), {"f", "void f() {}"}, [](const std::string& /*binary*/) {});
+      return fm::stats().disk_hits;
+    };
+    const std::vector<unsigned long> own = fm::jit::cpu_features();
+    CHECK(fm::jit::host_compiler_on(own).identity == fm::jit::host_compiler().identity);
+    for (std::size_t word = 0; word < own.size(); ++word) {
+      std::vector<unsigned long> other = own;
+      other[word] ^= 1U << 16;  // in one word of x86 this is AVX-512
+      CHECK(build_on(other) == 0);
+    }
+    CHECK(build_on(own) == 0);
+    CHECK(build_on(own) == 1);
+  }
+
+  TEST_CASE_FIXTURE(Home, "entries for another instruction set are not used") {
+    check_child(run({}, "one kernel on CPUs with different instruction sets"));
   }
 
   TEST_CASE_FIXTURE(Home, "clang compiles kernels too") {

@@ -68,7 +68,8 @@ class [[nodiscard]] Expr : public detail::Readable<Expr<op, T, Operands...>, T, 
   template <std::size_t... Positions, class... Arguments>
   Expr(const detail::ops::Operation& operation, std::index_sequence<Positions...> /*unused*/, Arguments&&... arguments)
       : operation_(operation),
-        shape_(broadcast(operation, {detail::extents_of(arguments)...})),
+        shape_(detail::ops::result_shape<own_rank>(
+            operation, std::array<detail::Extents, sizeof...(Arguments)>{detail::extents_of(arguments)...})),
         operands_(detail::as_operand(std::forward<Arguments>(arguments), operation, Positions)...) {
     if (operation.check_finite) (void)record_with(detail::ops::apply_checked, detail::Leaves::Copy);
   }
@@ -118,24 +119,18 @@ class [[nodiscard]] Expr : public detail::Readable<Expr<op, T, Operands...>, T, 
   }
 
  private:
-  using OwnShape = Shape<detail::largest_rank<Operands...>>;
-
-  static OwnShape broadcast(const detail::ops::Operation& operation, std::initializer_list<detail::Extents> operands) {
-    OwnShape shape;
-    detail::ops::broadcast_operands(operation, operands, shape);
-    return shape;
-  }
+  static constexpr int own_rank = detail::largest_rank<Operands...>;
 
   [[nodiscard]] detail::Ref record_with(decltype(detail::ops::apply)& apply, detail::Leaves leaves) const {
     return boost::hana::unpack(operands_, [&](const Operands&... operands) {
       std::array<detail::Ref, sizeof...(Operands)> nodes{operands.record(leaves)...};
-      return apply(operation_, nodes);
+      return apply(operation_, shape_, nodes);
     });
   }
 
   detail::ops::Operation operation_;
   bool is_named_ = false;
-  OwnShape shape_;
+  Shape<own_rank> shape_;
   boost::hana::basic_tuple<Operands...> operands_;
 };
 

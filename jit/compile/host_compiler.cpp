@@ -94,24 +94,6 @@ std::string compiler_version() {
   return output.substr(0, output.find('\n'));
 }
 
-/// What `-march=native` stands for here.
-std::vector<unsigned long> cpu_features() {
-#ifdef __x86_64__
-  std::vector<unsigned long> words;
-  for (const auto& [leaf, subleaf] : {std::pair{1U, 0U}, {7U, 0U}, {7U, 1U}, {13U, 0U}, {0x80000001U, 0U}}) {
-    unsigned a = 0;
-    unsigned b = 0;
-    unsigned c = 0;
-    unsigned d = 0;
-    __get_cpuid_count(leaf, subleaf, &a, &b, &c, &d);
-    words.insert(words.end(), {a, leaf == 7 ? b : 0, c, d});  // elsewhere b is no feature: it names the core, say
-  }
-  return words;
-#else
-  return {getauxval(AT_HWCAP), getauxval(AT_HWCAP2)};
-#endif
-}
-
 bool is_before_gcc_13() {
   static const bool is_before = std::strtol(run_compiler({"-dumpversion"}).output.c_str(), nullptr, 10) < 13;
   return is_before;
@@ -140,16 +122,37 @@ std::string compile(const Source& source) {
   return read_file(output);
 }
 
-std::string identity() {
+std::string identity(const std::vector<unsigned long>& features) {
   return fmt::format("{}\n{} | {} | {} | {} | {}\n{:x}", file_identity(compiler_path()), fmt::join(common_flags, " "),
                      fmt::join(gcc_flags, " "), fmt::join(old_gcc_complex_flags, " "), fmt::join(clang_flags, " "),
-                     fmt::join(libraries, " "), fmt::join(cpu_features(), " "));
+                     fmt::join(libraries, " "), fmt::join(features, " "));
 }
 
 }  // namespace
 
+std::vector<unsigned long> cpu_features() {
+#ifdef __x86_64__
+  std::vector<unsigned long> words;
+  for (const auto& [leaf, subleaf] : {std::pair{1U, 0U}, {7U, 0U}, {7U, 1U}, {13U, 0U}, {0x80000001U, 0U}}) {
+    unsigned a = 0;
+    unsigned b = 0;
+    unsigned c = 0;
+    unsigned d = 0;
+    __get_cpuid_count(leaf, subleaf, &a, &b, &c, &d);
+    words.insert(words.end(), {a, leaf == 7 ? b : 0, c, d});  // elsewhere b is no feature: it names the core, say
+  }
+  return words;
+#else
+  return {getauxval(AT_HWCAP), getauxval(AT_HWCAP2)};
+#endif
+}
+
+Compiler host_compiler_on(const std::vector<unsigned long>& features) {
+  return {"the CPU", extension, identity(features), compile};
+}
+
 const Compiler& host_compiler() {
-  static const auto& compiler = *new Compiler{"the CPU", extension, identity(), compile};
+  static const auto& compiler = *new Compiler(host_compiler_on(cpu_features()));
   return compiler;
 }
 

@@ -45,7 +45,7 @@ struct Along {
 /// The part of a node that only the library sees. Walks over a window are bound by the cache lines that they touch, so
 /// the fields that they read lie together, between the mostly unused tails of the attribute and the shape.
 struct NodeState {
-  NodeState(Op op, Mode mode, std::int64_t count) : op(op), mode(mode), count(count) {}
+  NodeState(Op op, Mode mode) : op(op), mode(mode) {}
 
   std::variant<std::monostate, Storage, Bits, Picks, Along, const UserFunction*> attribute;
   std::shared_ptr<const std::string> name;
@@ -67,7 +67,7 @@ struct NodeState {
   bool computed_before = false;       ///< an earlier evaluation computed it without storing it
   bool claimed = false;               ///< a running evaluation will store or overwrite it
   bool noted = false;                 ///< its window may recall it as a formula's node
-  std::int64_t count;                 ///< of elements
+  std::int64_t count = 1;             ///< of elements
   boost::container::small_vector<Ref, 3> operands;
 };
 
@@ -76,8 +76,12 @@ using WindowLink = boost::intrusive::list_base_hook<boost::intrusive::link_mode<
 /// A value in the graph. Evaluation turns a pending node into `Op::Data` and drops its operands. That, and every other
 /// change after a node is recorded, happens under `graph_mutex`.
 struct Node : NodeState, WindowLink, NodeInfo {
-  Node(Op op, DType type, const Dims& shape, Mode mode)
-      : NodeState(op, mode, element_count(shape)), NodeInfo(type, shape) {}
+  Node(Op op, DType type, std::span<const std::int64_t> extents, Mode mode) : NodeState(op, mode), NodeInfo(type) {
+    for (const std::int64_t extent : extents) {
+      shape.push_back(extent);
+      count *= extent;
+    }
+  }
 
   static void* operator new(std::size_t bytes);
   static void operator delete(void* memory) noexcept;

@@ -32,7 +32,7 @@ Ref constant(DType type, const Bits& value, const Dims& shape, std::optional<Dev
 }
 
 Ref iota(std::int64_t count, std::optional<Device> device) {
-  auto node = make_node(Op::Iota, DType::Int64, {count});
+  auto node = make_node(Op::Iota, DType::Int64, {&count, 1});
   node->device = device;
   return record(std::move(node));
 }
@@ -52,7 +52,7 @@ Ref draw(Op op, DType type, const Dims& shape, std::uint64_t seed, std::uint64_t
   return with_operands(std::move(node), operands);
 }
 
-Ref elementwise(Op op, DType type, const Dims& shape, std::span<Ref> operands, Mode mode) {
+Ref elementwise(Op op, DType type, std::span<const std::int64_t> shape, std::span<Ref> operands, Mode mode) {
   return with_operands(make_node(op, type, shape, mode), operands);
 }
 
@@ -62,7 +62,7 @@ Ref converted(Ref source, DType type, Mode mode) {
   return with_operands(std::move(node), {&source, 1});
 }
 
-Ref call(const UserFunction* function, const Dims& shape, std::span<Ref> operands, Mode mode) {
+Ref call(const UserFunction* function, std::span<const std::int64_t> shape, std::span<Ref> operands, Mode mode) {
   auto node = make_node(Op::Call, function->result, shape, mode);
   node->attribute = function;
   return with_operands(std::move(node), operands);

@@ -9,7 +9,7 @@ namespace fusemat::detail {
 [[noreturn]] void refuse_devices(Op op, Device a, Device b);
 
 /// A node that the caller goes on to fill in.
-inline std::unique_ptr<Node> make_node(Op op, DType type, const Dims& shape, Mode mode = {}) {
+inline std::unique_ptr<Node> make_node(Op op, DType type, std::span<const std::int64_t> shape, Mode mode = {}) {
   return std::make_unique<Node>(op, type, shape, mode);
 }
 

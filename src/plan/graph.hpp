@@ -61,6 +61,8 @@ struct Value {
   [[nodiscard]] std::int64_t size() const { return element_count(shape); }
   [[nodiscard]] std::int64_t bytes() const { return size() * parts * size_of(type); }
   [[nodiscard]] bool live() const { return output || !users.empty(); }
+  /// Whether its memory is free once the plan has last read it.
+  [[nodiscard]] bool is_expendable() const { return op == Op::Data ? dying : !output; }
   [[nodiscard]] int axis() const { return std::countr_zero(along.axes); }
 };
 

@@ -67,7 +67,7 @@ void insert_copies(Plan& plan, const jit::Target& target, std::int64_t index_lim
     const ValueId written = plan.steps[at].writes.front();
     const ValueId base = base_of(graph, plan.steps[at]);
     if (base != no_value && !graph[written].through) {
-      const bool dies = graph[base].op == Op::Data ? graph[base].dying : !graph[base].output;
+      const bool dies = graph[base].is_expendable();
       const bool reads_base = std::ranges::count(graph[written].operands, base) > 1;  // as indices or values
       if (!dies || reads_base || plan.last_read[base] != at) {
         steps.push_back(kernel_step(graph, lower_copy(graph, base, written), target, index_limit));

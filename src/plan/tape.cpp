@@ -4,6 +4,7 @@
 #include <cstdlib>
 #include <cstring>
 
+#include "graph/window.hpp"
 #include "plan/key_format.hpp"
 
 namespace fusemat::plan {
@@ -114,12 +115,18 @@ bool Tape::stands_for_destination(Node& node) {
   return false;
 }
 
+/// A tape that outgrows its own members is most likely a whole window, so it goes straight to that size.
+void Tape::make_room(std::size_t words) {
+  constexpr std::size_t nodes = detail::Window::weight_budget / 2;
+  key_.resize(std::max(2 * (key_.size() + words), 8 * nodes), boost::container::default_init);
+  entries_.reserve(nodes);
+}
+
 void Tape::write(Node& node) {
   node.visit = visit_;
   node.position = size();
   const std::size_t longest_entry = 1 + node.operands.size() + std::size_t{6} * Dims::capacity;
-  if (length_ + longest_entry > key_.size())
-    key_.resize(4 * (key_.size() + longest_entry), boost::container::default_init);
+  if (length_ + longest_entry > key_.size()) make_room(longest_entry);
   has_names_ = has_names_ || node.name != nullptr;
   blocked_ = blocked_ || node.claimed;
   entries_.push_back({.node = &node, .header = length_});
@@ -138,6 +145,7 @@ void Tape::write(Node& node) {
   }
   put(word);
   for (const std::int64_t extent : node.shape) put(extent);
+  if (is_draw(node.op)) share_seed(as_node(node.operands[0]));
   bool reads_product = false;
   for (const Ref& ref : node.operands) {
     const Node& operand = as_node(ref);
@@ -167,6 +175,15 @@ void Tape::write(Node& node) {
   } else if (node.op == Op::Call) {
     put(std::bit_cast<std::int64_t>(std::get<const detail::UserFunction*>(node.attribute)));
   }
+}
+
+/// Draws in a row from one generator take one argument for its seed, and so work out its round keys once.
+void Tape::share_seed(Node& seed) {
+  if (last_seed_ != nullptr &&
+      std::get<detail::Bits>(seed.attribute) == std::get<detail::Bits>(last_seed_->attribute)) {
+    seed.position = last_seed_->position;
+  }
+  last_seed_ = &seed;
 }
 
 void Tape::write_storage(const Node& node) {

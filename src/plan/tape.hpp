@@ -56,7 +56,9 @@ class Tape {
   };
 
   void walk(detail::Node& root);
+  void make_room(std::size_t words);
   void write(detail::Node& node);
+  void share_seed(detail::Node& seed);
   void write_storage(const detail::Node& node);
   void write_picks(const detail::Node& node, const Dims& whole, const Dims& part);
   bool stands_for_destination(detail::Node& node);
@@ -64,13 +66,15 @@ class Tape {
   /// Appends to the key, in which `write` has made room.
   template <class... Words>
   void put(Words... words) {
-    ((key_[length_++] = words), ...);
+    std::int64_t* next = key_.data() + std::exchange(length_, length_ + static_cast<int>(sizeof...(words)));
+    ((*next++ = words), ...);
   }
   void flag(const Entry& entry, std::int64_t flag) { key_[entry.header] |= flag; }
 
   const Request& request_;
   std::uint64_t visit_ = detail::next_visit();
   const detail::Node* destination_ = nullptr;
+  const detail::Node* last_seed_ = nullptr;
   bool blocked_ = false;
   bool has_names_ = false;
   bool overlaps_destination_ = false;

@@ -58,13 +58,13 @@ Ref draw(Op op, DType type, const Dims& shape, std::uint64_t seed, std::uint64_t
 
 /// A row of `op_table`, moving from `operands`, which broadcast to `shape` and share one type other than a 16-bit
 /// float. The exceptions: `Cast` takes any type to any other; `Where` takes a bool and two values of any one type.
-Ref elementwise(Op op, DType type, const Dims& shape, std::span<Ref> operands, Mode mode);
+Ref elementwise(Op op, DType type, std::span<const std::int64_t> shape, std::span<Ref> operands, Mode mode);
 
 /// `source` itself if it has that type.
 Ref converted(Ref source, DType type, Mode mode);
 
 /// A user's function of `operands`, which broadcast to `shape` and have its parameters' types.
-Ref call(const UserFunction* function, const Dims& shape, std::span<Ref> operands, Mode mode);
+Ref call(const UserFunction* function, std::span<const std::int64_t> shape, std::span<Ref> operands, Mode mode);
 
 /// Slice, transpose, diagonal, broadcast and `new_axis`: one pick for each axis of `source`.
 Ref view(Ref source, const Dims& shape, const Picks& picks);

@@ -13,7 +13,7 @@ namespace fusemat::detail {
 
 /// What the front end may see of a graph node. Only the counts ever change.
 struct NodeInfo {
-  NodeInfo(DType type, const Dims& shape) : type(type), shape(shape) {}
+  explicit NodeInfo(DType type) : type(type) {}
   mutable std::atomic<std::uint32_t> owners{1};  ///< every `Ref`, those inside handles too
   mutable std::atomic<std::int32_t> handles{0};  ///< users' arrays
   DType type;

@@ -33,23 +33,8 @@ bool would_fit_matmul(Extents a, Extents b) {
                    suggest ? "; * is element-wise, so for a matrix product write matmul(a, b)" : "");
 }
 
-Dims shape_for(const Operation& operation, std::span<const Ref> operands) {
-  const Dims* shape = nullptr;
-  Dims joined;
-  for (const Ref& operand : operands) {
-    if (!operand) fail<ValueError>(name_of(operation), "this formula has been moved from");
-    if (shape == nullptr || shape->empty()) {
-      shape = &operand->shape;
-    } else if (!operand->shape.empty() && operand->shape != *shape) {
-      joined = broadcast_shapes(*shape, operand->shape, name_of(operation));
-      shape = &joined;
-    }
-  }
-  return shape != nullptr ? *shape : joined;
-}
-
 /// No type holds both a signed integer and a uint64, so the sign is tested apart.
-Ref compare_across_signs(const Operation& operation, std::span<Ref> operands) {
+Ref compare_across_signs(const Operation& operation, Extents shape, std::span<Ref> operands) {
   const bool signed_first = kind_of(operands[0]->type) == Kind::Signed;
   Ref& with_sign = operands[signed_first ? 0 : 1];
   const bool holds_if_first_is_less = operation.op == Op::Less || operation.op == Op::LessEqual;
@@ -60,7 +45,7 @@ Ref compare_across_signs(const Operation& operation, std::span<Ref> operands) {
   std::array<Term, 2> sign_test{with_sign, 0};
   with_sign = cast_to(std::move(with_sign), DType::UInt64, inner);
   std::array<Term, 3> choice{step_in(inner, Op::Less, sign_test), holds_if_negative,
-                             apply({operation.op, DType::UInt64, DType::Bool, inner}, operands)};
+                             apply({operation.op, DType::UInt64, DType::Bool, inner}, shape, operands)};
   return step_in(operation.mode, Op::Where, choice);
 }
 
@@ -91,18 +76,7 @@ Power power_for(const Number& exponent) {
   return Power::General;
 }
 
-void broadcast_operands(const Operation& operation, std::initializer_list<Extents> operands,
-                        std::span<std::int64_t> result) {
-  // Most operations are on arrays of one shape, which is known to be valid, and on scalars.
-  if (operands.size() == 0) return;
-  const Extents first = operands.size() > 1 && operands.begin()->empty() ? operands.begin()[1] : *operands.begin();
-  const auto is_alike = [&](Extents shape) {
-    return shape.empty() || std::ranges::equal(shape, first, std::equal_to<>{});
-  };
-  if (first.size() == result.size() && std::ranges::all_of(operands, is_alike)) {
-    for (std::size_t axis = 0; axis < first.size(); ++axis) result[axis] = first[axis];
-    return;
-  }
+void broadcast_operands(const Operation& operation, std::span<const Extents> operands, std::span<std::int64_t> result) {
   std::fill(result.begin(), result.end(), 1);
   for (const Extents shape : operands) {
     if (!broadcast_into(result, shape)) refuse_shapes(operation, operands);
@@ -117,14 +91,16 @@ Ref scalar_operand(const Operation& operation, std::size_t position, const Numbe
   return scalar(value, type, name_of(operation));
 }
 
-Ref apply(const Operation& operation, std::span<Ref> operands) {
-  const Dims shape = shape_for(operation, operands);
+Ref apply(const Operation& operation, Extents shape, std::span<Ref> operands) {
+  for (const Ref& operand : operands) {
+    if (!operand) fail<ValueError>(name_of(operation), "this formula has been moved from");
+  }
   if (operation.op == Op::Cast) return cast_to(std::move(operands[0]), operation.result, operation.mode);
 
   if (is_comparison(operation.op) && is_integer(operands[0]->type) && is_integer(operands[1]->type)) {
     const DType exact = promote(operands[0]->type, operands[1]->type);
-    if (is_inexact(exact)) return compare_across_signs(operation, operands);
-    if (exact != operation.compute) return apply({operation.op, exact, DType::Bool, operation.mode}, operands);
+    if (is_inexact(exact)) return compare_across_signs(operation, shape, operands);
+    if (exact != operation.compute) return apply({operation.op, exact, DType::Bool, operation.mode}, shape, operands);
   }
 
   for (std::size_t k = 0; k < operands.size(); ++k) {
@@ -136,9 +112,9 @@ Ref apply(const Operation& operation, std::span<Ref> operands) {
   return elementwise(operation.op, operation.result, shape, operands, operation.mode);
 }
 
-Ref apply_checked(const Operation& operation, std::span<Ref> operands) {
+Ref apply_checked(const Operation& operation, Extents shape, std::span<Ref> operands) {
   const std::vector<Ref> given(operands.begin(), operands.end());
-  Ref result = apply(operation, operands);
+  Ref result = apply(operation, shape, operands);
   require_no_new_flaw(result, given, Reach::SameIndex, name_of(operation));
   return result;
 }
@@ -146,7 +122,8 @@ Ref apply_checked(const Operation& operation, std::span<Ref> operands) {
 Ref convert(Ref value, DType type) {
   if (value->type == type) return value;
   const Operation operation = operation_here(Op::Cast, value->type, type);
-  return (operation.check_finite ? apply_checked : apply)(operation, {&value, 1});
+  const Dims shape = value->shape;
+  return (operation.check_finite ? apply_checked : apply)(operation, shape, {&value, 1});
 }
 
 }  // namespace fusemat::detail::ops

@@ -12,10 +12,12 @@ Ref step_in(Mode mode, Op op, std::span<Term> terms) {
   const Operation operation{op, found.compute, found.result, mode};
 
   std::array<Ref, max_arity> operands;
+  Dims shape;
   for (std::size_t k = 0; k < terms.size(); ++k) {
     operands.at(k) = terms[k].node ? std::move(terms[k].node) : scalar_operand(operation, k, terms[k].number);
+    shape = broadcast_shapes(shape, operands.at(k)->shape, row(op).name);
   }
-  return apply(operation, std::span(operands).first(terms.size()));
+  return apply(operation, shape, std::span(operands).first(terms.size()));
 }
 
 Ref flattened(Ref value) {

@@ -3,7 +3,7 @@
 // `ops` is the untyped side of the public functions: it checks shapes and values, and composes the graph's primitives.
 // Types and ranks have been checked by its callers. A parameter called `what` names the operation in errors.
 
-#include <initializer_list>
+#include <array>
 #include <span>
 #include <string_view>
 
@@ -34,17 +34,35 @@ struct Operation {
 Operation operation_here(Op op, DType compute, DType result);
 
 /// Broadcasts the shapes of the operands into `result`, which has the largest of their ranks.
-void broadcast_operands(const Operation& operation, std::initializer_list<Extents> operands,
-                        std::span<std::int64_t> result);
+void broadcast_operands(const Operation& operation, std::span<const Extents> operands, std::span<std::int64_t> result);
+
+/// Likewise. Most operations are on scalars and on arrays of one shape, which this finds in a few instructions.
+template <int Rank, std::size_t Count>
+Shape<Rank> result_shape(const Operation& operation, const std::array<Extents, Count>& operands) {
+  Shape<Rank> shape{};
+  bool is_first = true;
+  bool are_alike = true;
+  for (const Extents operand : operands) {
+    if (operand.empty()) continue;
+    are_alike = are_alike && operand.size() == Rank;
+    for (std::size_t axis = 0; axis < shape.size() && are_alike; ++axis) {
+      if (is_first) shape[axis] = operand[axis];
+      are_alike = shape[axis] == operand[axis];
+    }
+    is_first = false;
+  }
+  if (!are_alike) broadcast_operands(operation, operands, shape);
+  return shape;
+}
 
 /// A C++ scalar as the operand at `position`.
 Ref scalar_operand(const Operation& operation, std::size_t position, const Number& value);
 
-/// Records `operation`, moving from `operands`.
-Ref apply(const Operation& operation, std::span<Ref> operands);
+/// Records `operation`, moving from `operands`, which broadcast to `shape`.
+Ref apply(const Operation& operation, Extents shape, std::span<Ref> operands);
 
 /// As `apply`, but also runs it, and throws FloatingPointError if it makes a NaN or an infinity.
-Ref apply_checked(const Operation& operation, std::span<Ref> operands);
+Ref apply_checked(const Operation& operation, Extents shape, std::span<Ref> operands);
 
 /// `value` as an element of `type`. Throws ValueError for an integer that does not fit.
 Bits to_bits(const Number& value, DType type, std::string_view what);
