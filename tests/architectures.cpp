@@ -9,7 +9,7 @@
 #include "support/workload_plans.hpp"
 
 #if FUSEMAT_HAVE_CUDA
-TEST_CASE("the workloads compile for every architecture, with next to no spills" * doctest::test_suite("host")) {
+TEST_CASE("the workloads compile for every architecture, without spills" * doctest::test_suite("host")) {
   namespace jit = fusemat::jit;
   const std::vector<int> architectures = jit::nvrtc_architectures();
   REQUIRE(!architectures.empty());
@@ -20,10 +20,7 @@ TEST_CASE("the workloads compile for every architecture, with next to no spills"
         const jit::Kernel& kernel = std::get<fusemat::plan::KernelCall>(step.call).kernel;
         if (!compiled.insert(kernel).second) continue;
         INFO(workload.name, " for sm_", architecture);
-        // A cluster gives up a few registers to fit a third block on a multiprocessor, which is faster all the same.
-        const bool is_cluster =
-            kernel.inner_axis() >= 0 && kernel.axes[kernel.inner_axis()].blocks == jit::Axis::Blocks::Cluster;
-        CHECK(jit::measure_resources(jit::emit(kernel), architecture).spill_bytes <= (is_cluster ? 128 : 4));
+        CHECK(jit::measure_resources(jit::emit(kernel), architecture).spill_bytes == 0);
       }
     }
   }

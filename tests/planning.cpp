@@ -180,17 +180,3 @@ TEST_CASE("a named formula serves several uses, and keeps neither its value nor 
   Vector<float> input = counting<float>({4096});
   CHECK(peak_bytes_of([&] { CHECK(eval(doubled_square(std::move(input)))(5).item() == 30); }) == 0);
 }
-
-TEST_CASE("draws in a row share their seed's argument only if they share their seed") {
-  Random first{1};
-  Random second{2};
-  const auto sum_of_draws = [](Random& a, Random& b) {
-    const Vector<float> u = a.uniform<float>({8});
-    const Vector<float> v = b.uniform<float>({8});
-    const std::vector<float> fused = (u + v).to_vector();
-    CHECK(fused == (eval(u) + eval(v)).to_vector());
-  };
-  sum_of_draws(first, first);
-  sum_of_draws(first, second);
-  sum_of_draws(second, second);
-}

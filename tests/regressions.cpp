@@ -57,3 +57,32 @@ TEST_CASE("the sign of a NaN does not reach the infinite part of a complex root"
   const fm::Vector<float> unknown{NAN, -NAN};
   check(imag(sqrt(make_complex(-INFINITY, unknown))), {INFINITY, INFINITY});
 }
+
+TEST_CASE("a function gives the same bits where the compiler can tell its argument") {
+  const auto functions = [](const auto& x) {
+    return stack(cosh(x), sinh(x), tan(x), asin(x), acos(x), atan(x), asinh(x), acosh(x + 1), erfc(x), erf(x),
+                 cbrt(x + x), tgamma(x), lgamma(x), exp(x), exp2(x), expm1(x), log1p(x), log10(x + x), sin(x), cos(x),
+                 tanh(x), rsqrt(x + x), pow(x + x, x), atan2(x, x + x), fm::axis(0));
+  };
+  const fm::Vector<bool> flags{true, false, true};
+  const auto check_both = [&](const auto& x) { check(functions(x), eval(functions(eval(x)))); };
+  check_both(fm::cast<float>(flags));
+  check_both(fm::cast<double>(flags));
+  check_both(fm::cast<float>(fm::arange<int>(1) == fm::arange<int>(1)));
+}
+
+TEST_CASE("a long formula inside a short reduction is not unrolled, which would take minutes to compile") {
+  const fm::Matrix<float> start = counting<float>({8, 1024});
+  const auto iterate = [&](int turns) {
+    fm::Matrix<float> x = start;
+    for (int turn = 0; turn < turns; ++turn) x = sin(x) + start;
+    return x;
+  };
+  const auto is_unrolled = [&](int turns) {
+    const std::string text = source(max(iterate(turns), fm::axis(0)));
+    return text.find("#pragma unroll\n", text.find("__global__")) != std::string::npos;
+  };
+  CHECK(is_unrolled(2));
+  CHECK_FALSE(is_unrolled(40));
+  check(max(iterate(40), fm::axis(0)), max(eval(iterate(40)), fm::axis(0)));
+}

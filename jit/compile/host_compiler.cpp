@@ -34,6 +34,7 @@ constexpr const char* common_flags[] = {
 #endif
     "-fopenmp-simd",
     "-ffp-contract=off",  // each operation rounds, so fusion changes no result
+    "-fno-builtin",       // or the compiler works out cosh(1) itself, to other bits than the C library's
     "-fno-math-errno",
     "-fno-trapping-math",  // or floor and selects stay scalar
     "-fno-strict-aliasing",

@@ -18,22 +18,28 @@ constexpr bool has_clusters(const jit::Target& target) { return target.architect
 struct GpuSplit {
   const Profile& profile;
   const jit::Target& target;
+  bool unrolls = true;  ///< otherwise a thread has one point at a time
   Split split{profile.axes(), profile.fastest};
 
   Axis& axis(int index) { return split.axes[index]; }
 
   /// Unrolling such a kernel any further only costs compile time and instruction cache.
-  [[nodiscard]] bool is_heavy() const { return profile.weight > 512; }
+  [[nodiscard]] bool is_heavy() const { return profile.weight > 512 || !unrolls; }
   /// Whether there are so many rows for each multiprocessor.
   [[nodiscard]] bool has_rows(int each) const { return profile.rows >= std::int64_t{each} * target.multiprocessors; }
 
   /// The lanes that make 16 bytes.
-  [[nodiscard]] int full_lanes(int index) const { return std::min(8, 16 / profile.widest(index)); }
+  [[nodiscard]] int full_lanes(int index) const { return unrolls ? std::min(8, 16 / profile.widest(index)) : 1; }
   /// As many of those as addresses allow.
   [[nodiscard]] int lanes_for(int index) const;
   /// How many times longer `index` is than its tile so far.
   [[nodiscard]] std::int64_t tiles(int index) const {
     return ceil_div(profile.extent(index), split.axes[index].tile());
+  }
+
+  /// Runs all of `index` inside one thread.
+  void keep_in_thread(int index, int lanes = 1) {
+    unrolls ? run_in_thread(axis(index), lanes) : loop_over(axis(index), profile.extent(index));
   }
 
   /// Deals `threads` out to the outer axes that have none yet, fastest first.

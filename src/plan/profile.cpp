@@ -105,6 +105,22 @@ void Profile::survey_accesses() {
   row_words = std::max(1, words);
 }
 
+double Profile::code_size(const std::vector<Axis>& split) const {
+  double total = 0;
+  for (const Instruction& instruction : builder_.kernel.instructions) {
+    double size = instruction.code == Code::Apply ? std::max(1, row(instruction.op).cost) : 2;
+    if (size > 2 && size_of(instruction.type) >= 8) size *= 3;  // the costs are those of float
+    if (kind_of(instruction.type) == detail::Kind::Complex) size *= 4;
+    const jit::Varies varies =
+        instruction.varies | (instruction.code == Code::Reduce ? jit::axis_bits(instruction.axis) : 0);
+    for (int axis = 0; axis < std::ssize(split); ++axis) {
+      if ((varies & jit::axis_bits(axis)) != 0) size *= split[axis].lanes * split[axis].repeat;
+    }
+    total += size;
+  }
+  return total;
+}
+
 int Profile::aligned_lanes(int axis, int limit, bool stores_only) const {
   std::int64_t lanes = limit;
   for (const Instruction* access : large_accesses(axis)) {

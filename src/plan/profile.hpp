@@ -37,6 +37,8 @@ class Profile {
   [[nodiscard]] int widest(int axis) const;
   /// The most lanes, up to `limit`, at which all large accesses that are contiguous along `axis` stay aligned.
   [[nodiscard]] int aligned_lanes(int axis, int limit, bool stores_only = false) const;
+  /// About how many machine instructions a thread has once the lanes and repeats of `split` are unrolled.
+  [[nodiscard]] double code_size(const std::vector<Axis>& split) const;
 
  private:
   [[nodiscard]] double points(jit::Varies varies) const;

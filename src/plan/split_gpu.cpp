@@ -10,6 +10,21 @@ int fitting_threads(std::int64_t wanted, int limit) {
   return threads;
 }
 
+Split make_split(GpuSplit gpu) {
+  const Profile& profile = gpu.profile;
+  for (int index = 0; index < std::ssize(profile.axes()); ++index) {
+    if (gpu.axis(index).role == Axis::Role::Nested) gpu.keep_in_thread(index, gpu.lanes_for(index));
+  }
+  if (profile.sweep()) {
+    split_sweep(gpu);
+  } else if (profile.inner >= 0) {
+    split_fold(gpu);
+  } else if (!profile.outer.empty()) {
+    split_map(gpu);
+  }
+  return std::move(gpu.split);
+}
+
 }  // namespace
 
 int GpuSplit::lanes_for(int index) const {
@@ -32,18 +47,11 @@ void GpuSplit::deal_threads(int threads) {
 }
 
 Split split_for_gpu(const Profile& profile, const jit::Target& target) {
-  GpuSplit gpu{profile, target};
-  for (int index = 0; index < std::ssize(profile.axes()); ++index) {
-    if (gpu.axis(index).role == Axis::Role::Nested) run_in_thread(gpu.axis(index), gpu.lanes_for(index));
-  }
-  if (profile.sweep()) {
-    split_sweep(gpu);
-  } else if (profile.inner >= 0) {
-    split_fold(gpu);
-  } else if (!profile.outer.empty()) {
-    split_map(gpu);
-  }
-  return std::move(gpu.split);
+  // NVRTC takes about a second for this many instructions, and minutes for eight times as many.
+  constexpr double most_code = 8192;
+  Split split = make_split({profile, target});
+  if (profile.code_size(split.axes) <= most_code) return split;
+  return make_split({profile, target, /*unrolls=*/false});
 }
 
 bool stays_in_block(const Frame& frame, const jit::Target& target) {

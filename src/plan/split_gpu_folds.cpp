@@ -19,7 +19,7 @@ class FoldSplit {
     const int limit = gpu_.is_heavy() ? inner_.lanes : resident_elements;
     const std::int64_t most = std::clamp(2 * resident_elements / profile_.row_words, inner_.lanes, limit);
     const std::int64_t usual = std::min<std::int64_t>(most, fills_device ? 16 : 4);
-    const std::int64_t most_in_cluster = most * (profile_.row_words == 1 && is_light() ? 2 : 1);
+    const std::int64_t most_in_cluster = most * (profile_.row_words == 1 && is_light() && gpu_.unrolls ? 2 : 1);
 
     if (length_ <= usual * warp && !profile_.outer.empty()) {
       short_rows();
@@ -40,7 +40,7 @@ class FoldSplit {
     const bool fills_device = gpu_.has_rows(4096);
     across.lanes = profile_.scans && !fills_device ? 1 : gpu_.lanes_for(profile_.fastest);
     if (length_ <= 8) {
-      run_in_thread(inner_);
+      gpu_.keep_in_thread(profile_.inner);
       return gpu_.deal_threads(block_threads);
     }
     const int narrowness = across.lanes == 1 ? 2 : 1;  // narrow accesses need twice as many in flight
@@ -90,19 +90,20 @@ class FoldSplit {
   // Few threads to a row keep the shuffles few, and several rows to a thread keep enough loads in flight. The cache
   // joins up the short pieces: softmax of rows of 10 runs at the speed of a copy.
   void short_rows() {
-    hold(length_, power_of_two(ceil_div(gpu_.tiles(profile_.inner), inner_.lanes == 1 ? 8 : 4), warp));
+    const int repeat = inner_.lanes == 1 ? 8 : 4;
+    hold(length_, power_of_two(ceil_div(gpu_.tiles(profile_.inner), gpu_.unrolls ? repeat : 1), warp));
     if (!gpu_.is_heavy()) gpu_.axis(profile_.outer.front()).repeat = std::max(1, 8 / (inner_.lanes * inner_.repeat));
   }
 
-  // Blocks that wait for each other leave memory idle, so as many as possible must fit a multiprocessor: softmax of
-  // rows of 2^17 takes 200 us with three blocks of 256 threads, and 212 with two of 512.
+  // Blocks that wait for each other leave memory idle, so as many must fit a multiprocessor as can without spilling.
+  // Softmax of rows of 2^17 takes 211 us with two blocks of 256 threads, 216 with two of 512 and 226 with three of 128.
   void rows_in_clusters(std::int64_t most) {
     const int blocks = std::max(2, power_of_two(ceil_div(length_, most * block_threads), cluster_blocks));
     const std::int64_t share = ceil_div(length_, blocks);
     hold(share, share <= most * block_threads ? block_threads : wide_block);
     inner_.blocks = Axis::Blocks::Cluster;
     inner_.count = {blocks};
-    const int registers = inner_.repeat * inner_.lanes * profile_.row_words + (is_light() ? 20 : 48);
+    const int registers = inner_.repeat * inner_.lanes * profile_.row_words + (is_light() ? 24 : 48);
     gpu_.split.resident_blocks = std::clamp(65536 / (inner_.threads * registers), 1, 1024 / inner_.threads);
   }
 
@@ -138,7 +139,7 @@ class FoldSplit {
 
 void split_fold(GpuSplit& gpu) {
   FoldSplit fold(gpu);
-  if (gpu.profile.all_pairs && gpu.has_rows(8)) return fold.all_pairs();
+  if (gpu.profile.all_pairs && gpu.unrolls && gpu.has_rows(8)) return fold.all_pairs();
   gpu.profile.fastest == gpu.profile.inner ? fold.rows() : fold.columns();
 }
 

@@ -145,7 +145,6 @@ void Tape::write(Node& node) {
   }
   put(word);
   for (const std::int64_t extent : node.shape) put(extent);
-  if (is_draw(node.op)) share_seed(as_node(node.operands[0]));
   bool reads_product = false;
   for (const Ref& ref : node.operands) {
     const Node& operand = as_node(ref);
@@ -175,15 +174,6 @@ void Tape::write(Node& node) {
   } else if (node.op == Op::Call) {
     put(std::bit_cast<std::int64_t>(std::get<const detail::UserFunction*>(node.attribute)));
   }
-}
-
-/// Draws in a row from one generator take one argument for its seed, and so work out its round keys once.
-void Tape::share_seed(Node& seed) {
-  if (last_seed_ != nullptr &&
-      std::get<detail::Bits>(seed.attribute) == std::get<detail::Bits>(last_seed_->attribute)) {
-    seed.position = last_seed_->position;
-  }
-  last_seed_ = &seed;
 }
 
 void Tape::write_storage(const Node& node) {

@@ -58,7 +58,6 @@ class Tape {
   void walk(detail::Node& root);
   void make_room(std::size_t words);
   void write(detail::Node& node);
-  void share_seed(detail::Node& seed);
   void write_storage(const detail::Node& node);
   void write_picks(const detail::Node& node, const Dims& whole, const Dims& part);
   bool stands_for_destination(detail::Node& node);
@@ -74,7 +73,6 @@ class Tape {
   const Request& request_;
   std::uint64_t visit_ = detail::next_visit();
   const detail::Node* destination_ = nullptr;
-  const detail::Node* last_seed_ = nullptr;
   bool blocked_ = false;
   bool has_names_ = false;
   bool overlaps_destination_ = false;

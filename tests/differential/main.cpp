@@ -30,15 +30,16 @@ Tests the device that FUSEMAT_DEVICE names.
   --unfused  run one program in this many with fusion off as well (4)
   --shrink   how many seconds to spend on shrinking failures (60)
   --failures stop after this many (20)
+  --patience how many seconds a program may take before it counts as hung (300)
   --print    with 1, print each program
 )";
 
 struct Options {
-  std::int64_t seed = 1, count = -1, seconds = -1, jobs = 1, unfused = 4, shrink = 60, failures = 20, print = 0;
+  std::int64_t seed = 1, count = -1, seconds = -1, jobs = 1, unfused = 4, shrink = 60, failures = 20, patience = 300,
+               print = 0;
 };
 
 constexpr int most_jobs = 256;
-constexpr unsigned hang_seconds = 300;
 
 /// What the processes share.
 struct Board {
@@ -54,7 +55,6 @@ struct Board {
 
 /// Throws unless the library and the interpreter agree on `rounds` sets of values.
 void check(const Program& program, int rounds, bool also_unfused, Compared& compared) {
-  alarm(hang_seconds);
   for (int round = 0; round < rounds; ++round) {
     const Program varied = with_other_values(program, round);
     const Readings expected = interpret(varied);
@@ -142,11 +142,14 @@ class Session {
         turn = {options_.seed + index, grown};
         const Program program = program_of(turn);
         if (options_.print != 0) fmt::print("seed {}:\n{}", turn.seed, to_string(program));
+        alarm(options_.patience);
         check(program, rounds_for(program, grown), runs_unfused(turn), compared);
         board_->unfused += runs_unfused(turn) ? 1 : 0;
         board_->statements += grown ? 0 : program.size();
       }
-      ++board_->passed;
+      if (const std::int64_t passed = ++board_->passed; passed % 250 == 0) {
+        fmt::print(stderr, "{} programs passed after {:.0f} s\n", passed, seconds());
+      }
       board_->kernels += fusemat::stats().compiles - compiles;
       board_->exact += compared.exact;
       board_->close += compared.close;
@@ -169,6 +172,7 @@ class Session {
       const auto attempt = [&] {
         try {
           Compared compared;
+          alarm(options_.patience);
           check(program, rounds_for(program, turn.grown), runs_unfused(turn), compared);
         } catch (const InvalidProgram&) {  // NOLINT(bugprone-empty-catch): it shows nothing about the library
         }
@@ -192,9 +196,9 @@ class Session {
 Options parse(std::span<char*> arguments) {
   Options options;
   const std::map<std::string_view, std::int64_t*> fields{
-      {"--seed", &options.seed},   {"--count", &options.count},      {"--seconds", &options.seconds},
-      {"--jobs", &options.jobs},   {"--unfused", &options.unfused},  {"--shrink", &options.shrink},
-      {"--print", &options.print}, {"--failures", &options.failures}};
+      {"--seed", &options.seed},   {"--count", &options.count},       {"--seconds", &options.seconds},
+      {"--jobs", &options.jobs},   {"--unfused", &options.unfused},   {"--shrink", &options.shrink},
+      {"--print", &options.print}, {"--failures", &options.failures}, {"--patience", &options.patience}};
   for (; arguments.size() >= 2 && fields.contains(arguments[0]); arguments = arguments.subspan(2)) {
     const std::string_view text = arguments[1];
     if (text.empty() || text.find_first_not_of("0123456789") != std::string_view::npos) break;

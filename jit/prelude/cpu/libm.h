@@ -1,39 +1,39 @@
 // The C maths functions that the CPU takes from its compiler or its library, each with C++'s overload for float.
-// The compiler turns the exact ones into instructions. The others are called for one element at a time.
+// Those from the library are called for one element at a time, even where the compiler knows their arguments.
 
-// ::fabs, ::fabsf: from the C library
-extern "C" float fabsf(float) noexcept;
-extern "C" double fabs(double) noexcept;
+// ::fabs, ::fabsf: exact, so the compiler may use an instruction
+__device__ inline float fabsf(float x) { return __builtin_fabsf(x); }
+__device__ inline double fabs(double x) { return __builtin_fabs(x); }
 __device__ inline float fabs(float x) { return fabsf(x); }
 
-// ::sqrt, ::sqrtf: from the C library
-extern "C" float sqrtf(float) noexcept;
-extern "C" double sqrt(double) noexcept;
+// ::sqrt, ::sqrtf: exact, so the compiler may use an instruction
+__device__ inline float sqrtf(float x) { return __builtin_sqrtf(x); }
+__device__ inline double sqrt(double x) { return __builtin_sqrt(x); }
 __device__ inline float sqrt(float x) { return sqrtf(x); }
 
-// ::floor, ::floorf: from the C library
-extern "C" float floorf(float) noexcept;
-extern "C" double floor(double) noexcept;
+// ::floor, ::floorf: exact, so the compiler may use an instruction
+__device__ inline float floorf(float x) { return __builtin_floorf(x); }
+__device__ inline double floor(double x) { return __builtin_floor(x); }
 __device__ inline float floor(float x) { return floorf(x); }
 
-// ::ceil, ::ceilf: from the C library
-extern "C" float ceilf(float) noexcept;
-extern "C" double ceil(double) noexcept;
+// ::ceil, ::ceilf: exact, so the compiler may use an instruction
+__device__ inline float ceilf(float x) { return __builtin_ceilf(x); }
+__device__ inline double ceil(double x) { return __builtin_ceil(x); }
 __device__ inline float ceil(float x) { return ceilf(x); }
 
-// ::trunc, ::truncf: from the C library
-extern "C" float truncf(float) noexcept;
-extern "C" double trunc(double) noexcept;
+// ::trunc, ::truncf: exact, so the compiler may use an instruction
+__device__ inline float truncf(float x) { return __builtin_truncf(x); }
+__device__ inline double trunc(double x) { return __builtin_trunc(x); }
 __device__ inline float trunc(float x) { return truncf(x); }
 
-// ::rint, ::rintf: from the C library
-extern "C" float rintf(float) noexcept;
-extern "C" double rint(double) noexcept;
+// ::rint, ::rintf: exact, so the compiler may use an instruction
+__device__ inline float rintf(float x) { return __builtin_rintf(x); }
+__device__ inline double rint(double x) { return __builtin_rint(x); }
 __device__ inline float rint(float x) { return rintf(x); }
 
-// ::nearbyint, ::nearbyintf: from the C library
-extern "C" float nearbyintf(float) noexcept;
-extern "C" double nearbyint(double) noexcept;
+// ::nearbyint, ::nearbyintf: exact, so the compiler may use an instruction
+__device__ inline float nearbyintf(float x) { return __builtin_nearbyintf(x); }
+__device__ inline double nearbyint(double x) { return __builtin_nearbyint(x); }
 __device__ inline float nearbyint(float x) { return nearbyintf(x); }
 
 // ::cbrt, ::cbrtf: from the C library
@@ -106,9 +106,9 @@ extern "C" float tgammaf(float) noexcept;
 extern "C" double tgamma(double) noexcept;
 __device__ inline float tgamma(float x) { return tgammaf(x); }
 
-// ::copysign, ::copysignf: from the C library
-extern "C" float copysignf(float, float) noexcept;
-extern "C" double copysign(double, double) noexcept;
+// ::copysign, ::copysignf: exact, so the compiler may use an instruction
+__device__ inline float copysignf(float a, float b) { return __builtin_copysignf(a, b); }
+__device__ inline double copysign(double a, double b) { return __builtin_copysign(a, b); }
 __device__ inline float copysign(float a, float b) { return copysignf(a, b); }
 
 // ::atan2, ::atan2f: from the C library
@@ -141,9 +141,9 @@ extern "C" float fdimf(float, float) noexcept;
 extern "C" double fdim(double, double) noexcept;
 __device__ inline float fdim(float a, float b) { return fdimf(a, b); }
 
-// ::fma, ::fmaf: from the C library
-extern "C" float fmaf(float, float, float) noexcept;
-extern "C" double fma(double, double, double) noexcept;
+// ::fma, ::fmaf: exact, so the compiler may use an instruction
+__device__ inline float fmaf(float a, float b, float c) { return __builtin_fmaf(a, b, c); }
+__device__ inline double fma(double a, double b, double c) { return __builtin_fma(a, b, c); }
 __device__ inline float fma(float a, float b, float c) { return fmaf(a, b, c); }
 
 // ::lgamma, ::lgammaf: from the C library, in the form that is safe for threads
