@@ -7,6 +7,8 @@
 #include <set>
 #include <utility>
 
+#include "jit/emit/accesses.hpp"
+
 namespace fusemat::jit {
 namespace {
 
@@ -18,14 +20,9 @@ constexpr std::size_t longest_nest = 32;
 
 enum class Stage : std::uint8_t { Loading, Computing, Storing };
 
-/// The axes whose ends it must not pass.
-Varies masked_by(const Instruction& instruction) {
-  return instruction.overhangs ? instruction.varies & ~lane_bit(instruction.axis) : instruction.varies;
-}
-
 class Writer {
  public:
-  explicit Writer(Context& context) : c_(context), kernel_(context.kernel) {}
+  explicit Writer(Context& context) : c_(context), kernel_(context.kernel), accesses_(context) {}
 
   void write(const std::vector<Id>& ids) {
     std::vector<Id> batch;
@@ -57,46 +54,12 @@ class Writer {
     return kernel_[id].code == Code::Scan && kernel_.axes[kernel_[id].axis].threads > 1;
   }
 
-  [[nodiscard]] bool has_guard_for_each_lane(const Instruction& access) const {
-    return access.guard != no_id && (kernel_[access.guard].varies & lane_bit(access.axis)) != 0;
-  }
-
-  /// Whether neighbouring elements are moved lane by lane. A partial group goes faster as a pack than under a mask.
-  [[nodiscard]] bool goes_by_lane(const Instruction& access) const {
-    if (!access.is_access() || access.axis < 0 || !kernel_.vectorises(access)) return false;
-    if (access.code == Code::Store)
-      return access.guard == no_id && access.fold == Fold::Replace && c_.geometry.in_range(masked_by(access)).always();
-    return !lanes_left(access) || kernel_.axes[access.axis].trimmed || has_guard_for_each_lane(access);
-  }
-
-  /// Whether the instruction handles all the lanes of its axis in one statement.
-  [[nodiscard]] bool takes_whole_pack(const Instruction& instruction) const {
-    return instruction.code == Code::Shift ||
-           (instruction.is_access() && instruction.axis >= 0 && !goes_by_lane(instruction));
-  }
-
-  /// A load of one element. Under a mask, g++ sees neighbours only if the lane is a subscript of its own.
-  [[nodiscard]] Expression load_element(Id id, const Condition& active) const {
-    const Instruction& load = kernel_[id];
-    const auto masked = [&](const std::string& element) {
-      return active.choosing(c_.in_memory(id, element), {fmt::format("{}()", c_.type_of(id))});
-    };
-    if (load.axis < 0)
-      return masked(fmt::format("{}[{}]", c_.names.parameter(load.parameter), c_.index(load.index).text));
-
-    const std::string first = address(load).text;
-    const std::string lane = Geometry::variable(Loop{load.axis, true});
-    if (has_guard_for_each_lane(load) || active.always()) return masked(fmt::format("({})[{}]", first, lane));
-    return c_.in_memory(id, fmt::format("fm::or_zeros<{}>({}, {})[{}]", kernel_.axes[load.axis].lanes, first,
-                                        active.expression().text, lane));
-  }
-
   /// The loops that the statement for `id` sits in.
   [[nodiscard]] Loops loops_of(Id id) const {
     const Instruction& instruction = kernel_[id];
     if (instruction.code == Code::Reduce) return c_.geometry.loops(instruction.varies | axis_bits(instruction.axis));
-    return c_.geometry.loops(takes_whole_pack(instruction) ? instruction.varies & ~lane_bit(instruction.axis)
-                                                           : instruction.varies);
+    return c_.geometry.loops(accesses_.takes_whole_pack(instruction) ? instruction.varies & ~lane_bit(instruction.axis)
+                                                                     : instruction.varies);
   }
 
   void write_batch(const std::vector<Id>& ids) {
@@ -110,10 +73,11 @@ class Writer {
     for (std::size_t k = ids.size(); k-- > 0;) {
       const Id id = ids[k];
       // A load that the CPU vectorises stays beside its users, so that its value and mask stay in registers.
-      const bool loads = (kernel_[id].code == Code::Load && !goes_by_lane(kernel_[id])) || addresses.contains(id);
+      const bool loads =
+          (kernel_[id].code == Code::Load && !accesses_.goes_by_lane(kernel_[id])) || addresses.contains(id);
       if (loads) addresses.insert(c_.inputs[id].begin(), c_.inputs[id].end());
       const Stage stage =
-          kernel_[id].code == Code::Store && !goes_by_lane(kernel_[id]) ? Stage::Storing : Stage::Computing;
+          kernel_[id].code == Code::Store && !accesses_.goes_by_lane(kernel_[id]) ? Stage::Storing : Stage::Computing;
       waiting[k] = {id, loads ? Stage::Loading : stage, loops_of(id)};
     }
 
@@ -125,9 +89,10 @@ class Writer {
       const auto is_ready = [&](const Entry& entry) {
         if (kernel_[entry.id].code == Code::Store && std::ranges::any_of(waiting, is_still_to_load)) return false;
         return std::ranges::all_of(c_.inputs[entry.id], [&](Id input) {
-          const bool is_complete = in_nest.contains(input) && !is_collective(input) &&
-                                   (!takes_whole_pack(kernel_[entry.id]) || takes_whole_pack(kernel_[input]) ||
-                                    entry.loops == c_.geometry.loops(kernel_[input].varies));
+          const bool is_complete =
+              in_nest.contains(input) && !is_collective(input) &&
+              (!accesses_.takes_whole_pack(kernel_[entry.id]) || accesses_.takes_whole_pack(kernel_[input]) ||
+               entry.loops == c_.geometry.loops(kernel_[input].varies));
           return c_.definitions[input] || is_complete;
         });
       };
@@ -152,7 +117,7 @@ class Writer {
   /// The loops that the array for `id` has an element for.
   [[nodiscard]] Loops shape_of(Id id, Loops loops) const {
     const Instruction& instruction = kernel_[id];
-    if (takes_whole_pack(instruction)) loops.push_back({instruction.axis, true});
+    if (accesses_.takes_whole_pack(instruction)) loops.push_back({instruction.axis, true});
     if (!is_collective(id)) return loops;
     std::erase_if(loops, [&](Loop loop) { return loop.axis == instruction.axis; });
     loops.insert(loops.end(), {{instruction.axis, false}, {instruction.axis, true}});
@@ -166,7 +131,7 @@ class Writer {
       if (instruction.code == Code::Scan && c_.accumulators[id].empty()) declare_carry(c_, id);
       if (instruction.code == Code::Store || instruction.code == Code::Reduce) continue;
       const bool escapes = std::ranges::any_of(c_.users[id], [&](Id user) { return !ids.contains(user); });
-      if (is_collective(id) || (!loops.empty() && (escapes || takes_whole_pack(instruction)))) {
+      if (is_collective(id) || (!loops.empty() && (escapes || accesses_.takes_whole_pack(instruction)))) {
         arrays.insert(id);
         c_.geometry.declare(c_.type_of(id), c_.names.value(id), shape_of(id, loops));
       }
@@ -190,7 +155,7 @@ class Writer {
         temporary.push_back(id);
       }
     }
-    for (const Id id : stores) store(kernel_[id]);
+    for (const Id id : stores) accesses_.store(kernel_[id]);
     c_.text.close(loops.size());
     for (const Id id : temporary) c_.definitions[id].reset();
     for (const Id id : ids) {
@@ -209,7 +174,7 @@ class Writer {
     const Instruction& instruction = kernel_[id];
     const Expression value = compute(id);
     const std::string_view type = c_.type_of(id);
-    if (takes_whole_pack(instruction)) {
+    if (accesses_.takes_whole_pack(instruction)) {
       c_.text.line("const fm::Pack<{}, {}> {} = {};", type, kernel_.axes[instruction.axis].lanes, c_.names.value(id),
                    value.text);
       c_.define_array(id, c_.names.value(id), {{instruction.axis, true}});
@@ -227,60 +192,6 @@ class Writer {
     return inlines;
   }
 
-  /// How many lanes a whole pack may touch, if that can be some but not all.
-  [[nodiscard]] std::optional<Expression> lanes_left(const Instruction& instruction) const {
-    return instruction.overhangs ? std::nullopt : c_.geometry.lanes_left(instruction.axis);
-  }
-
-  /// That the access or check happens at the current point. A whole pack leaves partial lanes to `lanes_left`.
-  [[nodiscard]] Condition is_active(const Instruction& instruction) const {
-    Varies varies = masked_by(instruction);
-    if (takes_whole_pack(instruction) && lanes_left(instruction)) varies &= ~axis_bits(instruction.axis);
-    if (takes_whole_pack(instruction)) varies &= ~lane_bit(instruction.axis);
-    Condition condition = c_.geometry.in_range(varies);
-    if (instruction.guard != no_id) condition.require(c_[instruction.guard]);
-    return condition;
-  }
-
-  [[nodiscard]] Expression address(const Instruction& access) const {
-    return infix({c_.names.parameter(access.parameter)}, "+", c_.index(access.index));
-  }
-
-  [[nodiscard]] Expression load(Id id) const {
-    const Instruction& load = kernel_[id];
-    const Condition active = is_active(load);
-    if (!takes_whole_pack(load)) return load_element(id, active);
-    const std::string sizes = fmt::format("<{}, {}>", kernel_.axes[load.axis].lanes, load.width);
-    std::vector arguments{address(load)};
-    if (const std::optional<Expression> left = lanes_left(load)) {
-      arguments.push_back(active.choosing(*left, {"0"}));
-      return function_call("fm::load_some" + sizes, arguments);
-    }
-    if (!active.always()) arguments.push_back(active.expression());
-    return function_call("fm::load" + sizes, arguments);
-  }
-
-  void store(const Instruction& store) {
-    Condition active = is_active(store);
-    c_.geometry.require_owner(active, store.varies);
-    const Id value = store.operands[0];
-    std::string statement;
-    if (store.fold != Fold::Replace) {
-      statement = fmt::format("fm::fold_into<{}>({}, {});", fold_type(store.fold), address(store).text, c_[value].text);
-    } else if (goes_by_lane(store)) {
-      statement = fmt::format("({})[{}] = {};", address(store).text, Geometry::variable(Loop{store.axis, true}),
-                              c_[value].text);
-    } else if (store.axis < 0) {
-      statement =
-          fmt::format("{}[{}] = {};", c_.names.parameter(store.parameter), c_.index(store.index).text, c_[value].text);
-    } else {
-      const std::optional<Expression> left = lanes_left(store);
-      statement = fmt::format("fm::store{}<{}>({}, {}{});", left ? "_some" : "", store.width, address(store).text,
-                              c_.pack_of(value, store.axis), left ? ", " + left->text : "");
-    }
-    c_.text.line("{}", active.guarding(statement));
-  }
-
   Expression compute(Id id) {
     const Instruction& instruction = kernel_[id];
     const std::string_view index = c_.names.index_type();
@@ -296,9 +207,9 @@ class Writer {
       case Code::Checked:
         if (instruction.parameter < 0) return function_call(index, {&c_[instruction.operands[0]], 1});
         return {fmt::format("fm::checked_index<{}>({}, {}, {}, {})", index, c_[instruction.operands[0]].text,
-                            c_.names.number(instruction.bound), is_active(instruction).expression().text,
+                            c_.names.number(instruction.bound), accesses_.is_active(instruction).expression().text,
                             c_.names.parameter(instruction.parameter))};
-      case Code::Load: return load(id);
+      case Code::Load: return accesses_.load(id);
       case Code::Shift:
         return {fmt::format("fm::shift<{}>({})", instruction.bound.literal,
                             c_.pack_of(instruction.operands[0], instruction.axis))};
@@ -320,8 +231,9 @@ class Writer {
     const DType operand_type = operands.empty() ? instruction.type : kernel_[instruction.operands[0]].type;
     const Expression code = code_for(instruction, operand_type, operands, kernel_.dialect);
     // A user's code may trap or never return on whatever stands in for elements out of range.
-    return instruction.op == Op::Call ? is_active(instruction).choosing(code, {fmt::format("{}()", c_.type_of(id))})
-                                      : code;
+    return instruction.op == Op::Call
+               ? accesses_.is_active(instruction).choosing(code, {fmt::format("{}()", c_.type_of(id))})
+               : code;
   }
 
   void accumulate(Id id) {
@@ -358,6 +270,7 @@ class Writer {
 
   Context& c_;
   const Kernel& kernel_;
+  Accesses accesses_;
 };
 
 }  // namespace

@@ -5,6 +5,7 @@
 #include "fusemat/error.hpp"
 #include "plan/cpu_rewrites.hpp"
 #include "plan/split.hpp"
+#include "plan/widen.hpp"
 
 namespace fusemat::plan {
 namespace {
@@ -96,9 +97,10 @@ void complete_axes(Split& split, const Profile& profile, const jit::Target& targ
         axis.role != Axis::Role::Outer || axis.tile() == 1 || (axis.threads == 1 && extent == axis.repeat);
     axis.exact = knows_end && run % turn == 0;
     // On a GPU masks show only where arithmetic is the limit.
-    if (target.is_gpu())
+    if (target.is_gpu()) {
       axis.peeled = axis.role == Axis::Role::Inner && axis.looped && !axis.exact && !is_cluster &&
                     (profile.all_pairs || profile.draws || profile.reductions > 1) && !profile.feeds_back;
+    }
     axis.ragged = axis.lanes > 1 && (any_extent || run % axis.lanes != 0);
     axis.trimmed = axis.ragged && axis.lanes > wide_lanes;
     axis.compensated = axis.role != Axis::Role::Outer && axis.looped &&
@@ -130,41 +132,6 @@ std::array<std::uint32_t, 3> lay_out_grid(Split& split, const Profile& profile, 
   }
   return {static_cast<std::uint32_t>(grid[0]), static_cast<std::uint32_t>(grid[1]),
           static_cast<std::uint32_t>(grid[2])};
-}
-
-/// Whether the lanes of a wide access that lie past the end of its axis can do no harm. Leaving out the code for a
-/// partial group takes a quarter off the time that NVRTC needs for a map, and a fifth off the time that a CPU runs it.
-bool may_overhang(const Builder& builder, const Instruction& access) {
-  const Axis& axis = builder.kernel.axes[access.axis];
-  const std::int64_t size = builder.bindings[access.parameter].padded_size;
-  const bool is_one_piece = builder.alignment(access.index, no_id, axis.lanes) == axis.lanes &&
-                            axis.lanes * size_of(access.type) <= jit::padding_bytes(builder.kernel.dialect);
-  const bool lanes_differ =
-      access.guard != no_id && (builder.kernel[access.guard].varies & jit::lane_bit(access.axis)) != 0;
-  if (!axis.ragged || size == 0 || !is_one_piece || lanes_differ) return false;
-  if (access.code == Code::Load) return access.type != DType::Bool;  // of which not every byte is a value
-  return access.index == index_of(builder.find(Code::Coord, access.axis)) && axis.extent.literal == size;
-}
-
-/// Has an access move all the lanes of an axis at once, if they lie side by side.
-void widen(const Builder& builder, Instruction& access) {
-  const jit::Kernel& kernel = builder.kernel;
-  const bool on_gpu = kernel.dialect == jit::Dialect::Cuda;
-  for (int axis = 0; axis < kernel.axis_count() && !access.scatters; ++axis) {
-    const Id lane = builder.find(Code::Lane, axis);
-    if (stride_of(access.index, lane) != 1) continue;
-    jit::Varies rest = builder.varies(access.index - index_of(lane));
-    if (access.guard != no_id && !(access.code == Code::Load && kernel.vectorises(access)))
-      rest |= kernel[access.guard].varies;
-    const int limit = std::min(kernel.axes[axis].lanes, pointer_alignment(builder, access));
-    const int width = on_gpu ? static_cast<int>(builder.alignment(access.index, lane, limit)) : 1;
-    if ((rest & jit::lane_bit(axis)) != 0 || (on_gpu && width == 1)) continue;
-    access.axis = axis;
-    access.width = width;
-    access.index = access.index - index_of(lane);
-    access.overhangs = may_overhang(builder, access);
-    return;
-  }
 }
 
 bool needs_wide_index(const Builder& builder, std::int64_t limit) {

@@ -1,0 +1,100 @@
+#include "jit/emit/accesses.hpp"
+
+#include <fmt/core.h>
+
+#include "jit/emit/statements.hpp"
+
+namespace fusemat::jit {
+namespace {
+
+/// The axes whose ends it must not pass.
+Varies masked_by(const Instruction& instruction) {
+  return instruction.overhangs ? instruction.varies & ~lane_bit(instruction.axis) : instruction.varies;
+}
+
+}  // namespace
+
+bool Accesses::goes_by_lane(const Instruction& access) const {
+  if (!access.is_access() || access.axis < 0 || !kernel_.vectorises(access)) return false;
+  if (access.code == Code::Store)
+    return access.guard == no_id && access.fold == Fold::Replace && c_.geometry.in_range(masked_by(access)).always();
+  return !lanes_left(access) || kernel_.axes[access.axis].trimmed || has_guard_for_each_lane(access);
+}
+
+bool Accesses::takes_whole_pack(const Instruction& instruction) const {
+  return instruction.code == Code::Shift ||
+         (instruction.is_access() && instruction.axis >= 0 && !goes_by_lane(instruction));
+}
+
+Condition Accesses::is_active(const Instruction& instruction) const {
+  Varies varies = masked_by(instruction);
+  if (takes_whole_pack(instruction) && lanes_left(instruction)) varies &= ~axis_bits(instruction.axis);
+  if (takes_whole_pack(instruction)) varies &= ~lane_bit(instruction.axis);
+  Condition condition = c_.geometry.in_range(varies);
+  if (instruction.guard != no_id) condition.require(c_[instruction.guard]);
+  return condition;
+}
+
+Expression Accesses::load(Id id) const {
+  const Instruction& load = kernel_[id];
+  const Condition active = is_active(load);
+  if (!takes_whole_pack(load)) return load_element(id, active);
+  const std::string sizes = fmt::format("<{}, {}>", kernel_.axes[load.axis].lanes, load.width);
+  std::vector arguments{address(load)};
+  if (const std::optional<Expression> left = lanes_left(load)) {
+    arguments.push_back(active.choosing(*left, {"0"}));
+    return function_call("fm::load_some" + sizes, arguments);
+  }
+  if (!active.always()) arguments.push_back(active.expression());
+  return function_call("fm::load" + sizes, arguments);
+}
+
+void Accesses::store(const Instruction& store) {
+  Condition active = is_active(store);
+  c_.geometry.require_owner(active, store.varies);
+  const Id value = store.operands[0];
+  std::string statement;
+  if (store.fold != Fold::Replace) {
+    statement = fmt::format("fm::fold_into<{}>({}, {});", fold_type(store.fold), address(store).text, c_[value].text);
+  } else if (goes_by_lane(store)) {
+    statement =
+        fmt::format("({})[{}] = {};", address(store).text, Geometry::variable(Loop{store.axis, true}), c_[value].text);
+  } else if (store.axis < 0) {
+    statement =
+        fmt::format("{}[{}] = {};", c_.names.parameter(store.parameter), c_.index(store.index).text, c_[value].text);
+  } else {
+    const std::optional<Expression> left = lanes_left(store);
+    statement = fmt::format("fm::store{}<{}>({}, {}{});", left ? "_some" : "", store.width, address(store).text,
+                            c_.pack_of(value, store.axis), left ? ", " + left->text : "");
+  }
+  c_.text.line("{}", active.guarding(statement));
+}
+
+bool Accesses::has_guard_for_each_lane(const Instruction& access) const {
+  return access.guard != no_id && (kernel_[access.guard].varies & lane_bit(access.axis)) != 0;
+}
+
+std::optional<Expression> Accesses::lanes_left(const Instruction& instruction) const {
+  return instruction.overhangs ? std::nullopt : c_.geometry.lanes_left(instruction.axis);
+}
+
+Expression Accesses::address(const Instruction& access) const {
+  return infix({c_.names.parameter(access.parameter)}, "+", c_.index(access.index));
+}
+
+Expression Accesses::load_element(Id id, const Condition& active) const {
+  const Instruction& load = kernel_[id];
+  const auto masked = [&](const std::string& element) {
+    return active.choosing(c_.in_memory(id, element), {fmt::format("{}()", c_.type_of(id))});
+  };
+  if (load.axis < 0)
+    return masked(fmt::format("{}[{}]", c_.names.parameter(load.parameter), c_.index(load.index).text));
+
+  const std::string first = address(load).text;
+  const std::string lane = Geometry::variable(Loop{load.axis, true});
+  if (has_guard_for_each_lane(load) || active.always()) return masked(fmt::format("({})[{}]", first, lane));
+  return c_.in_memory(id, fmt::format("fm::or_zeros<{}>({}, {})[{}]", kernel_.axes[load.axis].lanes, first,
+                                      active.expression().text, lane));
+}
+
+}  // namespace fusemat::jit
