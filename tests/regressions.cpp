@@ -69,6 +69,8 @@ TEST_CASE("a function gives the same bits where the compiler can tell its argume
   check_both(fm::cast<float>(flags));
   check_both(fm::cast<double>(flags));
   check_both(fm::cast<float>(fm::arange<int>(1) == fm::arange<int>(1)));
+  const fm::Vector<float> real{2};
+  check_both(imag(fm::cast<std::complex<float>>(real)));
 }
 
 TEST_CASE("a long formula inside a short reduction is not unrolled, which would take minutes to compile") {

@@ -1,9 +1,24 @@
 #include "jit/emit/context.hpp"
 
+#include <algorithm>
 #include <array>
 #include <stdexcept>
 
 namespace fusemat::jit {
+namespace {
+
+/// Identities such as `a == a` make any integer a constant, but none applies to a floating-point input.
+bool is_foreseeable(const Instruction& instruction, const std::vector<bool>& earlier) {
+  if (kind_of(instruction.type) < detail::Kind::Float) return true;
+  if (instruction.operands.empty() || is_draw(instruction.op)) return false;
+  const std::vector<Id>& operands = instruction.operands;
+  if (instruction.op == Op::Where) return earlier[operands[1]] || earlier[operands[2]];
+  const auto is_known = [&](Id operand) { return earlier[operand]; };
+  if (kind_of(instruction.type) != detail::Kind::Complex) return std::ranges::all_of(operands, is_known);
+  return instruction.op == Op::Cast || std::ranges::any_of(operands, is_known);  // one part may be known alone
+}
+
+}  // namespace
 
 Context::Context(const Kernel& kernel, Names& names, Text& text)
     : kernel(kernel),
@@ -13,6 +28,7 @@ Context::Context(const Kernel& kernel, Names& names, Text& text)
       definitions(kernel.size()),
       inputs(kernel.size()),
       users(kernel.size()),
+      foreseeable(kernel.size()),
       accumulators(kernel.size()) {
   std::vector<int> uses(kernel.size());
   for (Id id = 0; id < kernel.size(); ++id) {
@@ -21,6 +37,7 @@ Context::Context(const Kernel& kernel, Names& names, Text& text)
       inputs[id].push_back(input);
       ++uses[input];
     });
+    foreseeable[id] = is_foreseeable(instruction, foreseeable);
     if (instruction.code == Code::Coord) definitions[id] = {geometry.coordinate(instruction.axis)};
     if (instruction.code == Code::Lane) definitions[id] = {{Geometry::variable(Loop{instruction.axis, true})}};
     if (instruction.code == Code::Row) definitions[id] = {{Geometry::variable(instruction.axis, "row")}};

@@ -21,6 +21,7 @@ struct Context {
   std::vector<std::optional<Definition>> definitions;  ///< those in scope
   std::vector<std::vector<Id>> inputs;                 ///< of each instruction, as it is written
   std::vector<std::vector<Id>> users;
+  std::vector<bool> foreseeable;          ///< whether a compiler might work out the value
   std::vector<std::string> accumulators;  ///< of each reduction or scan in progress, at the current point
   int scratch_bytes = 0;                  ///< of shared memory, used by one collective at a time
   int cluster_slots = 0;

@@ -223,7 +223,12 @@ class Writer {
     }
     std::vector<Expression> operands;
     operands.reserve(instruction.operands.size());
-    for (const Id operand : instruction.operands) operands.push_back(c_[operand]);
+    const bool may_approximate = c_.geometry.on_gpu() && (row(instruction.op).cost > 2 || instruction.op == Op::Call);
+    for (const Id operand : instruction.operands) {
+      const bool hides =
+          may_approximate && c_.foreseeable[operand] && kind_of(kernel_[operand].type) >= detail::Kind::Float;
+      operands.push_back(hides ? function_call("fm::unforeseen", {&c_[operand], 1}) : c_[operand]);
+    }
     if (instruction.op == Op::Where && !c_.geometry.on_gpu() && kernel_.vector_axis >= 0) {
       const bool same_for_all_lanes = (kernel_[instruction.operands[0]].varies & lane_bit(kernel_.vector_axis)) == 0;
       if (same_for_all_lanes) operands[0] = function_call("fm::is_set", {operands.data(), 1});

@@ -36,3 +36,13 @@ __device__ inline float tanh(float x) {
 // quick_sqrt: the square root to about an ulp, of a number that is not subnormal
 __device__ inline float quick_sqrt(float x) { return fm::fast_sqrt(x); }
 __device__ inline double quick_sqrt(double x) { return ::sqrt(x); }
+
+// unforeseen: x, hidden from the assembler, which would work out exp(x) to other bits than the hardware's
+template <class T>
+__device__ inline T unforeseen(T x) {
+  if constexpr (__is_class(T)) {
+    return {unforeseen(x.re), unforeseen(x.im)};
+  } else {
+    return x * T(blockDim.z);
+  }
+}
