@@ -192,6 +192,22 @@ class Writer {
     return inlines;
   }
 
+  /// `id`, in the form that the device's compiler needs in order to treat `user` well.
+  [[nodiscard]] Expression as_operand(const Instruction& user, Id id) const {
+    const Expression& plain = c_[id];
+    if (c_.geometry.on_gpu()) {
+      const bool may_approximate = row(user.op).cost > 2 || user.op == Op::Call;
+      const bool hides = may_approximate && c_.foreseeable[id] && kind_of(kernel_[id].type) >= detail::Kind::Float;
+      return hides ? function_call("fm::unforeseen", {&plain, 1}) : plain;
+    }
+    const Varies lane = kernel_.vector_axis < 0 ? 0 : lane_bit(kernel_.vector_axis);
+    const bool picks_for_all_lanes =
+        user.op == Op::Where && id == user.operands[0] && (user.varies & ~kernel_[id].varies & lane) != 0;
+    // Only for a variable: a reference to a temporary would itself leave the loop scalar.
+    const bool is_variable = plain.text != "true" && !plain.text.ends_with(')');
+    return picks_for_all_lanes && is_variable ? function_call("fm::is_set", {&plain, 1}) : plain;
+  }
+
   Expression compute(Id id) {
     const Instruction& instruction = kernel_[id];
     const std::string_view index = c_.names.index_type();
@@ -223,16 +239,7 @@ class Writer {
     }
     std::vector<Expression> operands;
     operands.reserve(instruction.operands.size());
-    const bool may_approximate = c_.geometry.on_gpu() && (row(instruction.op).cost > 2 || instruction.op == Op::Call);
-    for (const Id operand : instruction.operands) {
-      const bool hides =
-          may_approximate && c_.foreseeable[operand] && kind_of(kernel_[operand].type) >= detail::Kind::Float;
-      operands.push_back(hides ? function_call("fm::unforeseen", {&c_[operand], 1}) : c_[operand]);
-    }
-    if (instruction.op == Op::Where && !c_.geometry.on_gpu() && kernel_.vector_axis >= 0) {
-      const bool same_for_all_lanes = (kernel_[instruction.operands[0]].varies & lane_bit(kernel_.vector_axis)) == 0;
-      if (same_for_all_lanes) operands[0] = function_call("fm::is_set", {operands.data(), 1});
-    }
+    for (const Id operand : instruction.operands) operands.push_back(as_operand(instruction, operand));
     const DType operand_type = operands.empty() ? instruction.type : kernel_[instruction.operands[0]].type;
     const Expression code = code_for(instruction, operand_type, operands, kernel_.dialect);
     // A user's code may trap or never return on whatever stands in for elements out of range.

@@ -34,6 +34,7 @@ __device__ inline fm::Pack<T, Lanes> load_some(const T* from, i64 count) {
   if (__builtin_expect(count >= Lanes, 1)) return fm::load<Lanes, Width>(from);
   fm::Pack<T, Lanes> pack;
   const int lanes = count < 0 ? 0 : int(count);
+  from = fm::or_zeros<Lanes>(from, lanes > 0);  // a load from unmapped memory is slow even if every lane is masked
 #pragma omp simd
   for (int lane = 0; lane < Lanes; ++lane) pack[lane] = lane < lanes ? from[lane] : T();
   return pack;
