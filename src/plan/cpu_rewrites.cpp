@@ -54,13 +54,12 @@ class LastPasses {
       if (candidate.type != output.type || candidate.varies != output.varies) continue;
       const std::vector<bool> rest = pass_for(kernel_, stores_, value);
       int saved = 0;
-      bool suffices = true;
       for (Id id = 0; id < kernel_.size(); ++id) {
         if (storing[id] && !rest[id]) saved += row(kernel_[id].op).cost;
         const bool reads_a_row = kernel_[id].code == Code::Load && kernel_[id].index == output.index;
-        suffices = suffices && !(rest[id] && (reads_a_row || folding[id]) && kernel_[id].code >= Code::Load);
+        if (rest[id] && (reads_a_row || folding[id]) && kernel_[id].code >= Code::Load) return no_id;
       }
-      return suffices && saved >= worth_parking ? value : no_id;
+      return saved >= worth_parking ? value : no_id;
     }
     return no_id;
   }

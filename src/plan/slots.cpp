@@ -42,7 +42,7 @@ ValueId donor(const Plan& plan, int at, ValueId written, const std::vector<Value
   for (const auto& [output, input] : call->may_overwrite) {
     const Value& value = graph[input];
     const bool dies =
-        plan.last_read[input] == at && value.is_expendable() && !(stays_in_scratch && value.op == Op::Data);
+        plan.last_read[input] == at && value.is_expendable() && (!stays_in_scratch || value.op != Op::Data);
     if (output == written && dies && value.size() == graph[written].size() && value.type == graph[written].type &&
         std::ranges::find(taken, input) == taken.end()) {
       return input;

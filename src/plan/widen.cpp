@@ -28,8 +28,8 @@ void widen(const Builder& builder, Instruction& access) {
     const Id lane = builder.find(Code::Lane, axis);
     if (stride_of(access.index, lane) != 1) continue;
     jit::Varies rest = builder.varies(access.index - index_of(lane));
-    if (access.guard != no_id && !(access.code == Code::Load && kernel.vectorises(access)))
-      rest |= kernel[access.guard].varies;
+    const bool masks_lanes = access.code == Code::Load && kernel.vectorises(access);
+    if (access.guard != no_id && !masks_lanes) rest |= kernel[access.guard].varies;
     const int limit = std::min(kernel.axes[axis].lanes, pointer_alignment(builder, access));
     const int width = on_gpu ? static_cast<int>(builder.alignment(access.index, lane, limit)) : 1;
     if ((rest & jit::lane_bit(axis)) != 0 || (on_gpu && width == 1)) continue;
