@@ -100,6 +100,8 @@ struct Instruction {
     if (guard != no_id) visit(guard);
   }
   [[nodiscard]] bool is_access() const { return code == Code::Load || code == Code::Store; }
+  /// The axes at whose every point it does something. A reduction works along an axis that its result does not vary on.
+  [[nodiscard]] Varies works_along() const { return code == Code::Reduce ? varies | axis_bits(axis) : varies; }
 
   friend auto operator<=>(const Instruction&, const Instruction&) = default;
 };
@@ -201,6 +203,10 @@ struct Kernel {
   /// for each lane. A pack would be a copy on the stack.
   [[nodiscard]] bool vectorises(const Instruction& access) const {
     return dialect == Dialect::Cpu && !is_half(access.type) && kind_of(access.type) != detail::Kind::Complex;
+  }
+
+  [[nodiscard]] bool has_guard_for_each_lane(const Instruction& access) const {
+    return access.guard != no_id && (instructions[access.guard].varies & lane_bit(access.axis)) != 0;
   }
 
   /// For each instruction, the longest chain of inner reductions that leads to it, itself included.

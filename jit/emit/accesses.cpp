@@ -18,7 +18,7 @@ bool Accesses::goes_by_lane(const Instruction& access) const {
   if (!access.is_access() || access.axis < 0 || !kernel_.vectorises(access)) return false;
   if (access.code == Code::Store)
     return access.guard == no_id && access.fold == Fold::Replace && c_.geometry.in_range(masked_by(access)).always();
-  return !lanes_left(access) || kernel_.axes[access.axis].trimmed || has_guard_for_each_lane(access);
+  return !lanes_left(access) || kernel_.axes[access.axis].trimmed || kernel_.has_guard_for_each_lane(access);
 }
 
 bool Accesses::takes_whole_pack(const Instruction& instruction) const {
@@ -70,10 +70,6 @@ void Accesses::store(const Instruction& store) {
   c_.text.line("{}", active.guarding(statement));
 }
 
-bool Accesses::has_guard_for_each_lane(const Instruction& access) const {
-  return access.guard != no_id && (kernel_[access.guard].varies & lane_bit(access.axis)) != 0;
-}
-
 std::optional<Expression> Accesses::lanes_left(const Instruction& instruction) const {
   return instruction.overhangs ? std::nullopt : c_.geometry.lanes_left(instruction.axis);
 }
@@ -92,7 +88,7 @@ Expression Accesses::load_element(Id id, const Condition& active) const {
 
   const std::string first = address(load).text;
   const std::string lane = Geometry::variable(Loop{load.axis, true});
-  if (has_guard_for_each_lane(load) || active.always()) return masked(fmt::format("({})[{}]", first, lane));
+  if (kernel_.has_guard_for_each_lane(load) || active.always()) return masked(fmt::format("({})[{}]", first, lane));
   return c_.in_memory(id, fmt::format("fm::or_zeros<{}>({}, {})[{}]", kernel_.axes[load.axis].lanes, first,
                                       active.expression().text, lane));
 }

@@ -19,7 +19,6 @@ class Accesses {
   void store(const Instruction& store);
 
  private:
-  [[nodiscard]] bool has_guard_for_each_lane(const Instruction& access) const;
   /// How many lanes a whole pack may touch, if that can be some but not all.
   [[nodiscard]] std::optional<Expression> lanes_left(const Instruction& instruction) const;
   [[nodiscard]] Expression address(const Instruction& access) const;

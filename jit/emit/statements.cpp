@@ -57,9 +57,8 @@ class Writer {
   /// The loops that the statement for `id` sits in.
   [[nodiscard]] Loops loops_of(Id id) const {
     const Instruction& instruction = kernel_[id];
-    if (instruction.code == Code::Reduce) return c_.geometry.loops(instruction.varies | axis_bits(instruction.axis));
-    return c_.geometry.loops(accesses_.takes_whole_pack(instruction) ? instruction.varies & ~lane_bit(instruction.axis)
-                                                                     : instruction.varies);
+    const Varies along = instruction.works_along();
+    return c_.geometry.loops(accesses_.takes_whole_pack(instruction) ? along & ~lane_bit(instruction.axis) : along);
   }
 
   void write_batch(const std::vector<Id>& ids) {

@@ -13,7 +13,7 @@ Picks shifted(const Dims& shape, int axis, std::int64_t start) {
   return picks;
 }
 
-Ref broadconverted(Ref source, const Dims& shape) {
+Ref broadcast(Ref source, const Dims& shape) {
   Picks picks;
   for (int k = 0; k < shape.size(); ++k) picks.push_back({source->shape[k] == shape[k] ? k : -1, 0, 1});
   return view(std::move(source), shape, picks);
@@ -92,7 +92,7 @@ Ref as_batch(Ref matrices, const Dims& result, std::int64_t batches) {
   const std::int64_t rows = matrices->shape[rank - 2];
   const std::int64_t columns = matrices->shape[rank - 1];
   return reshape(
-      broadconverted(std::move(matrices), replace_axis(replace_axis(result, rank - 2, {rows}), rank - 1, {columns})),
+      broadcast(std::move(matrices), replace_axis(replace_axis(result, rank - 2, {rows}), rank - 1, {columns})),
       {batches, rows, columns});
 }
 
@@ -118,7 +118,7 @@ Ref scan(Fold fold, Ref source, int axis, Mode mode) {
 Ref scatter(Fold fold, Ref base, Ref indices, Ref values, int axis, const char* operation, Mode mode) {
   if (element_count(values->shape) == 0) return base;
   const Dims indices_shape = replace_axis(indices->shape, axis, {values->shape[axis]});
-  indices = broadconverted(std::move(indices), indices_shape);
+  indices = broadcast(std::move(indices), indices_shape);
   const bool may_race = fold == Fold::Replace && values->shape[axis] > 1 &&
                         device_of(base->device ? base : (values->device ? values : indices)).is_cuda();
   const Ref mask = may_race ? last_of_equal(indices, axis, base->shape[axis], operation, mode.as_inner()) : Ref{};

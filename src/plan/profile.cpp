@@ -40,8 +40,7 @@ void Profile::survey_instructions() {
     const Instruction& instruction = kernel[id];
     const int cost = instruction.code == Code::Apply ? row(instruction.op).cost : 1;
     if (instruction.varies != 0) weight += cost;
-    work += cost * points(instruction.code == Code::Reduce ? instruction.varies | jit::axis_bits(instruction.axis)
-                                                           : instruction.varies);
+    work += cost * points(instruction.works_along());
     if (instruction.is_access()) accesses_.push_back(&instruction);
     if (instruction.code == Code::Reduce && instruction.axis == inner) ++reductions;
     if (instruction.code == Code::Delay) delayed_bytes += size_of(instruction.type);
@@ -111,10 +110,8 @@ double Profile::code_size(const std::vector<Axis>& split) const {
     double size = instruction.code == Code::Apply ? std::max(1, row(instruction.op).cost) : 2;
     if (size > 2 && size_of(instruction.type) >= 8) size *= 3;  // the costs are those of float
     if (kind_of(instruction.type) == detail::Kind::Complex) size *= 4;
-    const jit::Varies varies =
-        instruction.varies | (instruction.code == Code::Reduce ? jit::axis_bits(instruction.axis) : 0);
     for (int axis = 0; axis < std::ssize(split); ++axis) {
-      if ((varies & jit::axis_bits(axis)) != 0) size *= split[axis].lanes * split[axis].repeat;
+      if ((instruction.works_along() & jit::axis_bits(axis)) != 0) size *= split[axis].lanes * split[axis].repeat;
     }
     total += size;
   }

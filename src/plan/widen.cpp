@@ -12,9 +12,7 @@ bool may_overhang(const Builder& builder, const Instruction& access) {
   const std::int64_t size = builder.bindings[access.parameter].padded_size;
   const bool is_one_piece = builder.alignment(access.index, no_id, axis.lanes) == axis.lanes &&
                             axis.lanes * size_of(access.type) <= jit::padding_bytes(builder.kernel.dialect);
-  const bool lanes_differ =
-      access.guard != no_id && (builder.kernel[access.guard].varies & jit::lane_bit(access.axis)) != 0;
-  if (!axis.ragged || size == 0 || !is_one_piece || lanes_differ) return false;
+  if (!axis.ragged || size == 0 || !is_one_piece || builder.kernel.has_guard_for_each_lane(access)) return false;
   if (access.code == Code::Load) return access.type != DType::Bool;  // of which not every byte is a value
   return access.index == index_of(builder.find(Code::Coord, access.axis)) && axis.extent.literal == size;
 }
