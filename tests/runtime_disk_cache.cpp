@@ -1,7 +1,7 @@
 // The disk cache by itself. Whole programs meet it in runtime_surroundings.cpp.
 
 #include <doctest/doctest.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/resource.h>
 #include <unistd.h>
 

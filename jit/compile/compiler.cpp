@@ -1,6 +1,6 @@
 #include "jit/compile/compiler.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <chrono>

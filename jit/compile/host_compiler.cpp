@@ -1,6 +1,7 @@
 #include "jit/compile/host_compiler.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <sys/auxv.h>
 #include <unistd.h>
 

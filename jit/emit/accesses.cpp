@@ -1,6 +1,6 @@
 #include "jit/emit/accesses.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "jit/emit/statements.hpp"
 

@@ -1,6 +1,6 @@
 #include "jit/emit/expression.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <optional>
 

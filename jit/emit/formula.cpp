@@ -1,6 +1,6 @@
 // The formula at the head of a kernel, and in `explain`.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

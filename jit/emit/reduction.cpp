@@ -1,6 +1,6 @@
 #include "jit/emit/reduction.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "base/settings.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sched.h>
 
 #include <algorithm>

@@ -1,6 +1,6 @@
 #include "graph/record.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "fusemat/detail/evaluate.hpp"
 #include "fusemat/error.hpp"

@@ -1,6 +1,6 @@
 #include "plan/specialise.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "fusemat/error.hpp"
 #include "plan/cpu_rewrites.hpp"

@@ -2,7 +2,7 @@
 
 #include "fusemat/device.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <atomic>
 #include <mutex>

@@ -1,6 +1,6 @@
 #include "runtime/executable.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <bit>
 #include <cstring>

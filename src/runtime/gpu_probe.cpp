@@ -1,6 +1,6 @@
 #include "runtime/gpu_probe.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <pthread.h>
 
 #include <optional>

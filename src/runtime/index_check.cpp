@@ -1,6 +1,6 @@
 #include "runtime/index_check.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <deque>
 #include <map>

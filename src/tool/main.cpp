@@ -1,6 +1,6 @@
 // The `fusemat` command: what the library finds on this machine, and its disk cache.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <functional>
 #include <string>

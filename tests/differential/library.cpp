@@ -1,6 +1,6 @@
 #include "library.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "fusemat/detail/evaluate.hpp"
 #include "operations.hpp"

@@ -2,7 +2,7 @@
 //
 // The library runs only in child processes, so a crash or a hang is a failure like any other.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>

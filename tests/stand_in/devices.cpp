@@ -1,6 +1,6 @@
 // Devices, contexts, error texts and injected failures.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 #include <cstdio>

@@ -1,6 +1,6 @@
 // Modules, launches and graphs.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <charconv>
 #include <deque>

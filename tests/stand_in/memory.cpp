@@ -1,6 +1,6 @@
 // Device and pinned memory, which are both the host's, and copies.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <bit>

@@ -1,7 +1,7 @@
 // Passes every kernel to the real NVRTC, for its verdict, its log and its PTX. What is meant to run on the stand-in's
 // card is then compiled again, from the same text, by the host compiler.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <nvrtc.h>
 
 #include <algorithm>

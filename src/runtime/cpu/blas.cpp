@@ -1,6 +1,6 @@
 #include "runtime/cpu/blas.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <complex>

@@ -4,7 +4,7 @@
 #include "runtime/cuda/cublas.hpp"
 
 #include <cublasLt.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <complex>
 #include <limits>

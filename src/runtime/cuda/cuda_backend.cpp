@@ -1,6 +1,6 @@
 #include "runtime/cuda/cuda_backend.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <bit>
 #include <cstring>

@@ -1,6 +1,7 @@
 #include "runtime/cuda/kernel.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "runtime/cuda/profiler_range.hpp"
 
