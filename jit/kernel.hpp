@@ -64,7 +64,7 @@ enum class Code : std::uint8_t {
   InRange,  ///< `0 <= index < bound`
   Scalar,   ///< `parameter`
   Load,     ///< `parameter[index]`, or 0 where `guard` fails
-  Apply,    ///< `op` of the operands
+  Apply,    ///< `op` of the operands, or their `fold` if it has one
   Reduce,   ///< `fold` of operand 0 over `axis`, where `guard` holds
   Scan,     ///< the running `fold` of operand 0 along `axis`
   Delay,    ///< operand 0 as it was one turn earlier in the loop over `axis`

@@ -54,7 +54,9 @@ void Accesses::store(const Instruction& store) {
   c_.geometry.require_owner(active, store.varies);
   const Id value = store.operands[0];
   std::string statement;
-  if (store.fold != Fold::Replace) {
+  if (store.fold == Fold::CompensatedSum) {
+    statement = fmt::format("fm::add_compensated_into({}, {});", address(store).text, c_[value].text);
+  } else if (store.fold != Fold::Replace) {
     statement = fmt::format("fm::fold_into<{}>({}, {});", fold_type(store.fold), address(store).text, c_[value].text);
   } else if (goes_by_lane(store)) {
     statement =

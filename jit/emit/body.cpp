@@ -8,6 +8,7 @@
 #include <numeric>
 
 #include "jit/emit/reduction.hpp"
+#include "jit/emit/scan.hpp"
 #include "jit/emit/statements.hpp"
 #include "jit/emit/turns.hpp"
 
@@ -162,9 +163,8 @@ class Body {
     Ids sources = stores;
     for (const Id fold : folds) sources = joined(sources, c_.inputs[fold]);
     hoist(sources);
-    for (const Id scan : with_code(needed(sources), Code::Scan)) {
-      if (axis == inner_) declare_carry(c_, scan);
-    }
+    const Ids scans = axis == inner_ ? with_code(needed(sources), Code::Scan) : Ids{};
+    for (const Id scan : scans) declare_carry(c_, scan);
 
     open(axis);
     write_turn(axis, [&] {
@@ -172,6 +172,7 @@ class Body {
       produce(stores, folds);
       if (each) each(&Reduction::end_turn);
     });
+    for (const Id scan : scans) end_turn_of_scan(c_, scan);
     c_.geometry.close_turns(axis);
     closed_ |= axis_bits(axis);
   }

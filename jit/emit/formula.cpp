@@ -27,7 +27,8 @@ class FormulaWriter {
     for (Id id = 0; id < kernel_.size(); ++id) {
       const Instruction& instruction = kernel_[id];
       if (instruction.code == Code::Store) {
-        const std::string_view sign = instruction.fold == Fold::Sum ? "+=" : "=";
+        const std::string_view sign =
+            instruction.fold == Fold::Sum || instruction.fold == Fold::CompensatedSum ? "+=" : "=";
         const std::string line = fmt::format("{} {} ", operand_name(instruction), sign);
         const std::string& value = forms_[instruction.operands[0]].text;
         const bool is_written = value == operand_name(instruction) && !lines_.empty();  // under that name, as a step

@@ -51,7 +51,7 @@ std::string Names::number(const Num& number) const {
 }
 
 std::string_view name_of(Fold fold) {
-  constexpr std::array names{"sum", "prod", "min", "max", "argmin", "argmax", "replace"};
+  constexpr std::array names{"sum", "prod", "min", "max", "argmin", "argmax", "prod", "sum", "replace"};
   return names.at(static_cast<std::size_t>(fold));
 }
 

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "jit/emit/accesses.hpp"
+#include "jit/emit/scan.hpp"
 
 namespace fusemat::jit {
 namespace {
@@ -50,9 +51,7 @@ class Writer {
     return (bytes + 3) / 4;
   }
 
-  [[nodiscard]] bool is_collective(Id id) const {
-    return kernel_[id].code == Code::Scan && kernel_.axes[kernel_[id].axis].threads > 1;
-  }
+  [[nodiscard]] bool is_collective(Id id) const { return is_scan_of_packs(kernel_, kernel_[id]); }
 
   /// The loops that the statement for `id` sits in.
   [[nodiscard]] Loops loops_of(Id id) const {
@@ -136,7 +135,7 @@ class Writer {
       }
     }
 
-    c_.geometry.open(loops, std::ranges::none_of(ids, [&](Id id) { return depends_on_other_lanes(id, loops); }));
+    c_.geometry.open(loops, std::ranges::none_of(ids, [&](Id id) { return depends_on_other_lanes(id); }));
     std::vector<Id> temporary;
     std::vector<Id> stores;
     for (const Id id : ids) {
@@ -158,14 +157,13 @@ class Writer {
     c_.text.close(loops.size());
     for (const Id id : temporary) c_.definitions[id].reset();
     for (const Id id : ids) {
-      if (is_collective(id)) scan_across_threads(id);
+      if (is_collective(id)) scan_packs(c_, id, shape_of(id, loops));
     }
   }
 
-  [[nodiscard]] bool depends_on_other_lanes(Id id, const Loops& loops) const {
+  [[nodiscard]] bool depends_on_other_lanes(Id id) const {
     const Instruction& instruction = kernel_[id];
-    const bool scans_lanes = instruction.code == Code::Scan && !loops.empty() && loops.back().axis == instruction.axis;
-    return scans_lanes || instruction.scatters || (instruction.code == Code::Checked && instruction.parameter >= 0);
+    return instruction.scatters || (instruction.code == Code::Checked && instruction.parameter >= 0);
   }
 
   /// Names `id`, or leaves it to be written where it is used, in which case it returns true.
@@ -228,17 +226,13 @@ class Writer {
       case Code::Shift:
         return {fmt::format("fm::shift<{}>({})", instruction.bound.literal,
                             c_.pack_of(instruction.operands[0], instruction.axis))};
-      case Code::Scan: {
-        if (is_collective(id)) return c_[instruction.operands[0]];
-        const Expression carry{c_.accumulators[id]};
-        c_.text.line("{} = {};", carry.text, combined(instruction, carry, c_[instruction.operands[0]]).text);
-        return carry;
-      }
+      case Code::Scan: return is_collective(id) ? c_[instruction.operands[0]] : scan_element(c_, id);
       default: break;
     }
     std::vector<Expression> operands;
     operands.reserve(instruction.operands.size());
     for (const Id operand : instruction.operands) operands.push_back(as_operand(instruction, operand));
+    if (instruction.fold != Fold::Replace) return combined(instruction, operands[0], operands[1]);
     const DType operand_type = operands.empty() ? instruction.type : kernel_[instruction.operands[0]].type;
     const Expression code = code_for(instruction, operand_type, operands, kernel_.dialect);
     // A user's code may trap or never return on whatever stands in for elements out of range.
@@ -265,20 +259,6 @@ class Writer {
     c_.text.line("{} = {};", total.text, counts.choosing(next, total).text);
   }
 
-  void scan_across_threads(Id id) {
-    const Instruction& scan = kernel_[id];
-    const Axis& axis = kernel_.axes[scan.axis];
-    const Loops rows = c_.geometry.loops(scan.varies & ~axis_bits(scan.axis));
-    const bool spans_warps = axis.threads > 32;
-    if (spans_warps) {
-      c_.scratch_bytes = std::max(c_.scratch_bytes, kernel_.block_threads() / 32 * axis.repeat * size_of(scan.type));
-    }
-    c_.geometry.open(rows, false);
-    c_.text.line("fm::scan_{}<{}, {}>({}{}, {}{});", spans_warps ? "block" : "warp", fold_type(scan.fold), axis.threads,
-                 c_.names.value(id), c_.geometry.subscript(rows), c_.accumulators[id], spans_warps ? ", shared" : "");
-    c_.text.close(rows.size());
-  }
-
   Context& c_;
   const Kernel& kernel_;
   Accesses accesses_;
@@ -289,22 +269,13 @@ class Writer {
 void write_statements(Context& context, const std::vector<Id>& ids) { Writer(context).write(ids); }
 
 std::string fold_type(Fold fold) {
-  constexpr std::array names{"Sum", "Product", "Min", "Max", "ArgMin", "ArgMax"};
+  constexpr std::array names{"Sum", "Product", "Min", "Max", "ArgMin", "ArgMax", "ScaledProduct"};
   return fmt::format("fm::{}", names.at(static_cast<std::size_t>(fold)));
 }
 
 Expression combined(const Instruction& fold, const Expression& a, const Expression& b) {
   if (fold.fold == Fold::Sum && kind_of(fold.type) == detail::Kind::Float) return infix(a, "+", b);
   return function_call(fold_type(fold.fold) + "::of", std::array{a, b});
-}
-
-void declare_carry(Context& context, Id scan) {
-  const Instruction& instruction = context.kernel[scan];
-  const Loops rows = context.geometry.loops(instruction.varies & ~axis_bits(instruction.axis));
-  const std::string name = context.names.fresh("carry");
-  context.geometry.declare(context.type_of(scan), name, rows,
-                           fmt::format("{}::identity<{}>()", fold_type(instruction.fold), context.type_of(scan)));
-  context.accumulators[scan] = name + context.geometry.subscript(rows);
 }
 
 }  // namespace fusemat::jit

@@ -15,7 +15,4 @@ std::string fold_type(Fold fold);
 /// `a` and `b` combined by `fold`.
 Expression combined(const Instruction& fold, const Expression& a, const Expression& b);
 
-/// Declares what a scan carries from one element, or turn, to the next.
-void declare_carry(Context& context, Id scan);
-
 }  // namespace fusemat::jit

@@ -36,8 +36,8 @@ struct Storage {
 struct Along {
   AxisSet axes = 0;
   Fold fold = Fold::Sum;
-  std::int64_t chunk = 0;           ///< if not 0, a scan restarts this often, from the entries of its second operand
-  const char* operation = nullptr;  ///< named by an IndexError; null if the indices are trusted
+  std::int64_t chunk = 0;  ///< if not 0, a scan restarts this often, from the entries of its second operand
+  const Indexing* operation = nullptr;  ///< named by an IndexError; null if the indices are trusted
 
   friend auto operator<=>(const Along&, const Along&) = default;
 };

@@ -90,7 +90,7 @@ Ref paste(Ref base, Ref patch, const Picks& box, PasteUse use, Mode mode) {
   return with_operands(std::move(node), operands);
 }
 
-Ref gather(Ref source, Ref indices, int axis, const char* operation, Mode mode) {
+Ref gather(Ref source, Ref indices, int axis, const Indexing* operation, Mode mode) {
   Dims shape = indices->shape;
   for (int other = 0; other < shape.size(); ++other) {
     if (other != axis && shape[other] == 1) shape[other] = source->shape[other];

@@ -24,10 +24,11 @@ BlasOperand blas_operand(const Graph& graph, ValueId operand) {
   for (; detail::is_view(graph[source].op); source = graph[source].operands[0]) {
     const Value& view = graph[source];
     const Dims& shape = graph.operand(view, 0).shape;
-    at = view.op == Op::View ? sliced(builder, at, view.slices, shape) : reshaped(builder, at, view.shape, shape);
+    at = view.op == Op::View ? sliced(builder, at, view.shape, view.slices, shape)
+                             : reshaped(builder, at, view.shape, shape);
   }
 
-  const Index index = dot(at, graph[source].strides);
+  const Index index = place_in(builder, graph[source], at);
   BlasOperand found{.source = source, .strides = {0, 0, 0}, .offset = index.offset.literal, .late_offsets = {}};
   for (const auto& [term, stride] : index.terms) {
     const auto axis = std::ranges::find(origin, index_of(term));

@@ -1,6 +1,7 @@
 #include "plan/builder.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 
 namespace fusemat::plan {
@@ -109,6 +110,15 @@ std::pair<std::int64_t, std::int64_t> Builder::range(const Index& index) const {
     range.second += std::max(a, b);
   }
   return range;
+}
+
+double Builder::reach(const Index& index) const {
+  double reach = std::abs(static_cast<double>(index.offset.literal));
+  for (const auto& [value, stride] : index.terms) {
+    const std::int64_t largest = std::max({-facts[value].low, facts[value].high, std::int64_t{1}});
+    reach += static_cast<double>(largest) * std::abs(static_cast<double>(stride.literal));
+  }
+  return reach;
 }
 
 std::int64_t Builder::alignment(const Index& index, Id skipped, std::int64_t limit) const {

@@ -75,6 +75,8 @@ class Builder {
 
   [[nodiscard]] jit::Varies varies(const Index& index) const;
   [[nodiscard]] std::pair<std::int64_t, std::int64_t> range(const Index& index) const;
+  /// The sum of the magnitudes that the terms of `index` can have, which bounds every step of working it out.
+  [[nodiscard]] double reach(const Index& index) const;
   /// The largest power of two, up to `limit`, that divides `index` without its term in `skipped`.
   [[nodiscard]] std::int64_t alignment(const Index& index, Id skipped, std::int64_t limit) const;
 

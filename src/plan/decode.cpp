@@ -53,7 +53,8 @@ void read_attribute(Reader& reader, const Graph& graph, Value& value) {
     case Op::Scan:
     case Op::Gather:
     case Op::Scatter:
-      value.along = {reader.next<detail::AxisSet>(), reader.next<Fold>(), reader.next(), reader.next<const char*>()};
+      value.along = {reader.next<detail::AxisSet>(), reader.next<Fold>(), reader.next(),
+                     reader.next<const detail::Indexing*>()};
       break;
     case Op::Call: value.function = reader.next<const detail::UserFunction*>(); break;
     default: break;
@@ -77,6 +78,7 @@ Value read_value(Reader& reader, const Graph& graph) {
   value.assigned = has(header::assigned);
   value.dying = has(header::dying);
   value.in_place = has(header::in_place);
+  value.writes = has(header::writes);
   value.through = has(header::through);
   value.foreign = has(header::foreign);
   value.zero = has(header::zero);

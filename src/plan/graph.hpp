@@ -40,6 +40,7 @@ struct Value {
   bool wanted = false;    ///< an output that was asked for, rather than kept for later
   bool assigned = false;  ///< the state of a loop
   bool dying = false;     ///< a stored value that nothing will read after this evaluation
+  bool writes = false;    ///< a scatter, or a paste that is an assignment
   bool in_place = false;  ///< a paste or scatter that runs over its patch alone, in the memory of its base
   bool through = false;   ///< that memory is the user's, and no copy will do
 

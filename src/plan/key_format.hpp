@@ -18,7 +18,7 @@ inline constexpr int op = 0, type = 8, rank = 16, operand_count = 24;
 
 // What a value is.
 inline constexpr std::int64_t fused = 1LL << 32, fast = 1LL << 33, inner = 1LL << 34, in_place = 1LL << 35,
-                              through = 1LL << 36, zero = 1LL << 37, foreign = 1LL << 38;
+                              through = 1LL << 36, zero = 1LL << 37, foreign = 1LL << 38, writes = 1LL << 39;
 
 // What becomes of it. Values that differ only in these are equal.
 inline constexpr std::int64_t wanted = 1LL << 40, kept = 1LL << 41, dying = 1LL << 42, assigned = 1LL << 43;

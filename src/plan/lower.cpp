@@ -29,7 +29,7 @@ Instruction store(Builder& builder, const Graph& graph, ValueId id, const Positi
           .type = value.type,
           .operands = {element},
           .guard = guard,
-          .index = dot(at, memory.strides),
+          .index = place_in(builder, memory, at),
           .parameter = bind_pointer(builder, Role::Output, id, memory)};
 }
 
@@ -120,7 +120,7 @@ class Lowering {
 
   Id fetch(ValueId id, const Site& site) {
     const Value& value = graph_[id];
-    if (value.parts == 1) return load(builder_, graph_, id, dot(site.at, value.strides), site.guard);
+    if (value.parts == 1) return load(builder_, graph_, id, place_in(builder_, value, site.at), site.guard);
     const int axis = fold_axis(value.parts, {}, no_id);
     return fold(value, Code::Reduce, load(builder_, graph_, id, builder_.coordinate(axis), no_id), axis);
   }
@@ -134,9 +134,10 @@ class Lowering {
 
   void lower_write(ValueId id) {
     const Value& write = graph_[id];
-    const Position at = add_outer_axes(builder_, graph_.operand(write, 1).shape);
+    const Dims& part = graph_.operand(write, 1).shape;
+    const Position at = add_outer_axes(builder_, part);
     const Id patch = element(write.operands[1], {at});
-    builder_.add(store(builder_, graph_, id, sliced(builder_, at, write.slices, write.shape), patch, no_id));
+    builder_.add(store(builder_, graph_, id, sliced(builder_, at, part, write.slices, write.shape), patch, no_id));
   }
 
   void lower_scatter(ValueId id) {
@@ -171,7 +172,8 @@ class Lowering {
                              .parameter = builder_.bind({{Role::Scalar, value.type}, value.word})});
       case Op::Iota: return builder_.apply(Op::Cast, DType::Int64, {builder_.affine(site.at[0])});
       case Op::View:
-        return operand(value, 0, site, sliced(builder_, site.at, value.slices, graph_.operand(value, 0).shape));
+        return operand(value, 0, site,
+                       sliced(builder_, site.at, value.shape, value.slices, graph_.operand(value, 0).shape));
       case Op::Reshape:
         return operand(value, 0, site, reshaped(builder_, site.at, value.shape, graph_.operand(value, 0).shape));
       case Op::Paste: return paste(value, site);
@@ -208,7 +210,7 @@ class Lowering {
 
   Id draw(const Value& value, const Site& site) {
     const int per_block = 16 / size_of(value.type);
-    const Index linear = dot(site.at, value.strides);
+    const Index linear = place_in(builder_, value, site.at);
     const Id blocks = builder_.apply(Op::Cast, DType::UInt64, {builder_.affine(builder_.quotient(linear, per_block))});
     const Id block = builder_.apply(Op::Add, DType::UInt64, {element(value.operands[1], {}), blocks});
     const Id place = builder_.apply(Op::Cast, DType::Int32, {builder_.remainder(linear, per_block)});
@@ -280,8 +282,10 @@ class Lowering {
     if (value.along.chunk == 0) return running;
     Position chunk = site.at;
     chunk[value.axis()] = builder_.quotient(site.at[value.axis()], value.along.chunk);
-    const Op op = value.along.fold == Fold::Sum ? Op::Add : Op::Multiply;
-    return builder_.apply(op, value.type, {element(value.operands[1], {chunk}), running});
+    return builder_.add({.type = value.type,
+                         .op = multiplies(value.along.fold) ? Op::Multiply : Op::Add,
+                         .fold = value.along.fold,
+                         .operands = {element(value.operands[1], {chunk}), running}});
   }
 
   [[nodiscard]] Axis::Role role(int axis) const { return builder_.kernel.axes[axis].role; }
@@ -332,7 +336,7 @@ Builder lower_copy(const Graph& graph, ValueId source, ValueId destination) {
   Builder builder;
   const Position at = add_outer_axes(builder, graph[source].shape);
   builder.add(store(builder, graph, destination, at,
-                    load(builder, graph, source, dot(at, graph[source].strides), no_id), no_id));
+                    load(builder, graph, source, place_in(builder, graph[source], at), no_id), no_id));
   return builder;
 }
 

@@ -8,7 +8,14 @@ namespace fusemat::plan {
 
 using Position = std::vector<Index>;
 
-Index dot(const Position& position, const Dims& strides);
+/// The sum of `position * strides`, for a position that lies in `shape` wherever the result is used. Every product of a
+/// position and a stride is made here, which keeps the numbers in a form bounded however many maps it has been through.
+Index dot(Builder& builder, Position position, const Dims& shape, const Dims& strides);
+
+/// How many elements from the start of `value` its element at `position` lies.
+inline Index place_in(Builder& builder, const Value& value, const Position& position) {
+  return dot(builder, position, value.shape, value.strides);
+}
 
 /// The position in `shape` whose row-major place is `linear`.
 Position unravel(Builder& builder, const Index& linear, const Dims& shape);
@@ -22,8 +29,9 @@ Position broadcast_from(const Position& position, const Dims& shape);
 /// The start of `slice` along an axis of `extent`.
 Index start_of(Builder& builder, const Slice& slice, std::int64_t extent);
 
-/// The position in a source of `shape` that `position` in a view of it reads.
-Position sliced(Builder& builder, const Position& position, const detail::PerAxis<Slice>& slices, const Dims& shape);
+/// The position in `whole` that `position` in a view of it, of the shape `part`, reads.
+Position sliced(Builder& builder, const Position& position, const Dims& part, const detail::PerAxis<Slice>& slices,
+                const Dims& whole);
 
 /// `position`, with `linear` spread over `axes` of `shape`.
 Position along_axes(Builder& builder, Position position, const Index& linear, const Dims& shape, detail::AxisSet axes);

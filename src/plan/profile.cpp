@@ -46,6 +46,7 @@ void Profile::survey_instructions() {
     if (instruction.code == Code::Delay) delayed_bytes += size_of(instruction.type);
     draws = draws || is_draw(instruction.op);
     gathers = gathers || instruction.code == Code::Checked;
+    if (instruction.code == Code::Scan) row_words = std::max(row_words, size_of(instruction.type) / 4);
     scans = scans || instruction.code == Code::Scan;
     scatters = scatters || instruction.scatters;
     feeds_back = feeds_back || scans || phases[id] > ((instruction.varies & along_inner) != 0 ? 0 : 1);
@@ -101,7 +102,7 @@ void Profile::survey_accesses() {
       words += (size_of(access->type) + 3) / 4;
     }
   }
-  row_words = std::max(1, words);
+  row_words = std::max(row_words, words);
 }
 
 double Profile::code_size(const std::vector<Axis>& split) const {

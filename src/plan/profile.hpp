@@ -19,7 +19,7 @@ class Profile {
   int weight = 0;         ///< the cost of all instructions at one point
   int reductions = 0;     ///< over the inner axis
   int delayed_bytes = 0;  ///< for each lane of a sweep
-  int row_words = 1;      ///< the 32-bit words that are loaded for each element along the inner axis
+  int row_words = 1;      ///< the 32-bit words that are loaded, or scanned, for each element along the inner axis
 
   bool draws = false;
   bool gathers = false;

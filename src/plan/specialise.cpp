@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <cmath>
+
 #include "fusemat/error.hpp"
 #include "plan/cpu_rewrites.hpp"
 #include "plan/split.hpp"
@@ -135,24 +137,25 @@ std::array<std::uint32_t, 3> lay_out_grid(Split& split, const Profile& profile, 
 }
 
 bool needs_wide_index(const Builder& builder, std::int64_t limit) {
-  std::vector<std::int64_t> largest;  // in magnitude, also in the threads that are past the end
-  std::int64_t overall = 0;
+  const auto size = [](std::int64_t number) { return std::abs(static_cast<double>(number)); };
+  std::vector<double> largest;  // in magnitude, also in the threads that are past the end
+  double overall = 0;
   for (Id id = 0; id < builder.kernel.size(); ++id) {
     const Instruction& instruction = builder.kernel[id];
-    std::int64_t reach = std::abs(instruction.index.offset.literal);
-    for (const auto& [value, stride] : instruction.index.terms) reach += largest[value] * std::abs(stride.literal);
-    std::int64_t own = std::max(-builder.facts[id].low, builder.facts[id].high);
+    double reach = size(instruction.index.offset.literal);
+    for (const auto& [value, stride] : instruction.index.terms) reach += largest[value] * size(stride.literal);
+    double own = std::max(size(builder.facts[id].low), size(builder.facts[id].high));
     if (instruction.code == Code::Coord) own += 2 * builder.kernel.axes[instruction.axis].tile();
     if (instruction.code == Code::Affine) own = reach;
-    if (instruction.code == Code::Div) own = reach / instruction.bound.literal;
+    if (instruction.code == Code::Div) own = std::floor(reach / size(instruction.bound.literal));
     largest.push_back(own);
-    overall = std::max({overall, own, reach + 1024, instruction.bound.literal});
+    overall = std::max({overall, own, reach + 1024, size(instruction.bound.literal)});
   }
   for (const Axis& axis : builder.kernel.axes) {
-    overall =
-        std::max(overall, std::max(axis.extent.literal, axis.count.literal * axis.share.literal) + 8 * axis.tile());
+    const std::int64_t covered = std::max(axis.extent.literal, axis.count.literal * axis.share.literal);
+    overall = std::max(overall, size(covered + 8 * axis.tile()));
   }
-  return overall >= limit;
+  return overall >= size(limit);
 }
 
 /// Room for each block's part of every inner reduction, and the counters that tell the last block.

@@ -140,6 +140,7 @@ void Tape::write(Node& node) {
     if (node.mode.fast) word |= header::fast;
     if (node.mode.inner) word |= header::inner;
     if (node.assigned.load(std::memory_order_relaxed)) word |= header::assigned;
+    if (node.writes || node.op == Op::Scatter) word |= header::writes;
     if (node.through) word |= header::through;
     if (runs_in_place(node)) word |= header::in_place;
   }

@@ -10,6 +10,15 @@
 #include "runtime/backend.hpp"
 
 namespace fusemat::runtime {
+namespace {
+
+using Checks = std::vector<std::shared_ptr<IndexCheck>>;
+
+IndexChecks shared_unless_empty(Checks checks) {
+  return checks.empty() ? nullptr : std::make_shared<const Checks>(std::move(checks));
+}
+
+}  // namespace
 
 /// The flags of every device.
 struct IndexCheck::Flags {
@@ -67,7 +76,7 @@ struct IndexCheck::Flags {
   }
 };
 
-IndexCheck::IndexCheck(Device device, const char* operation, std::int64_t extent)
+IndexCheck::IndexCheck(Device device, const detail::Indexing& operation, std::int64_t extent)
     : device_(device), operation_(operation), extent_(extent), flag_(Flags::instance().take(device)) {}
 
 void IndexCheck::launched(std::shared_ptr<IndexCheck> check) {
@@ -76,30 +85,39 @@ void IndexCheck::launched(std::shared_ptr<IndexCheck> check) {
   flags.of(check->device_).running.push_back(std::move(check));
 }
 
-void IndexCheck::verify() const {
+void IndexCheck::verify(const IndexChecks& checks) {
+  if (!checks) return;
   const std::lock_guard lock(Flags::instance().mutex);
-  if (state_ == State::Failed || (state_ == State::Running && *flag_ != 0)) {
-    throw IndexError(fmt::format("{}: an index array holds an index that is out of range for an axis of extent {}",
-                                 operation_, extent_));
+  const IndexCheck* failed = nullptr;
+  for (const auto& check : *checks) {  // one report stands for them all
+    if (check->is_over() || (check->state_ == State::Running && *check->flag_ == 0)) continue;
+    check->reported_ = true;
+    failed = check.get();
   }
+  if (failed == nullptr) return;
+  throw IndexError(fmt::format("{}: an index array holds an index that is out of range for an axis of extent {}",
+                               failed->operation_.name, failed->extent_));
 }
 
 IndexChecks IndexCheck::merge(const IndexChecks& a, const IndexChecks& b) {
   if (!a || a == b) return b;
   if (!b) return a;
-  std::vector<std::shared_ptr<IndexCheck>> both;
+  Checks both;
   std::ranges::set_union(*a, *b, std::back_inserter(both));
-  std::erase_if(both, [](const auto& check) { return check->state_ == State::Passed; });
-  if (const auto failed = std::ranges::find_if(both, [](const auto& check) { return check->state_ == State::Failed; });
-      failed != both.end()) {
-    both = {*failed};
-  }
-  return both.empty() ? nullptr : std::make_shared<const decltype(both)>(std::move(both));
+  // A loop that goes wrong in every turn must not gather failures without end.
+  std::size_t failures = 0;
+  std::erase_if(both, [&](const auto& check) {
+    return check->is_over() || (check->state_ == State::Failed && ++failures > Flags::most_running);
+  });
+  return shared_unless_empty(std::move(both));
 }
 
-void verify(const IndexChecks& checks) {
-  if (!checks) return;
-  for (const auto& check : *checks) check->verify();
+IndexChecks IndexCheck::unreported(const IndexChecks& checks) {
+  const auto is_reported = [](const auto& check) { return check->reported_.load(); };
+  if (!checks || std::ranges::none_of(*checks, is_reported)) return checks;
+  Checks rest = *checks;
+  std::erase_if(rest, is_reported);
+  return shared_unless_empty(std::move(rest));
 }
 
 IndexChecks& checks_behind_spans() {

@@ -2,6 +2,9 @@
 
 // A kernel that meets a bad index touches no memory, and raises a flag that the host can read. The stored values that
 // depend on that gather or scatter carry its check, and reading one of them throws.
+//
+// After that report, an array that missed a write is as good as any other. One with an element that was never gathered
+// has no right value, and keeps throwing until the program writes to it.
 
 #include <string>
 
@@ -14,31 +17,34 @@ using detail::IndexChecks;
 class IndexCheck {
  public:
   /// Takes a lowered flag, waiting for the device if many are out.
-  IndexCheck(Device device, const char* operation, std::int64_t extent);
+  IndexCheck(Device device, const detail::Indexing& operation, std::int64_t extent);
 
   [[nodiscard]] std::uint32_t* flag() const { return flag_; }
 
   /// Says that every launch that may raise the flag has been made, so that the flag can be taken back after a wait.
   static void launched(std::shared_ptr<IndexCheck> check);
 
-  /// Throws IndexError if it failed. The device must have finished its launches.
-  void verify() const;
+  /// Throws IndexError if any of `checks` stands failed. The device must have finished its launches.
+  static void verify(const IndexChecks& checks);
 
-  /// The checks of both that may still fail.
+  /// The checks of both that may still throw.
   static IndexChecks merge(const IndexChecks& a, const IndexChecks& b);
+  /// Those that nobody has been told of, which are all that a write hands on from the array that it changes.
+  static IndexChecks unreported(const IndexChecks& checks);
 
  private:
   struct Flags;
   enum class State : std::uint8_t { Running, Passed, Failed };
 
+  [[nodiscard]] bool is_over() const { return state_ == State::Passed || (reported_ && operation_.writes); }
+
   Device device_;
-  const char* operation_;
+  const detail::Indexing& operation_;
   std::int64_t extent_;
   std::uint32_t* flag_;
   std::atomic<State> state_{State::Running};
+  std::atomic<bool> reported_{false};
 };
-
-void verify(const IndexChecks& checks);
 
 /// The checks behind what this thread has written to spans, which its next `synchronize` takes.
 IndexChecks& checks_behind_spans();

@@ -92,15 +92,15 @@ void download(const Ref& node, void* elements) {
     region = {stored, as_node(stored).storage().buffer.get()};
   }
   runtime::backend(device_of(region->owner)).download(elements, region->first, as_node(node).bytes());
-  runtime::verify(as_node(region->owner).storage().checks);
+  runtime::IndexCheck::verify(as_node(region->owner).storage().checks);
 }
 
 void synchronize(std::span<const Ref> roots) {
   evaluate(roots);
   runtime::wait_for_all_devices();
-  runtime::verify(std::exchange(runtime::checks_behind_spans(), nullptr));
+  runtime::IndexCheck::verify(std::exchange(runtime::checks_behind_spans(), nullptr));
   for (const Ref& root : roots) {
-    if (root && root->device) runtime::verify(as_node(root).storage().checks);
+    if (root && root->device) runtime::IndexCheck::verify(as_node(root).storage().checks);
   }
 }
 
@@ -144,7 +144,7 @@ Ref to_device(Ref node, Device device) {
   const auto bytes = static_cast<std::size_t>(as_node(node).bytes());
   if (node->device == Device::cpu()) {
     const Ref stored = in_memory(node);
-    runtime::verify(as_node(stored).storage().checks);
+    runtime::IndexCheck::verify(as_node(stored).storage().checks);
     return upload(node->type, node->shape, as_node(stored).storage().buffer.get(), device);
   }
   Buffer host = allocate(Device::cpu(), bytes);

@@ -45,6 +45,17 @@ Dims long_lines_shape(Dice& dice, std::int64_t most, int multiprocessors) {
   return dice.percent(75) ? Dims{fitting, length} : Dims{length, fitting};
 }
 
+/// Extents with many factors, which can be regrouped in many ways.
+Dims chain_shape(Dice& dice) {
+  Dims shape;
+  for (const std::int64_t most = dice.one_of({50, 1000, 1000, 10'000}); shape.size() < 4;) {
+    const std::int64_t extent = dice.one_of({2, 3, 4, 6, 7, 12, 32, 35, 64, 120, 512});
+    if (!shape.empty() && element_count(shape) * extent > most) break;
+    shape.push_back(extent);
+  }
+  return shape;
+}
+
 /// The shape that a program starts from, and a move that it is sure to make.
 struct Theme {
   Dims shape;
@@ -105,9 +116,10 @@ void finish(Moves& moves, Id result) {
 
 }  // namespace
 
-Program generate(std::uint64_t seed, int multiprocessors, bool grown) {
+Program generate(std::uint64_t seed, int multiprocessors, bool grown, int chain_percent) {
   Dice dice(seed);
-  const Theme theme = any_theme(dice, multiprocessors);
+  const bool is_chain = Dice(seed, 1).percent(chain_percent);
+  const Theme theme = is_chain ? Theme{chain_shape(dice), &Moves::chain} : any_theme(dice, multiprocessors);
   Dims shape = theme.shape;
   if (grown) grow(shape);
 

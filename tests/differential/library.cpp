@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "fusemat/detail/evaluate.hpp"
+#include "graph/ops/folds.hpp"
 #include "operations.hpp"
 #include "plan/tape.hpp"
 #include "runtime/backend.hpp"
@@ -13,6 +14,8 @@ namespace {
 namespace fd = fusemat::detail;
 using fd::Ref;
 using fusemat::current_device;
+
+constexpr fd::Indexing taking{"take", false}, putting{"put", true};
 
 Ref upload(const std::vector<Cell>& cells, DType type) {
   return fd::upload(type, {std::ssize(cells)}, pack(cells, type).data(), current_device());
@@ -133,12 +136,13 @@ class Execution {
       case Action::Reshape: return fd::reshape(operands[0], s.shape);
       case Action::Write: return fd::paste(operands[0], fd::detach(operands[1]), s.picks, fd::PasteUse::Write, mode);
       case Action::Build: return fd::paste(operands[0], operands[1], s.picks, fd::PasteUse::Build, mode);
-      case Action::Gather: return fd::gather(operands[0], operands[1], s.axis, "take", mode);
-      case Action::Scatter: return fd::scatter(s.fold, operands[0], operands[1], operands[2], s.axis, "put", mode);
+      case Action::Gather: return fd::gather(operands[0], operands[1], s.axis, &taking, mode);
+      case Action::Scatter:
+        return fd::ops::scattered(s.fold, operands[0], operands[1], operands[2], s.axis, &putting, mode);
       case Action::Reduce:
-        return fd::reduce(s.fold, operands[0], s.axes, mode,
-                          s.shape.size() < operands[0]->shape.size() ? fd::Folded::Dropped : fd::Folded::Unit);
-      case Action::Scan: return fd::scan(s.fold, operands[0], s.axis, mode);
+        return fd::ops::reduced(s.fold, operands[0], s.axes, mode,
+                                s.shape.size() < operands[0]->shape.size() ? fd::Folded::Dropped : fd::Folded::Unit);
+      case Action::Scan: return fd::ops::scanned(s.fold, operands[0], s.axis, mode);
       case Action::Matmul: return fd::matmul(operands[0], operands[1], mode);
       case Action::Span: return span(s, s.shape);
       default: return operands[0];

@@ -37,7 +37,17 @@ class Moves : public Writer {
   Id recurrence(Id x);
   Id loop(Id x);
 
+  // moves_chains.cpp
+  Id chain(Id x);
+
  private:
+  Id permuted(Id x);
+  Id resampled(Id x);
+  Id rejoined(Id x);
+  Id repadded(Id x);
+  Id regathered(Id x);
+  Id refolded(Id x);
+
   Fold any_fold();
   Id patch_for(Id x, const Part& box);
   Id stencil_step(Id field, Id other, const Dims& margins, int form);

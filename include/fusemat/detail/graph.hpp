@@ -80,21 +80,31 @@ enum class PasteUse : std::uint8_t { Write, Build };
 /// the same axis, and an axis of `patch` that none names has extent 1.
 Ref paste(Ref base, Ref patch, const Picks& box, PasteUse use, Mode mode);
 
-/// `take_along_axis`: `indices` has the rank of `source` and any integer type, and off `axis` the two broadcast.
-/// `operation` names it in an IndexError, and must be a literal; if it is null the indices are trusted to be in range.
-Ref gather(Ref source, Ref indices, int axis, const char* operation, Mode mode);
+/// The public function behind a gather or scatter, which an IndexError names. It must have static lifetime.
+struct Indexing {
+  const char* name;
+  bool writes;  ///< so a bad index leaves a write undone, rather than an element without a value
+};
 
-/// `put_along_axis` on a copy of `base`, by `Fold::Replace` (the last index wins) or `Fold::Sum`. All three have one
-/// rank. `values` has the type of `base` and, off `axis`, its extents; `indices` broadcasts to `values`.
-Ref scatter(Fold fold, Ref base, Ref indices, Ref values, int axis, const char* operation, Mode mode);
+/// `take_along_axis`: `indices` has the rank of `source` and any integer type, and off `axis` the two broadcast.
+/// With no `operation` the indices are trusted to be in range.
+Ref gather(Ref source, Ref indices, int axis, const Indexing* operation, Mode mode);
+
+/// Folds `values` into a copy of `base`, where `put_along_axis` would write them and `mask`, if any, is true. A GPU
+/// does so in no particular order. All have one rank. `values` has the type of `base` and, off `axis`, its extents;
+/// `indices` and `mask` have the extent of `values` along `axis`, and broadcast to it.
+Ref scatter(Fold fold, Ref base, Ref indices, Ref values, int axis, const Indexing* operation, Mode mode,
+            Ref mask = {});
 
 /// Folds `axes` away. The result has the type of `source` (no 16-bit float; for sums and products no bool), but
 /// `ArgMin` and `ArgMax` give the int64 row-major position among the folded axes. Only sums and products may have an
 /// empty axis.
 Ref reduce(Fold fold, Ref source, AxisSet axes, Mode mode, Folded folded = Folded::Unit);
 
-/// The running `Fold::Sum` or `Fold::Product` along `axis`, in the type of `source` (no bool or 16-bit float).
-Ref scan(Fold fold, Ref source, int axis, Mode mode);
+/// The running sum or product along `axis`, in the type of `source` (no bool or 16-bit float). With a `chunk` it begins
+/// again that often, from the next entry along `axis` of `starts`. Within a chunk, a sum moves only the way its term
+/// points.
+Ref scan(Fold fold, Ref source, int axis, Mode mode, std::int64_t chunk = 0, Ref starts = {});
 
 /// {batch..., m, k} times {batch..., k, n}, of one rank and one type (no bool), with batch axes that broadcast.
 /// 16-bit floats yield float. It chooses between the device's BLAS and a generated kernel.

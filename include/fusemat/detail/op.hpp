@@ -253,7 +253,20 @@ static_assert(
     "op_table must follow the order of Op");
 
 /// How a reduction, a scan or a scatter combines values.
-enum class Fold : std::uint8_t { Sum, Product, Min, Max, ArgMin, ArgMax, Replace };
+enum class Fold : std::uint8_t {
+  Sum,
+  Product,
+  Min,
+  Max,
+  ArgMin,
+  ArgMax,
+  // These two fold pairs of doubles, which lie in a complex128.
+  ScaledProduct,   ///< of (x, k), which stands for x * 2^(700 k) and so neither overflows nor underflows
+  CompensatedSum,  ///< only in a scatter: of (x, e), where e collects what rounding takes from x
+  Replace,
+};
+
+constexpr bool multiplies(Fold fold) { return fold == Fold::Product || fold == Fold::ScaledProduct; }
 
 constexpr bool finds_position(Fold fold) { return fold == Fold::ArgMin || fold == Fold::ArgMax; }
 

@@ -24,6 +24,27 @@ struct Product {
   }
 };
 
+// ScaledProduct: of numbers re * 2^(700 im), where re is brought back between 2^-350 and 2^350 at each step
+struct ScaledProduct : fm::Product {
+  __device__ static complex128 of(complex128 a, complex128 b) {
+    const double factor = a.re * b.re;
+    const bool is_huge = fm::abs(factor) > 0x1p350, is_tiny = fm::abs(factor) < 0x1p-350;
+    return {factor * (is_huge ? 0x1p-700 : is_tiny ? 0x1p700 : 1), a.im + b.im + (is_huge ? 1 : is_tiny ? -1 : 0.)};
+  }
+};
+
+// rounding_error: exactly what a + b loses (Knuth), or -0 if that is nothing or the sum is not finite
+template <class T>
+__device__ inline T rounding_error(T a, T b) {
+  if constexpr (__is_class(T)) {
+    return {rounding_error(a.re, b.re), rounding_error(a.im, b.im)};
+  } else {
+    const T sum = a + b, from_b = sum - a;
+    const T error = (a - (sum - from_b)) + (b - from_b);
+    return fm::abs(error) > 0 ? error : -T();
+  }
+}
+
 // Min: NaN wins
 struct Min {
   template <class T>

@@ -65,3 +65,8 @@ template <class Fold, class T>
 __device__ inline void fold_into(T* element, T value) {
   *element = Fold::of(*element, value);
 }
+
+// add_compensated_into: adds term.re to a sum in memory, whose im collects what the roundings lose
+__device__ inline void add_compensated_into(complex128* element, complex128 term) {
+  *element = {element->re + term.re, element->im + fm::rounding_error(element->re, term.re)};
+}

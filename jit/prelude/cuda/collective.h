@@ -20,12 +20,18 @@ __device__ inline T shuffled(T value, Shuffle shuffle) {
   return both.value;
 }
 
+// from_partner: the value of the thread whose number differs from this one's in the bit `distance`
+template <class T>
+__device__ inline T from_partner(T value, int distance) {
+  return fm::shuffled(value, [=](u32 word) { return __shfl_xor_sync(~0u, word, distance); });
+}
+
 // across_warp: the fold of the values of threads in one warp, in all of them
 template <class Fold, int Threads, int Stride, class T>
 __device__ inline T across_warp(T value) {
 #pragma unroll
   for (int distance = Threads / 2 * Stride; distance >= Stride; distance /= 2) {
-    value = Fold::of(value, fm::shuffled(value, [=](u32 word) { return __shfl_xor_sync(~0u, word, distance); }));
+    value = Fold::of(value, fm::from_partner(value, distance));
   }
   return value;
 }

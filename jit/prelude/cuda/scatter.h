@@ -14,6 +14,12 @@ __device__ inline void fold_by_swapping(T* element, T value) {
   }
 }
 
+// add_compensated_into: adds term.re to a sum in memory, whose im collects what the roundings lose; atomically
+__device__ inline void add_compensated_into(complex128* element, complex128 term) {
+  const double error = fm::rounding_error(atomicAdd(&element->re, term.re), term.re);
+  if (error != 0) atomicAdd(&element->im, error);
+}
+
 // fold_into: combines a value with an element in memory, atomically
 template <class Fold, class T>
 __device__ inline void fold_into(T* element, T value) {

@@ -4,6 +4,7 @@
 
 #include "fusemat/detail/evaluate.hpp"
 #include "fusemat/detail/ops/arrange.hpp"
+#include "graph/ops/float_ladder.hpp"
 #include "graph/ops/steps.hpp"
 
 namespace fusemat::detail::ops {
@@ -30,11 +31,40 @@ Ref integer_range(DType type, WideInteger begin, WideInteger end, WideInteger st
   return cast_to(std::move(positions) * static_cast<std::int64_t>(step) + static_cast<std::int64_t>(begin), exact);
 }
 
-Ref real_range(double begin, double end, double step) {
-  const double count = std::ceil((end - begin) / step);
-  if (std::isnan(count) || std::isinf(step))
-    fail<ValueError>("arange", "cannot count from {} to {} in steps of {}", begin, end, step);
-  return new_positions(count, "arange") * step + begin;
+/// `to - from`, also where a double cannot hold it.
+struct Distance {
+  Distance(double from, double to)
+      : unit(std::isfinite(to - from) || std::isinf(from) || std::isinf(to) ? 1 : 2), units(to / unit - from / unit) {}
+
+  double unit;
+  double units;
+};
+
+/// `first + offsets * unit`, with a `unit` of 2 keeping the offsets within the range of double.
+Ref moved(double first, Ref offsets, double unit) {
+  return unit == 1 ? std::move(offsets) + first : (std::move(offsets) + first / unit) * unit;
+}
+
+Ref real_range(DType type, double begin, double end, double stride) {
+  const Distance distance(begin, end);
+  double count = std::ceil(distance.units / stride * distance.unit);
+  if (std::isnan(count) || std::isinf(stride))
+    fail<ValueError>("arange", "cannot count from {} to {} in steps of {}", begin, end, stride);
+
+  const FloatLadder ladder(real_type(type));
+  const std::int64_t forward = stride > 0 ? 1 : -1;
+  const std::int64_t last_rung = ladder.rung_nearest(end) - forward;
+  const auto last = [&] { return ((count - 1) * (stride / distance.unit) + begin / distance.unit) * distance.unit; };
+  const auto reaches_end = [&] {
+    return count > 0 && ladder.holds(end) && forward * ladder.rung_nearest(last()) > forward * last_rung;
+  };
+  // A step such as 0.01f is a little short, so there is room for one more number, which is the end but for rounding.
+  if (reaches_end() && (end - last()) / stride < 0.5) --count;
+
+  Ref numbers = moved(begin, new_positions(count, "arange") * (stride / distance.unit), distance.unit);
+  if (!reaches_end()) return numbers;
+  // The steps are finer than the type, and several round to the end.
+  return step(stride > 0 ? Op::Minimum : Op::Maximum, std::move(numbers), ladder.value_at(last_rung));
 }
 
 }  // namespace
@@ -56,7 +86,7 @@ Ref eye(DType type, const Dims& shape, std::int64_t diagonal, std::string_view w
 Ref arange(DType type, const Number& begin, const Number& end, const Number& step) {
   if (step.value == 0.0) fail<ValueError>("arange", "the step cannot be 0");
   const bool real = is_inexact(begin.type) || is_inexact(end.type) || is_inexact(step.type);
-  Ref numbers = real ? real_range(begin.value.real(), end.value.real(), step.value.real())
+  Ref numbers = real ? real_range(type, begin.value.real(), end.value.real(), step.value.real())
                      : integer_range(type, exact_integer(begin), exact_integer(end), exact_integer(step));
   return cast_to(std::move(numbers), type, current_mode());
 }
@@ -65,8 +95,19 @@ Ref linspace(DType type, double first, double last, std::int64_t count) {
   if (count < 0) fail<ValueError>("linspace", "the count {} is negative", count);
   const Ref positions = new_positions(count, "linspace");
   const std::int64_t steps = std::max<std::int64_t>(count - 1, 1);
-  Ref stepped = positions * ((last - first) / static_cast<double>(steps)) + first;
-  return cast_to(step(Op::Where, step(Op::Equal, positions, steps), last, std::move(stepped)), type, current_mode());
+  const Distance distance(first, last);
+  const double stride = distance.units / static_cast<double>(steps);
+
+  Ref between;
+  if (std::isinf(first) || std::isinf(last)) {
+    between = scalar(first + last, DType::Float64, "linspace");
+  } else if (std::fpclassify(stride) == FP_NORMAL || first == last) {
+    between = moved(first, positions * stride, distance.unit);
+  } else {  // so small a step has lost its digits
+    between = positions / static_cast<double>(steps) * distance.units + first;
+  }
+  Ref ends = step(Op::Where, step(Op::Equal, positions, 0), first, std::move(between));
+  return cast_to(step(Op::Where, step(Op::Equal, positions, steps), last, std::move(ends)), type, current_mode());
 }
 
 Ref from_host(DType type, const void* elements, std::int64_t count, const Dims& shape) {

@@ -1,9 +1,8 @@
 #include "fusemat/detail/ops/random.hpp"
 
 #include <cmath>
-#include <cstring>
-#include <limits>
 
+#include "graph/ops/float_ladder.hpp"
 #include "graph/ops/steps.hpp"
 
 namespace fusemat::detail::ops {
@@ -24,33 +23,6 @@ std::uint64_t split_mix(std::uint64_t seed, std::uint64_t index) {
   word = (word ^ (word >> 27)) * 0x94D049BB133111EB;
   return word ^ (word >> 31);
 }
-
-/// The values of a floating-point type, numbered in order with zero at 0.
-class FloatLadder {
- public:
-  explicit FloatLadder(DType type) : type_(type), sign_(std::uint64_t{1} << (8 * size_of(type) - 1)) {}
-
-  [[nodiscard]] std::int64_t rung_nearest(double value) const {
-    std::uint64_t bits = 0;
-    std::memcpy(&bits, to_bits(value, type_, "uniform").data(), sizeof bits);
-    const auto magnitude = static_cast<std::int64_t>(bits & ~sign_);
-    return (bits & sign_) != 0 ? -magnitude : magnitude;
-  }
-
-  /// Whether `value` rounds to a finite number.
-  [[nodiscard]] bool holds(double value) const {
-    return std::abs(rung_nearest(value)) < rung_nearest(std::numeric_limits<double>::infinity());
-  }
-
-  [[nodiscard]] Ref value_at(std::int64_t rung) const {
-    const std::uint64_t bits = static_cast<std::uint64_t>(std::abs(rung)) | (rung < 0 ? sign_ : 0);
-    return constant(type_, to_bits(bits, DType::UInt64, "uniform"));
-  }
-
- private:
-  DType type_;
-  std::uint64_t sign_;
-};
 
 /// The upper 64 bits of `words * factor`.
 Ref multiply_high(const Ref& words, std::uint64_t factor) {

@@ -2,6 +2,8 @@
 
 #include "graph/ops/reduction.hpp"
 
+#include "graph/ops/folds.hpp"
+
 namespace fusemat::detail::ops {
 
 Reduction::Reduction(const Ref& source, const Over& over, std::string_view what)
@@ -17,7 +19,7 @@ Ref Reduction::fold(Fold how, Ref value, Mode mode) const {
   if (count_ == 0 && how != Fold::Sum && how != Fold::Product) {
     fail<ShapeError>(what_, "there is no answer over an empty axis of the shape {}", shape_text(value->shape));
   }
-  return reduce(how, std::move(value), axes_, mode, folded_);
+  return reduced(how, std::move(value), axes_, mode, folded_);
 }
 
 Ref Reduction::finish_with(const Number& value, DType type) const {
@@ -42,7 +44,7 @@ Ref running(Fold how, Ref source, AxisOrFlat axis, std::string_view what) {
   const FiniteCheck checked(what, source);
   const int along = axis_or_flatten(source, axis, what);
   const DType type = sum_type(source->type);
-  return checked(scan(how, cast_to(std::move(source), type), along, current_mode()));
+  return checked(scanned(how, cast_to(std::move(source), type), along, current_mode()));
 }
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include "fusemat/detail/evaluate.hpp"
 #include "fusemat/detail/ops/reduce.hpp"
+#include "graph/ops/folds.hpp"
 #include "graph/ops/steps.hpp"
 
 namespace fusemat::detail::ops {
@@ -40,14 +41,15 @@ Ref nonzero(Ref vector) {
   if (length == 0) return uniform_like(vector, DType::Int64, {0}, 0);
 
   const Ref mask = detach(cast_to(std::move(vector), DType::Bool));
-  const Ref running = scan(Fold::Sum, cast_to(mask, DType::Int64), 0, current_mode());
+  const Ref running = scanned(Fold::Sum, cast_to(mask, DType::Int64), 0, current_mode());
   evaluate(std::array{mask, running});
   const auto count = read_scalar<std::int64_t>(slice_of(running, 0, length - 1, 1));
 
   // Each position goes to the slot numbered by the true ones before it. The last to reach a slot is the true one, and
   // the false ones at the end reach a spare slot.
-  Ref slots = scatter(Fold::Replace, uniform_like(running, DType::Int64, {count + 1}, 0), running - mask, iota(length),
-                      0, "nonzero", current_mode());
+  static constexpr Indexing placing{"nonzero", true};
+  Ref slots = scattered(Fold::Replace, uniform_like(running, DType::Int64, {count + 1}, 0), running - mask,
+                        iota(length), 0, &placing, current_mode());
   return slice_of(std::move(slots), 0, 0, count);
 }
 

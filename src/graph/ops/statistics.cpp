@@ -1,5 +1,7 @@
-// The reductions that are compositions.
+// The reductions that are compositions. None overflows or underflows on the way to a result that fits.
 
+#include <bit>
+#include <cmath>
 #include <limits>
 
 #include "graph/ops/reduction.hpp"
@@ -29,18 +31,48 @@ Ref typical_element(const Ref& source, AxisSet axes) {
               step(Op::Minimum, step(Op::Maximum, first, last), sample(source, axes, 1)));
 }
 
-/// The sum of squared distances from the mean, in double and in one pass. Measuring from a typical element keeps the
-/// two sums from cancelling.
-Ref squared_deviations(const Reduction& reduction, const Ref& source) {
-  if (is_complex(source->type)) {
-    return squared_deviations(reduction, step(Op::Real, source)) +
-           squared_deviations(reduction, step(Op::Imag, source));
-  }
-  const Ref distance =
-      cast_to(source, DType::Float64) - cast_to(typical_element(source, reduction.axes()), DType::Float64);
+/// A sum of squares, in double: `total * unit * unit`.
+struct Squares {
+  Ref total;
+  Ref unit;  ///< null for 1
+
+  [[nodiscard]] Ref times_unit(Ref value) const { return unit ? std::move(value) * unit : value; }
+};
+
+/// `squares_of(x, scale)` for each real part x of `source`, added up. The squares of other types fit a double. Those of
+/// doubles are summed at three scales, in one pass, of which one is sure to suit.
+template <class SquaresOf>
+Squares squares_in_range(const Ref& source, const SquaresOf& squares_of) {
+  const auto at = [&](double scale) {
+    if (!is_complex(source->type)) return squares_of(source, scale);
+    return squares_of(step(Op::Real, source), scale) + squares_of(step(Op::Imag, source), scale);
+  };
+  const Ref plain = at(1);
+  if (real_type(source->type) != DType::Float64) return {plain, {}};
+
+  constexpr double up = 0x1p600;
+  const Ref fits = step(Op::IsFinite, plain);
+  const Ref is_tiny = step(Op::Less, plain, 0x1p-900);
+  const auto choose = [&](Term usual, Term if_huge, Term if_tiny) {
+    return step(Op::Where, fits, step(Op::Where, is_tiny, std::move(if_tiny), std::move(usual)), std::move(if_huge));
+  };
+  return {choose(plain, at(1 / up), at(up)), choose(1.0, up, 1 / up)};
+}
+
+Ref scaled(Ref value, double scale) {
+  value = cast_to(std::move(value), DType::Float64);
+  return scale == 1 ? value : std::move(value) * scale;
+}
+
+/// The sum of squared distances from the mean, in one pass. Measuring from a typical element keeps the two sums from
+/// cancelling.
+Ref squared_deviations(const Reduction& reduction, const Ref& x, double scale) {
+  // Huge elements shrink before they are subtracted, and tiny distances grow afterwards.
+  const double before = std::min(scale, 1.0);
+  const Ref distance = scaled(scaled(x, before) - scaled(typical_element(x, reduction.axes()), before), scale / before);
   const Ref total = reduction.fold(Fold::Sum, distance);
   const Ref squares = reduction.fold(Fold::Sum, distance * distance);
-  return step(Op::Maximum, squares - total * (total / reduction.count()), 0);
+  return squares - total * (total / reduction.count());
 }
 
 enum class Spread : bool { Variance, Deviation };
@@ -50,10 +82,23 @@ Ref spread(Spread kind, const Ref& source, const Over& over, std::string_view wh
   const DType type = real_type(mean_type(source->type));
   if (reduction.count() == 0) return reduction.finish_with(std::numeric_limits<double>::quiet_NaN(), type);
 
+  const Squares squares =
+      squares_in_range(source, [&](const Ref& x, double scale) { return squared_deviations(reduction, x, scale); });
   const double freedom = std::max(static_cast<double>(reduction.count()) - over.ddof, 0.0);
-  Ref result = squared_deviations(reduction, source) / freedom;
-  if (kind == Spread::Deviation) result = step(Op::Sqrt, std::move(result));
-  return reduction.finish(cast_to(std::move(result), type, current_mode()));
+  Ref result = step(Op::Maximum, squares.total, 0) / freedom;
+  result = kind == Spread::Deviation ? step(Op::Sqrt, std::move(result)) : squares.times_unit(std::move(result));
+  return reduction.finish(cast_to(squares.times_unit(std::move(result)), type, current_mode()));
+}
+
+/// Beside the plain sum goes one of elements so shrunk that it cannot overflow, which stands in if the first has.
+Ref real_mean(const Reduction& reduction, const Ref& x, Mode mode) {
+  const double unit = std::ldexp(2.0, std::bit_width(static_cast<std::uint64_t>(reduction.count())));
+  const Ref plain = reduction.fold(Fold::Sum, x);
+  const Ref fits = step(Op::IsFinite, plain);
+  const auto count = static_cast<double>(reduction.count());
+  Ref total = step(Op::Where, fits, plain, reduction.fold(Fold::Sum, x * (1 / unit)));
+  Ref divisor = step(Op::Where, fits, scalar(count, x->type, "mean"), count / unit);
+  return step_with(mode, Op::Divide, std::move(total), std::move(divisor));
 }
 
 Ref as_inexact(Ref source, DType (&type_for)(DType)) {
@@ -65,22 +110,28 @@ Ref as_inexact(Ref source, DType (&type_for)(DType)) {
 
 Ref mean(Ref source, const Over& over) {
   const Reduction reduction(source, over, "mean");
-  Ref total = reduction.fold(Fold::Sum, as_inexact(std::move(source), mean_type));
-  return reduction.finish(last_step(Op::Divide, std::move(total), reduction.count()));
+  const bool may_overflow = is_inexact(source->type);
+  const Ref x = as_inexact(std::move(source), mean_type);
+  if (!may_overflow) return reduction.finish(last_step(Op::Divide, reduction.fold(Fold::Sum, x), reduction.count()));
+  if (!is_complex(x->type)) return reduction.finish(real_mean(reduction, x, current_mode()));
+  const auto mean_of = [&](Op part) { return real_mean(reduction, step(part, x), inner_mode()); };
+  return reduction.finish(last_step(Op::MakeComplex, mean_of(Op::Real), mean_of(Op::Imag)));
 }
 
 // NOLINTBEGIN(performance-unnecessary-value-param): every reduction has one signature
 Ref var(Ref source, const Over& over) { return spread(Spread::Variance, source, over, "var"); }
 Ref stddev(Ref source, const Over& over) { return spread(Spread::Deviation, source, over, "stddev"); }
-// NOLINTEND(performance-unnecessary-value-param)
 
 Ref norm(Ref source, const Over& over) {
   const Reduction reduction(source, over, "norm");
-  const Ref x = as_inexact(std::move(source), mean_type);
-  const auto squared = [](const Ref& part) { return part * part; };
-  Ref squares = is_complex(x->type) ? squared(step(Op::Real, x)) + squared(step(Op::Imag, x)) : squared(x);
-  return reduction.finish(last_step(Op::Sqrt, reduction.fold(Fold::Sum, std::move(squares))));
+  const Squares squares = squares_in_range(source, [&](const Ref& part, double scale) {
+    const Ref x = scaled(part, scale);
+    return reduction.fold(Fold::Sum, x * x);
+  });
+  const DType type = real_type(mean_type(source->type));
+  return reduction.finish(cast_to(squares.times_unit(step(Op::Sqrt, squares.total)), type, current_mode()));
 }
+// NOLINTEND(performance-unnecessary-value-param)
 
 Ref logsumexp(Ref source, const Over& over) {
   const Reduction reduction(source, over, "logsumexp");
@@ -90,8 +141,11 @@ Ref logsumexp(Ref source, const Over& over) {
   // Subtracting an infinite maximum would turn it into NaN; left in place, it gives the right infinity.
   const Ref largest = reduction.fold_to_broadcast(Fold::Max, x);
   const Ref shift = step(Op::Where, step(Op::IsFinite, largest), largest, 0);
-  Ref total = reduction.fold_to_broadcast(Fold::Sum, step(Op::Exp, x - shift));
-  return reduction.finish(last_step(Op::Add, step(Op::Log, std::move(total)), shift));
+  // The largest element gives 1, which would swallow the digits of the others. So its like are counted apart.
+  const Ref is_largest = step(Op::Equal, x, shift);
+  Ref others = reduction.fold_to_broadcast(Fold::Sum, step(Op::Where, is_largest, 0, step(Op::Exp, x - shift)));
+  Ref ties = reduction.fold_to_broadcast(Fold::Sum, cast_to(is_largest, x->type)) - 1;
+  return reduction.finish(last_step(Op::Add, step(Op::Log1p, std::move(others) + std::move(ties)), shift));
 }
 
 Ref softmax(Ref source, const Over& over) {

@@ -32,15 +32,19 @@ struct Term {
 Ref step_in(Mode mode, Op op, std::span<Term> terms);
 
 template <class... Terms>
-Ref step(Op op, Terms&&... terms) {
+Ref step_with(Mode mode, Op op, Terms&&... terms) {
   std::array<Term, sizeof...(Terms)> list{std::forward<Terms>(terms)...};
-  return step_in(inner_mode(), op, list);
+  return step_in(mode, op, list);
+}
+
+template <class... Terms>
+Ref step(Op op, Terms&&... terms) {
+  return step_with(inner_mode(), op, std::forward<Terms>(terms)...);
 }
 
 template <class... Terms>
 Ref last_step(Op op, Terms&&... terms) {
-  std::array<Term, sizeof...(Terms)> list{std::forward<Terms>(terms)...};
-  return step_in(current_mode(), op, list);
+  return step_with(current_mode(), op, std::forward<Terms>(terms)...);
 }
 
 inline Ref operator+(Term a, Term b) { return step(Op::Add, std::move(a), std::move(b)); }
@@ -60,6 +64,9 @@ Picks whole_axes(int rank);
 
 /// `count` positions of one axis, from `start` on.
 Ref slice_of(Ref source, int axis, std::int64_t start, std::int64_t count);
+
+/// `source` with `before` and `after` more positions along `axis`, which hold `fill`.
+Ref padded_along(Ref source, int axis, std::int64_t before, std::int64_t after, const Number& fill);
 
 /// 0, 1, ..., count - 1 along `axis`, with `rank` axes of which the others have extent 1.
 Ref positions_along(int axis, int rank, std::int64_t count, std::optional<Device> device = {});

@@ -3,10 +3,14 @@
 #include "fusemat/detail/evaluate.hpp"
 #include "fusemat/detail/ops/arrange.hpp"
 #include "graph/ops/finite.hpp"
+#include "graph/ops/folds.hpp"
 #include "graph/ops/steps.hpp"
 
 namespace fusemat::detail::ops {
 namespace {
+
+constexpr Indexing taking{"take", false}, taking_along_axis{"take_along_axis", false};
+constexpr Indexing putting{"put", true}, putting_along_axis{"put_along_axis", true}, adding{"scatter_add", true};
 
 /// The indices of `take` or `put` in a line along `axis`, which makes them indices for `take_along_axis`.
 Ref lined_up(Ref indices, int axis, int rank) {
@@ -28,13 +32,14 @@ Dims addressed_shape(const Dims& array, const Dims& indices, int axis, const cha
   return shape;
 }
 
-Ref gather_along(Ref source, Ref indices, int axis, const char* what) {
-  const Dims shape = addressed_shape(source->shape, indices->shape, axis, what);
+Ref gather_along(Ref source, Ref indices, int axis, const Indexing& operation) {
+  const Dims shape = addressed_shape(source->shape, indices->shape, axis, operation.name);
   if (element_count(shape) == 0) return uniform_like(source, source->type, shape, false);
-  return gather(std::move(source), std::move(indices), axis, what, current_mode());
+  return gather(std::move(source), std::move(indices), axis, &operation, current_mode());
 }
 
-Ref scatter_along(Fold fold, Ref base, Ref indices, Ref values, int axis, const char* what) {
+Ref scatter_along(Fold fold, Ref base, Ref indices, Ref values, int axis, const Indexing& operation) {
+  const char* const what = operation.name;
   const Dims shape = addressed_shape(base->shape, indices->shape, axis, what);
   if (shape != replace_axis(base->shape, axis, {shape[axis]})) {
     fail<ShapeError>(what, "indices of the shape {} do not broadcast to the shape {} off axis {}",
@@ -45,22 +50,23 @@ Ref scatter_along(Fold fold, Ref base, Ref indices, Ref values, int axis, const 
   if (element_count(shape) == 0) return base;
   indices = detach(std::move(indices));
   if (fold == Fold::Replace)
-    return scatter(fold, std::move(base), std::move(indices), std::move(values), axis, what, current_mode());
+    return scattered(fold, std::move(base), std::move(indices), std::move(values), axis, &operation, current_mode());
 
   const FiniteCheck checked(what, base, values);
   const DType type = base->type;
-  Ref sums = scatter(fold, cast_to(std::move(base), widened(type)), std::move(indices),
-                     cast_to(std::move(values), widened(type)), axis, what, current_mode());
+  Ref sums = scattered(fold, cast_to(std::move(base), widened(type)), std::move(indices),
+                       cast_to(std::move(values), widened(type)), axis, &operation, current_mode());
   return checked(cast_to(std::move(sums), type, current_mode()));
 }
 
-Ref scatter_at(Fold fold, Ref base, Ref indices, Ref values, AxisOrFlat axis, const char* what) {
+Ref scatter_at(Fold fold, Ref base, Ref indices, Ref values, AxisOrFlat axis, const Indexing& operation) {
+  const char* const what = operation.name;
   const Dims whole = base->shape;
   const int along = axis_or_flatten(base, axis, what);
   values = broadcast_to(detach(std::move(values)), replace_axis(base->shape, along, indices->shape), what);
   values = reshape(std::move(values), replace_axis(base->shape, along, {element_count(indices->shape)}));
   indices = lined_up(std::move(indices), along, base->shape.size());
-  return reshape(scatter_along(fold, std::move(base), std::move(indices), std::move(values), along, what), whole);
+  return reshape(scatter_along(fold, std::move(base), std::move(indices), std::move(values), along, operation), whole);
 }
 
 }  // namespace
@@ -69,25 +75,26 @@ Ref take(Ref source, Ref indices, AxisOrFlat axis) {
   const int along = axis_or_flatten(source, axis, "take");
   const Dims shape = replace_axis(source->shape, along, indices->shape);
   indices = lined_up(std::move(indices), along, source->shape.size());
-  return reshape(gather_along(std::move(source), std::move(indices), along, "take"), shape);
+  return reshape(gather_along(std::move(source), std::move(indices), along, taking), shape);
 }
 
 Ref take_along_axis(Ref source, Ref indices, std::int64_t axis) {
   const int along = checked_axis(axis, source->shape, "take_along_axis");
-  return gather_along(std::move(source), std::move(indices), along, "take_along_axis");
+  return gather_along(std::move(source), std::move(indices), along, taking_along_axis);
 }
 
 Ref put(Ref base, Ref indices, Ref values, AxisOrFlat axis) {
-  return scatter_at(Fold::Replace, std::move(base), std::move(indices), std::move(values), axis, "put");
+  return scatter_at(Fold::Replace, std::move(base), std::move(indices), std::move(values), axis, putting);
 }
 
 Ref scatter_add(Ref base, Ref indices, Ref values, AxisOrFlat axis) {
-  return scatter_at(Fold::Sum, std::move(base), std::move(indices), std::move(values), axis, "scatter_add");
+  return scatter_at(Fold::Sum, std::move(base), std::move(indices), std::move(values), axis, adding);
 }
 
 Ref put_along_axis(Ref base, Ref indices, Ref values, std::int64_t axis) {
   const int along = checked_axis(axis, base->shape, "put_along_axis");
-  return scatter_along(Fold::Replace, std::move(base), std::move(indices), std::move(values), along, "put_along_axis");
+  return scatter_along(Fold::Replace, std::move(base), std::move(indices), std::move(values), along,
+                       putting_along_axis);
 }
 
 }  // namespace fusemat::detail::ops

@@ -1,0 +1,86 @@
+#include "jit/emit/scan.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "jit/emit/statements.hpp"
+
+namespace fusemat::jit {
+namespace {
+
+bool has_base(const Context& context, const Instruction& scan) {
+  return scan.fold == Fold::Sum && kind_of(scan.type) >= detail::Kind::Float && context.kernel.axes[scan.axis].looped;
+}
+
+/// The loops that a thread has a row for each point of.
+Loops rows_of(const Context& context, const Instruction& scan) {
+  return context.geometry.loops(scan.varies & ~axis_bits(scan.axis));
+}
+
+Expression base_of(const Context& context, Id scan) { return {"base_of_" + context.accumulators[scan]}; }
+
+}  // namespace
+
+bool is_scan_of_packs(const Kernel& kernel, const Instruction& instruction) {
+  if (instruction.code != Code::Scan) return false;
+  return kernel.axes[instruction.axis].threads * kernel.axes[instruction.axis].lanes > 1;
+}
+
+void declare_carry(Context& context, Id scan) {
+  const Instruction& instruction = context.kernel[scan];
+  const Loops rows = rows_of(context, instruction);
+  const std::string_view type = context.type_of(scan);
+  const std::string name = context.names.fresh("carry");
+  const std::string identity = fmt::format("{}::identity<{}>()", fold_type(instruction.fold), type);
+  context.geometry.declare(type, name, rows, identity);
+  if (has_base(context, instruction)) context.geometry.declare(type, "base_of_" + name, rows, identity);
+  context.accumulators[scan] = name + context.geometry.subscript(rows);
+}
+
+Expression scan_element(Context& context, Id scan) {
+  const Instruction& instruction = context.kernel[scan];
+  const Expression carry{context.accumulators[scan]};
+  context.text.line("{} = {};", carry.text, combined(instruction, carry, context[instruction.operands[0]]).text);
+  return has_base(context, instruction) ? combined(instruction, base_of(context, scan), carry) : carry;
+}
+
+void scan_packs(Context& context, Id scan, const Loops& loops) {
+  const Instruction& instruction = context.kernel[scan];
+  const Axis& axis = context.kernel.axes[instruction.axis];
+  const Loops rows = rows_of(context, instruction);
+  const std::string& name = context.names.value(scan);
+  const std::string arguments =
+      fmt::format("{}{}, {}", name, context.geometry.subscript(rows), context.accumulators[scan]);
+  const std::string fold = fold_type(instruction.fold);
+
+  context.geometry.open(rows, false);
+  if (axis.threads > 32) {
+    const int totals = context.kernel.block_threads() / 32 * axis.repeat;
+    context.scratch_bytes = std::max(context.scratch_bytes, totals * size_of(instruction.type));
+    context.text.line("fm::scan_block<{}, {}>({}, shared);", fold, axis.threads, arguments);
+  } else if (axis.threads > 1) {
+    context.text.line("fm::scan_warp<{}, {}>({});", fold, axis.threads, arguments);
+  } else {
+    context.text.line("fm::scan_thread<{}>({});", fold, arguments);
+  }
+  context.text.close(rows.size());
+  if (!has_base(context, instruction)) return;
+
+  const Expression element{name + context.geometry.subscript(loops)};
+  Loops points = loops;
+  std::erase_if(points, [&](Loop loop) { return context.geometry.extent(loop) == 1; });
+  context.geometry.open(points, true);
+  context.text.line("{} = {};", element.text, combined(instruction, base_of(context, scan), element).text);
+  context.text.close(points.size());
+}
+
+void end_turn_of_scan(Context& context, Id scan) {
+  if (!has_base(context, context.kernel[scan])) return;
+  const Loops rows = rows_of(context, context.kernel[scan]);
+  context.geometry.open(rows, true);
+  context.text.line("fm::settle({}, {});", base_of(context, scan).text, context.accumulators[scan]);
+  context.text.close(rows.size());
+}
+
+}  // namespace fusemat::jit
