@@ -152,6 +152,8 @@ class Lowering {
   }
 
   Id element(ValueId id, const Site& site) {
+    // A single value is in range wherever its user is, so one copy of it serves every guard.
+    if (graph_[id].size() == 1) return computed(id, {Position(graph_[id].shape.size())});
     if (site.offset && stages_.offsets.contains(id)) return neighbour(id, *site.offset);
     return computed(id, site);
   }
@@ -193,10 +195,7 @@ class Lowering {
   }
 
   Id broadcast(const Value& user, int k, const Site& site) {
-    const Value& source = graph_.operand(user, k);
-    // A single value is in range wherever its user is, so one copy of it serves every guard.
-    if (source.size() == 1) return element(user.operands[k], {Position(source.shape.size())});
-    return operand(user, k, site, broadcast_from(site.at, source.shape));
+    return operand(user, k, site, broadcast_from(site.at, graph_.operand(user, k).shape));
   }
 
   Id apply(const Value& value, const Site& site) {
