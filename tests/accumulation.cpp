@@ -155,6 +155,16 @@ TEST_CASE_TEMPLATE("a product overflows only if its result does", T, float, doub
         {-infinity<T>, std::numeric_limits<T>::quiet_NaN()});
 }
 
+TEST_CASE("a complex product overflows only if its result does") {
+  using Complex = std::complex<double>;
+  const Vector<Complex> seesaw =
+      tabulate<Complex>({400}, [](std::int64_t k) { return Complex(0, k % 2 ? 1e300 : 1e-300); });
+  Expect expect;
+  expect.near(prod(seesaw), Complex(1), 1e-12);
+  expect.near(cumprod(concatenate(seesaw(range(0, 3, 2)), seesaw(range(1, 4, 2))))(-1), Complex(1), 1e-12);
+  expect(prod(Vector<Complex>{{1, 1}, {2, 1}, {3, 1}}), Complex(0, 10));
+}
+
 TEST_CASE("equal factors do not all round the same way") {
   const Vector<float> rates = eval(fm::full(40000, 1.0001F));
   const long double exact = std::pow(static_cast<long double>(1.0001F), 40000);

@@ -207,8 +207,14 @@ TEST_CASE("real functions keep their error bounds and special values, wherever a
       Worst worst;
       for (std::size_t i = 0; i < first.size(); ++i) {
         const Real x = first[i].real();
-        if (function.op == Op::Lgamma && x > -24 && x < -2) continue;  // its zeros, where no bound holds
         const Value expected = rounded(function.exact(x, second[i].real()), type);
+        if (function.op == Op::Lgamma && x > -24 && x < -2 && std::abs(expected.real()) < 32) {
+          // Between its zeros it is a difference of logarithms of about this size, whose rounding errors remain.
+          const Real unit = type == DType::Float32 ? 0x1p-18 : 0x1p-47;
+          worst.note({static_cast<double>(std::abs(results[k][i].real() - expected.real()) / unit), x, second[i],
+                      results[k][i]});
+          continue;
+        }
         worst.note({ulps_between(results[k][i].real(), expected.real(), type), x, second[i], results[k][i]});
       }
       INFO(worst.describe(function.op, type));

@@ -27,9 +27,11 @@ struct Product {
 // ScaledProduct: of numbers re * 2^(700 im), where re is brought back between 2^-350 and 2^350 at each step
 struct ScaledProduct : fm::Product {
   __device__ static complex128 of(complex128 a, complex128 b) {
-    const double factor = a.re * b.re;
-    const bool is_huge = fm::abs(factor) > 0x1p350, is_tiny = fm::abs(factor) < 0x1p-350;
-    return {factor * (is_huge ? 0x1p-700 : is_tiny ? 0x1p700 : 1), a.im + b.im + (is_huge ? 1 : is_tiny ? -1 : 0.)};
+    const complex128 product{a.re * b.re, a.im + b.im};
+    const u32 exponent = u32(fm::bits_of(product.re) >> 52) & 0x7ff;
+    if (exponent - (1023 - 350) < 700) return product;
+    return exponent > 1023 ? complex128{product.re * 0x1p-700, product.im + 1}
+                           : complex128{product.re * 0x1p700, product.im - 1};
   }
 };
 

@@ -7,17 +7,16 @@ struct Workspace {
   alignas(16) u64 slots[Slots + 1][2];
 };
 
-// shuffled: a value of any type from another thread of the warp
+// shuffled: a value of any type from another thread of the warp; through a union it would go by way of memory
 template <class T, class Shuffle>
 __device__ inline T shuffled(T value, Shuffle shuffle) {
-  union {
-    u32 words[(sizeof(T) + 3) / 4];
-    T value;
-  } both{};
-  both.value = value;
+  constexpr int count = (sizeof(T) + 3) / 4;
+  u32 words[count] = {};
+  memcpy(words, &value, sizeof(T));
 #pragma unroll
-  for (u32& word : both.words) word = shuffle(word);
-  return both.value;
+  for (int k = 0; k < count; ++k) words[k] = shuffle(words[k]);
+  memcpy(&value, words, sizeof(T));
+  return value;
 }
 
 // from_partner: the value of the thread whose number differs from this one's in the bit `distance`

@@ -17,7 +17,7 @@ __device__ inline T scan_packs(fm::Pack<T, Lanes>& pack) {
 #pragma unroll
   for (int distance = 1; distance < Threads; distance *= 2) {
     const T other = fm::from_partner(total, distance);
-    if (threadIdx.x & distance) fm::continue_from<Fold>(other, pack);
+    fm::continue_from<Fold>(threadIdx.x & distance ? other : Fold::template identity<T>(), pack);
     total = Fold::of(other, total);
   }
   return total;

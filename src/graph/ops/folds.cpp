@@ -12,11 +12,6 @@ namespace {
 constexpr double scale = 0x1p700;
 constexpr double half_scale = 0x1p350;
 
-/// Regrouped, {2, 0.5, 2, 0.5, ...} would be infinity times 0, and equal factors would all round the same way.
-bool needs_scaling(Fold fold, const Ref& source) {
-  return fold == Fold::Product && kind_of(source->type) == Kind::Float;
-}
-
 Ref either_way(const Ref& goes_up, double up, const Ref& goes_down, double down, double neither) {
   return step(Op::Where, goes_up, up, step(Op::Where, goes_down, down, neither));
 }
@@ -38,6 +33,28 @@ Ref from_scaled(const Ref& pairs, DType type, Mode mode) {
   }
   return cast_to(std::move(x), type, mode);
 }
+
+/// The product of `source` by `fold_with(fold, terms, mode)`, of `length` factors each. As they are, regrouping would
+/// turn {2, 0.5, 2, 0.5, ...} into infinity times 0, and make equal factors all round the same way.
+template <class FoldWith>
+Ref product_of(const Ref& source, std::int64_t length, Mode mode, const FoldWith& fold_with) {
+  if (!is_inexact(source->type) || length <= 2) return fold_with(Fold::Product, source, mode);
+  const Mode inner = mode.as_inner();
+  if (!is_complex(source->type)) {
+    return from_scaled(fold_with(Fold::ScaledProduct, as_scaled(source), inner), source->type, mode);
+  }
+  // The plain product is exact more often, so magnitudes and directions are used only where it has gone astray.
+  const Ref z = cast_to(source, DType::Complex128);
+  const Ref plain = fold_with(Fold::Product, z, inner);
+  const Ref size = product_of(step(Op::Abs, z), length, inner, fold_with);
+  Ref agrees =
+      step(Op::LessEqual, step(Op::Abs, step(Op::Abs, plain) - size), size * (0x1p-48 * static_cast<double>(length)));
+  Ref stands = step(Op::LogicalOr, std::move(agrees), step(Op::LogicalNot, step(Op::IsFinite, size)));
+  Ref polar = size * fold_with(Fold::Product, step(Op::Sign, z), inner);
+  return cast_to(step(Op::Where, std::move(stands), plain, std::move(polar)), source->type, mode);
+}
+
+Ref in_chunks_or_whole(Fold fold, Ref source, int axis, Mode mode);
 
 /// How long the pieces of a scan should be for there to be enough of them to fill a device; 0 to leave it whole.
 std::int64_t scan_chunk(const Dims& shape, int axis) {
@@ -61,7 +78,7 @@ class ChunkedScan {
         chunk_(chunk),
         earlier_((source_->shape[axis] - 1) / chunk),
         chunks_(reshape(slice_of(source_, axis, 0, earlier_ * chunk), with_axis({earlier_, chunk}))),
-        ends_(scanned(fold, over_chunks(fold, chunks_), axis, inner_mode())) {}
+        ends_(in_chunks_or_whole(fold, over_chunks(fold, chunks_), axis, inner_mode())) {}
 
   [[nodiscard]] Ref result(Mode mode) const {
     const bool is_real_sum = fold_ == Fold::Sum && kind_of(source_->type) == Kind::Float;
@@ -94,12 +111,12 @@ class ChunkedScan {
   [[nodiscard]] Ref meeting_ends(const Ref& running, Mode mode) const {
     const Ref place = cast_to(positions_along(axis_ + 1, chunks_->shape.size(), chunk_), DType::Int32);
     const Ref end = spread(ends_, 0);
-    const auto held = [&](Mode in, const Ref& value, Op against_zero, Op limit) {
-      Ref last = over_chunks(Fold::Max, step(Op::Where, step(against_zero, chunks_, 0), place, 0));
-      Ref is_before = step(Op::Less, at_elements(place), spread(std::move(last), chunk_));
-      return step_with(in, Op::Where, std::move(is_before), value, step(limit, value, end));
+    const auto held = [&](Mode in, const Ref& value, Op against, Op past) {
+      Ref last = over_chunks(Fold::Max, step(against, chunks_, 0) * place);
+      Ref is_after = step(Op::GreaterEqual, at_elements(place), spread(std::move(last), chunk_));
+      return step_with(in, Op::Where, step(Op::LogicalAnd, std::move(is_after), step(past, value, end)), end, value);
     };
-    return held(mode, held(mode.as_inner(), running, Op::Less, Op::Fmin), Op::Greater, Op::Fmax);
+    return held(mode, held(mode.as_inner(), running, Op::Less, Op::Greater), Op::Greater, Op::Less);
   }
 
   Fold fold_;
@@ -111,23 +128,27 @@ class ChunkedScan {
   Ref ends_;              ///< the scan at the end of each
 };
 
-}  // namespace
-
-Ref reduced(Fold fold, Ref source, AxisSet axes, Mode mode, Folded folded) {
-  if (!needs_scaling(fold, source) || folded_count(source->shape, axes) <= 2) {
-    return reduce(fold, std::move(source), axes, mode, folded);
-  }
-  return from_scaled(reduce(Fold::ScaledProduct, as_scaled(source), axes, mode.as_inner(), folded), source->type, mode);
-}
-
-Ref scanned(Fold fold, Ref source, int axis, Mode mode) {
+Ref in_chunks_or_whole(Fold fold, Ref source, int axis, Mode mode) {
   if (source->shape[axis] == 1 || element_count(source->shape) == 0) return source;
-  if (needs_scaling(fold, source)) {
-    return from_scaled(scanned(Fold::ScaledProduct, as_scaled(source), axis, mode.as_inner()), source->type, mode);
-  }
   const std::int64_t chunk = scan_chunk(source->shape, axis);
   if (chunk == 0) return scan(fold, std::move(source), axis, mode);
   return ChunkedScan(fold, std::move(source), axis, chunk).result(mode);
+}
+
+}  // namespace
+
+Ref reduced(Fold fold, Ref source, AxisSet axes, Mode mode, Folded folded) {
+  const auto fold_with = [&](Fold how, Ref terms, Mode in) { return reduce(how, std::move(terms), axes, in, folded); };
+  if (fold != Fold::Product) return fold_with(fold, std::move(source), mode);
+  return product_of(source, folded_count(source->shape, axes), mode, fold_with);
+}
+
+Ref scanned(Fold fold, Ref source, int axis, Mode mode) {
+  const auto fold_with = [&](Fold how, Ref terms, Mode in) {
+    return in_chunks_or_whole(how, std::move(terms), axis, in);
+  };
+  if (fold != Fold::Product) return fold_with(fold, std::move(source), mode);
+  return product_of(source, source->shape[axis], mode, fold_with);
 }
 
 }  // namespace fusemat::detail::ops

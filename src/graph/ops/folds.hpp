@@ -6,7 +6,7 @@
 
 namespace fusemat::detail::ops {
 
-/// A real product overflows or underflows only if its result does.
+/// A floating-point product overflows or underflows only if its result does.
 Ref reduced(Fold fold, Ref source, AxisSet axes, Mode mode, Folded folded);
 
 /// Likewise. A real sum whose terms have one sign moves only that way, and stays where it is at a zero.

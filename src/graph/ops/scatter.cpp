@@ -48,8 +48,9 @@ Ref wide_sums(const Ref& base, const Places& places, const Ref& values, Mode mod
   return step_with(mode, Op::Add, step(Op::Real, pairs), step(Op::Imag, pairs));
 }
 
-/// For each index, a number from 1 up that only those of its place share; 0 if it is out of range. Any one of them may
-/// win the place. The memory for that is touched only where the indices point, so it needs no filling.
+/// For each index, a number that only those of its place share: 1 more than the position of whichever of them wins
+/// the place, or 0 if it is out of range. The memory for that is touched only where the indices point, so it needs no
+/// filling.
 Ref group_numbers(const Places& places, std::int64_t extent, Device device) {
   DType type = DType::UInt8;
   while (!fits(places.count(), type)) type = integer_type(false, 2 * static_cast<std::size_t>(size_of(type)));
@@ -59,12 +60,11 @@ Ref group_numbers(const Places& places, std::int64_t extent, Device device) {
   return places.read(places.write(Fold::Replace, std::move(ballot), cast_to(places.positions() + 1, type)));
 }
 
-/// `values`, with all that go to one place gathered in one of them, and zeros in the others.
-Ref grouped_sums(const Places& places, std::int64_t extent, const Ref& values, Device device) {
-  const Places groups{group_numbers(places, extent, device), places.axis, nullptr};
-  const Dims shape = replace_axis(values->shape, places.axis, {places.count() + 1});
+/// The sum of each group of `values`, at the position that its number stands for.
+Ref sums_of_groups(const Places& groups, const Ref& values) {
+  const Dims shape = replace_axis(values->shape, groups.axis, {groups.count() + 1});
   const Ref zeros = uniform_like(values, values->type, shape, std::complex(-0.0, -0.0));
-  return slice_of(wide_sums(zeros, groups, values, inner_mode()), places.axis, 1, places.count());
+  return slice_of(wide_sums(zeros, groups, values, inner_mode()), groups.axis, 1, groups.count());
 }
 
 }  // namespace
@@ -82,7 +82,9 @@ Ref scattered(Fold fold, Ref base, Ref indices, Ref values, int axis, const Inde
   } else if (is_inexact(base->type) && places.count() > most_plain_terms) {
     // A wide copy of the whole array costs no more than the values do, unless they are far fewer.
     if (2 * places.count() >= extent) return wide_sums(base, places, values, mode);
-    values = grouped_sums(places, extent, values, device);
+    const Places groups{group_numbers(places, extent, device), axis, nullptr};
+    values = sums_of_groups(groups, values);
+    mask = step(Op::Equal, groups.indices, places.positions() + 1);
   }
   return places.write(fold, std::move(base), std::move(values), mode, std::move(mask));
 }
