@@ -254,3 +254,38 @@ TEST_CASE("a chain of autos does not grow exponentially") {
   static_assert(decltype(total)::operations < 32);
   check(total, {1 << 18, -(1 << 19)});
 }
+
+TEST_CASE("a bound beyond an integer type is no error where it has no effect") {
+  const Vector<std::uint8_t> bytes{3, 250};
+  Expect expect;
+  expect(clip(bytes, 10, 1000), {10, 250});
+  expect(clip(bytes, -10, 100), {3, 100});
+  expect(clip(bytes, 300, 400.5F), {300, 300});
+  expect(clip(bytes, 300, Vector<int>{200, 400}), {200, 300});
+  expect(minimum(1000, bytes), {3, 250});
+  expect(maximum(-1, bytes), {3, 250});
+  expect(fmin(bytes, 256), {3, 250});
+  expect(fmax(bytes, -1), {3, 250});
+
+  const auto keeps_the_ends_of = [&]<class T>(T /*unused*/) {
+    const Vector<T> ends{std::numeric_limits<T>::min(), std::numeric_limits<T>::max()};
+    expect(clip(ends, INT64_MIN, UINT64_MAX), ends);
+    expect(min(max(ends, INT64_MIN), UINT64_MAX), ends);
+  };
+  std::apply(
+      [&](auto... each) { (keeps_the_ends_of(each), ...); },
+      std::tuple<std::int8_t, std::int16_t, int, std::int64_t, std::uint8_t, std::uint16_t, unsigned, std::uint64_t>{});
+}
+
+TEST_CASE("a bound that the result cannot hold is refused under the name that was written") {
+  const Vector<std::uint8_t> bytes{3, 250};
+  CHECK_REFUSED(ValueError, "clip: 300 is out of range for uint8", clip(bytes, 300, 400));
+  CHECK_REFUSED(ValueError, "clip: -1 is out of range for uint8", clip(bytes, -5, -1));
+  CHECK_REFUSED(ValueError, "min: -1 is", min(bytes, -1));
+  CHECK_REFUSED(ValueError, "max: 256 is", max(256, bytes));
+  CHECK_REFUSED(ValueError, "minimum: -1 is", minimum(bytes, -1));
+  CHECK_REFUSED(ValueError, "maximum: 256 is", maximum(bytes, 256));
+  CHECK_REFUSED(ValueError, "fmin: -1 is", fmin(bytes, -1));
+  CHECK_REFUSED(ValueError, "fmax: 256 is", fmax(bytes, 256));
+  CHECK_REFUSED(ShapeError, "clip: the shapes {2} and {3}", clip(bytes, 0, Vector<int>{1, 2, 3}));
+}

@@ -164,6 +164,16 @@ auto formula(As&&... operands) {
                                                   std::index_sequence_for<As...>{}, std::forward<As>(operands)...);
 }
 
+/// The same, for a function that errors should call `name`.
+template <Op op, class... As>
+auto formula_called(const char* name, As&&... operands) {
+  constexpr Signature types = checked_signature<op, operand_type<As>...>();
+  ops::Operation operation = ops::operation_here(op, types.compute, types.result);
+  operation.written_as = name;
+  return ExprFor<op, TypeOf<types.result>, As...>(operation, std::index_sequence_for<As...>{},
+                                                  std::forward<As>(operands)...);
+}
+
 }  // namespace detail
 }  // namespace fusemat
 

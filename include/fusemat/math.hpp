@@ -62,8 +62,6 @@ FUSEMAT_UNARY(lgamma, Lgamma)
 
 FUSEMAT_BINARY(minimum, Minimum)
 FUSEMAT_BINARY(maximum, Maximum)
-FUSEMAT_BINARY(min, Minimum)
-FUSEMAT_BINARY(max, Maximum)
 FUSEMAT_BINARY(fmin, Fmin)
 FUSEMAT_BINARY(fmax, Fmax)
 FUSEMAT_BINARY(fdim, Fdim)
@@ -79,14 +77,25 @@ FUSEMAT_BINARY(copysign, CopySign)
 FUSEMAT_BINARY(nextafter, NextAfter)
 FUSEMAT_BINARY(make_complex, MakeComplex)
 
+template <class A, class B>
+  requires detail::ArrayOperands<A, B>
+auto min(A&& a, B&& b) {
+  return detail::formula_called<detail::Op::Minimum>("min", std::forward<A>(a), std::forward<B>(b));
+}
+template <class A, class B>
+  requires detail::ArrayOperands<A, B>
+auto max(A&& a, B&& b) {
+  return detail::formula_called<detail::Op::Maximum>("max", std::forward<A>(a), std::forward<B>(b));
+}
+
 // Without these two, `std::min` and `std::max` would be the better match for arguments of one type.
 template <Expression E>
 auto min(const E& a, const E& b) {
-  return minimum(a, b);
+  return detail::formula_called<detail::Op::Minimum>("min", a, b);
 }
 template <Expression E>
 auto max(const E& a, const E& b) {
-  return maximum(a, b);
+  return detail::formula_called<detail::Op::Maximum>("max", a, b);
 }
 
 /// A scalar exponent of -1, 0, 0.5, 1, 2 or 3 selects `1 / x`, 1, `sqrt(x)`, `x`, `x * x` or `x * x * x`.
@@ -161,7 +170,16 @@ auto where(C&& condition, A&& a, B&& b) {
 
 template <Expression A, Operand Low, Operand High>
 auto clip(A&& a, Low&& low, High&& high) {
-  return minimum(maximum(std::forward<A>(a), std::forward<Low>(low)).as_inner(), std::forward<High>(high));
+  using namespace detail;
+  // Integers take the result's type from the start, so that `low` need only fit that.
+  constexpr DType own = checked_signature<Op::Maximum, operand_type<A>, operand_type<Low>>().result;
+  constexpr DType type =
+      is_inexact(own) ? own : common_type(Op::Minimum, std::array{OperandType{own}, operand_type<High>});
+  ops::Operation operation = ops::operation_here(Op::Maximum, type, type);
+  operation.written_as = "clip";
+  ExprFor<Op::Maximum, TypeOf<type>, A, Low> raised(operation, std::index_sequence<0, 1>{}, std::forward<A>(a),
+                                                    std::forward<Low>(low));
+  return formula_called<Op::Minimum>("clip", std::move(raised).as_inner(), std::forward<High>(high));
 }
 
 /// The complex numbers with these magnitudes and angles.

@@ -2,6 +2,7 @@
 
 #include <fmt/ranges.h>
 
+#include <cmath>
 #include <vector>
 
 #include "graph/ops/finite.hpp"
@@ -11,12 +12,19 @@ namespace fusemat::detail::ops {
 namespace {
 
 std::string_view name_of(const Operation& operation) {
+  if (operation.written_as != nullptr) return operation.written_as;
   return operation.function != nullptr ? operation.function->name : row(operation.op).name;
 }
 
 DType parameter_type(const Operation& operation, std::size_t position) {
   if (operation.function != nullptr) return operation.function->parameter_types[position];
   return operation.op == Op::Where && position == 0 ? DType::Bool : operation.compute;
+}
+
+/// Whether `op` is a minimum or a maximum that `bound` can never win, because it lies beyond the integer `type`.
+bool is_idle_bound(Op op, const Number& bound, DType type) {
+  if (op == Op::Minimum || op == Op::Fmin) return exact_integer(bound) > highest(type);
+  return (op == Op::Maximum || op == Op::Fmax) && exact_integer(bound) < lowest(type);
 }
 
 bool would_fit_matmul(Extents a, Extents b) {
@@ -86,8 +94,12 @@ void broadcast_operands(const Operation& operation, std::span<const Extents> ope
 
 Ref scalar_operand(const Operation& operation, std::size_t position, const Number& value) {
   DType type = parameter_type(operation, position);
-  // `bytes < 300` has an answer, though 300 is no byte.
+  // `bytes < 300` and `min(bytes, 300)` have answers, though 300 is no byte.
   if (is_comparison(operation.op) && is_integer(type) && !fits(exact_integer(value), type)) type = value.type;
+  if (is_integer(type) && is_idle_bound(operation.op, value, type)) {
+    // A floating-point number saturates on its way to an integer.
+    return scalar(std::copysign(HUGE_VAL, value.value.real()), type, name_of(operation));
+  }
   return scalar(value, type, name_of(operation));
 }
 

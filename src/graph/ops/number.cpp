@@ -10,11 +10,6 @@
 namespace fusemat::detail::ops {
 namespace {
 
-WideInteger highest(DType type) {
-  return (WideInteger{1} << (8 * size_of(type) - int{kind_of(type) == Kind::Signed})) - 1;
-}
-WideInteger lowest(DType type) { return kind_of(type) == Kind::Signed ? -highest(type) - 1 : 0; }
-
 /// Integers go straight to float, because by way of double they would round twice.
 float to_float(const Number& value) {
   if (kind_of(value.type) == Kind::Signed) return static_cast<float>(static_cast<std::int64_t>(value.integer));
@@ -42,7 +37,24 @@ WideInteger exact_integer(const Number& value) {
   return value.integer;
 }
 
+WideInteger highest(DType type) {
+  return (WideInteger{1} << (8 * size_of(type) - int{kind_of(type) == Kind::Signed})) - 1;
+}
+WideInteger lowest(DType type) { return kind_of(type) == Kind::Signed ? -highest(type) - 1 : 0; }
+
 bool fits(WideInteger value, DType type) { return value >= lowest(type) && value <= highest(type); }
+
+bool overflows(double value, DType type) {
+  const auto rounded = [&]() -> double {
+    switch (real_type(type)) {
+      case DType::Float16: return float16(value);
+      case DType::BFloat16: return bfloat16(value);
+      case DType::Float32: return static_cast<float>(value);
+      default: return value;
+    }
+  };
+  return std::isfinite(value) && std::isinf(rounded());
+}
 
 Bits to_bits(const Number& value, DType type, std::string_view what) {
   switch (type) {

@@ -44,6 +44,13 @@ __extension__ using WideInteger = __int128;
 /// The value of a bool or an integer.
 WideInteger exact_integer(const Number& value);
 
+/// The ends of an integer type.
+WideInteger lowest(DType type);
+WideInteger highest(DType type);
+
 bool fits(WideInteger value, DType type);
+
+/// Whether `value` is finite, but rounds to an infinity in the floating or complex `type`.
+bool overflows(double value, DType type);
 
 }  // namespace fusemat::detail::ops

@@ -27,7 +27,8 @@ struct Operation {
   bool check_finite = false;
   Power power = Power::General;
   const UserFunction* function = nullptr;
-  std::uint64_t serial = 0;  ///< which only copies of one formula share
+  std::uint64_t serial = 0;          ///< which only copies of one formula share
+  const char* written_as = nullptr;  ///< the name in errors, if it is not that of `op`
 };
 
 /// `op`, bound to the scopes that this thread is in.
@@ -45,7 +46,7 @@ Shape<Rank> result_shape(const Operation& operation, const std::array<Extents, C
   for (const Extents operand : operands) {
     if (operand.empty()) continue;
     are_alike = are_alike && operand.size() == Rank;
-    for (std::size_t axis = 0; axis < shape.size() && are_alike; ++axis) {
+    for (std::size_t axis = 0; axis != shape.size() && are_alike; ++axis) {
       if (is_first) shape[axis] = operand[axis];
       are_alike = shape[axis] == operand[axis];
     }
