@@ -9,6 +9,7 @@
 #include <sstream>
 
 #include "base/files.hpp"
+#include "graph/ops/rules.hpp"
 #include "io/npy_format.hpp"
 #include "support/data.hpp"
 
@@ -98,6 +99,53 @@ TEST_CASE_FIXTURE(Scratch, "loading converts as assignment does") {
   CHECK_THROWS_WITH_AS((void)(fm::load_npy<int, 1>(path)), doctest::Contains("float64, which do not convert to int32"),
                        fm::IoError);
   CHECK_THROWS_WITH_AS((void)(fm::load_npy<double, 2>(path)), doctest::Contains("{2} has rank 1, not 2"), fm::IoError);
+}
+
+TEST_CASE_FIXTURE(Scratch, "integers load as any integer type that holds them") {
+  using fm::detail::DType, fm::detail::ops::WideInteger;
+  const auto save = [&](DType type, WideInteger value) {
+    const auto bytes = static_cast<std::size_t>(size_of(type));
+    const std::string element(reinterpret_cast<const char*>(&value), bytes);
+    fm::write_file(path, fm::io::header_for(type, {3}) + std::string(bytes, '\0') + element + std::string(bytes, '\0'));
+  };
+  const std::array types{DType::Int8,  DType::Int16,  DType::Int32,  DType::Int64,
+                         DType::UInt8, DType::UInt16, DType::UInt32, DType::UInt64};
+  const auto ends_of = [](DType type) {
+    const WideInteger count = WideInteger{1} << (8 * size_of(type));
+    return kind_of(type) == fm::detail::Kind::Signed ? std::pair{-count / 2, count / 2 - 1}
+                                                     : std::pair{WideInteger{0}, count - 1};
+  };
+  for (const DType stored : types) {
+    for (const DType wanted : types) {
+      const auto [low, high] = ends_of(wanted);
+      for (const WideInteger value : {low - 1, low, high, high + 1}) {
+        if (value < ends_of(stored).first || value > ends_of(stored).second) continue;
+        save(stored, value);
+        if (value == low || value == high) {
+          CHECK(fm::detail::load_npy(path, wanted, 1)->type == wanted);
+        } else {
+          const std::string cause = fmt::format("it holds {}, which is out of range for {}", value, row(wanted).name);
+          CHECK_THROWS_WITH_AS(fm::detail::load_npy(path, wanted, 1), doctest::Contains(cause.c_str()), fm::IoError);
+        }
+      }
+    }
+  }
+  save(DType::Int64, 3000000000);
+  CHECK(fm::load_npy<unsigned, 1>(path).to_vector() == std::vector<unsigned>{0, 3000000000, 0});
+  save(DType::Int64, -128);
+  CHECK(fm::load_npy<std::int8_t, 1>(path).to_vector() == std::vector<std::int8_t>{0, -128, 0});
+  CHECK(refusal(npy_of(">i4", "(1,)", "\0\1\0\0"s)).find("it holds 65536") != std::string::npos);
+}
+
+TEST_CASE_FIXTURE(Scratch, "a finite number does not load as an infinity") {
+  fm::save_npy(path, fm::Vector<double>{INFINITY, NAN, -1e300});
+  CHECK_THROWS_WITH_AS((void)(fm::load_npy<float, 1>(path)), doctest::Contains("it holds -1e+300"), fm::IoError);
+  fm::save_npy(path, fm::Vector<std::complex<double>>{{1, 1e39}});
+  CHECK_THROWS_WITH_AS((void)(fm::load_npy<std::complex<float>, 1>(path)), doctest::Contains("1e+39"), fm::IoError);
+  fm::save_npy(path, fm::Vector<int>{65520});
+  CHECK_THROWS_WITH_AS((void)(fm::load_npy<fm::float16, 1>(path)), doctest::Contains("65520"), fm::IoError);
+  fm::save_npy(path, fm::Vector<double>{-INFINITY, 65519});
+  CHECK(cast<float>(fm::load_npy<fm::float16, 1>(path)).to_vector() == std::vector<float>{-INFINITY, 65504});
 }
 
 TEST_CASE_FIXTURE(Scratch, "bfloat16 is saved as float") {
@@ -201,4 +249,25 @@ TEST_CASE_FIXTURE(Scratch, "saving keeps a link a link, and a private file priva
   CHECK(fs::is_symlink(link));
   CHECK(fs::status(path).permissions() == private_file);
   CHECK(fm::load_npy<int, 1>(path).to_vector() == std::vector{1, 2});
+}
+
+TEST_CASE_FIXTURE(Scratch, "saving through links makes a target that is missing" * doctest::test_suite("host")) {
+  const fs::path here = folder.path();
+  const fm::Vector<int> values{1, 2};
+  fs::create_directories(here / "runs/last");
+  fs::create_directory_symlink("runs/last", here / "latest");
+  fs::create_symlink("latest/second", here / "first");
+  fs::create_symlink("../../a.npy", here / "runs/last/second");  // from where the link is, not from `latest`
+  fm::save_npy(here / "first", values);
+  CHECK(fs::is_symlink(here / "first"));
+  CHECK(fs::is_symlink(here / "runs/last/second"));
+  CHECK(fm::load_npy<int, 1>(path).to_vector() == std::vector{1, 2});
+
+  fs::create_symlink("loop", here / "loop");
+  fs::create_symlink("nowhere/b.npy", here / "astray");
+  CHECK_THROWS_WITH_AS(fm::save_npy(here / "loop", values), doctest::Contains("symbolic links"), fm::IoError);
+  CHECK_THROWS_WITH_AS(fm::save_npy(here / "astray", values), doctest::Contains("No such file"), fm::IoError);
+  CHECK(fs::is_symlink(here / "loop"));
+  CHECK(fs::is_symlink(here / "astray"));
+  CHECK(file_count() == 6);
 }

@@ -2,17 +2,56 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <boost/hana/for_each.hpp>
+#include <cmath>
+#include <cstring>
 #include <fstream>
 #include <random>
 
 #include "base/files.hpp"
 #include "fusemat/io.hpp"
+#include "graph/ops/rules.hpp"
 #include "io/npy_format.hpp"
 
 namespace fusemat::detail {
 namespace {
 
 namespace fs = std::filesystem;
+
+/// The least and the greatest of 0 and the finite numbers in `bytes`.
+template <class T>
+std::array<T, 2> finite_extremes(std::span<const char> bytes) {
+  T least = 0;
+  T greatest = 0;
+  for (std::size_t at = 0; at < bytes.size(); at += sizeof(T)) {
+    T number;
+    std::memcpy(&number, &bytes[at], sizeof(T));
+    if (!std::isfinite(number)) continue;
+    least = std::min(least, number);
+    greatest = std::max(greatest, number);
+  }
+  return {least, greatest};
+}
+
+/// Whether it would neither wrap around nor become an infinity.
+bool is_in_range(const Number& number, DType type) {
+  return is_integer(type) ? ops::fits(ops::exact_integer(number), type) : !ops::overflows(number.value.real(), type);
+}
+
+void require_in_range(std::span<const char> elements, DType stored, DType wanted) {
+  if (promote(stored, wanted) == wanted) return;
+  hana::for_each(element_types, [&](auto candidate) {
+    using T = typename decltype(candidate)::type;
+    if constexpr (std::is_arithmetic_v<T>) {
+      if (dtype_of<T> != real_type(stored)) return;
+      for (const T extreme : finite_extremes<T>(elements)) {
+        if (is_in_range(extreme, wanted)) continue;
+        throw IoError(fmt::format("it holds {}, which is out of range for {}; load it as {}", +extreme,
+                                  row(wanted).name, row(stored).name));
+      }
+    }
+  });
+}
 
 Ref read_array(const fs::path& path, DType type, int rank) {
   if (fs::is_directory(path)) throw IoError("it is a folder");
@@ -23,12 +62,13 @@ Ref read_array(const fs::path& path, DType type, int rank) {
   if (header.shape.size() != rank) {
     throw IoError(fmt::format("its shape {} has rank {}, not {}", to_string(header.shape), header.shape.size(), rank));
   }
-  if (!assignable({header.type}, type)) {
+  if (!adapts(header.type, type)) {
     throw IoError(fmt::format("its elements are {0}, which do not convert to {1}; load them as {0} and cast them",
                               row(header.type).name, row(type).name));
   }
 
   const std::vector<char> elements = io::read_elements(file, header);
+  require_in_range(elements, header.type, type);
   if (header.fortran_order) std::ranges::reverse(header.shape);
   Ref array = upload(header.type, header.shape, elements.data(), current_device());
   return ops::convert(header.fortran_order ? ops::transpose(std::move(array)) : std::move(array), type);
@@ -36,8 +76,9 @@ Ref read_array(const fs::path& path, DType type, int rank) {
 
 /// Writes a new file beside `path` and renames it, so that `path` is at every moment either the old or the new one.
 void replace_file(const fs::path& path, std::initializer_list<std::string_view> pieces) {
-  const fs::path target = fs::weakly_canonical(path);  // a link stays a link
-  const fs::file_status old = fs::status(target);
+  const fs::file_status old = fs::status(path);  // throws for a loop of links
+  fs::path target = path;                        // a link stays a link, even if its target has yet to be made
+  while (fs::is_symlink(target)) target = target.parent_path() / fs::read_symlink(target);
   if (fs::exists(old) && !fs::is_regular_file(old)) throw IoError("it is not a regular file");
   if (fs::exists(old) && access(target.c_str(), W_OK) != 0) throw IoError(last_system_error());
 
