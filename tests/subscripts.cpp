@@ -84,9 +84,11 @@ TEST_CASE("a write that does not fit changes nothing") {
   CHECK_REFUSED(ValueError, "-1 is out of range for uint8", m(0, 0) = -1);
   check(m, {{1, 2}});
 
-  auto stale = m(0);
-  m = Matrix<std::uint8_t>{{5}};
-  CHECK_REFUSED(ShapeError, "no longer has the shape {1, 2}", std::move(stale) = 0);
+  const auto shrink_then_write = [&](auto&& stale) {
+    m = Matrix<std::uint8_t>{{5}};
+    std::forward<decltype(stale)>(stale) = 0;
+  };
+  CHECK_REFUSED(ShapeError, "no longer has the shape {1, 2}", shrink_then_write(m(0)));
   check(m, {{5}});
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "fusemat/array_slice.hpp"
 #include "fusemat/detail/braces.hpp"
 #include "fusemat/detail/evaluate.hpp"
 #include "fusemat/detail/ops/arrange.hpp"
@@ -7,41 +8,6 @@
 #include "fusemat/span.hpp"
 
 namespace fusemat {
-
-/// `a(...)` of a non-const array. Assigned to in the statement that made it, it writes to the array; in every other use
-/// it is the value that those elements had then.
-template <class T, int Rank>
-class Slice : public ReadOnly<T, Rank, false> {
- public:
-  Slice(detail::Handle& array, const detail::ops::Selection& part)
-      : ReadOnly<T, Rank, false>(detail::view(array.ref(), part.shape, part.picks)), array_(&array), part_(part) {}
-  Slice(const Slice&) = default;
-  Slice(Slice&&) noexcept = default;
-  ~Slice() = default;
-
-  template <Operand A>
-  void operator=(A&& value) && {
-    std::move(*this).overwrite(detail::node_to_write<T, Rank>(std::forward<A>(value), "="), "=");
-  }
-  // NOLINTNEXTLINE(bugprone-unhandled-self-assignment): the value is taken before anything changes
-  void operator=(const Slice& value) && { std::move(*this).overwrite(value.node(), "="); }
-  template <class A>
-  void operator=(A&& /*unused*/) const& {
-    static_assert(detail::never<A>,
-                  "fusemat: a slice kept in auto is a copy, so this write would be lost; write a(...) = e in one "
-                  "statement, or declare fm::Array in place of auto");
-  }
-
-  void overwrite(detail::Ref value, std::string_view what) && {
-    this->let_go();  // with the old elements still held, the write could not reuse their memory
-    detail::ops::assign_part(*array_, part_, std::move(value), what);
-  }
-
- private:
-  detail::Handle* array_;
-  detail::ops::Selection part_;
-};
-
 namespace detail {
 
 /// What converts to an `Array` implicitly. Keeping to this lets functions overload on rank and on kind.
@@ -53,6 +19,8 @@ concept SameRankAndNeedsNoCast = Operand<A> && rank_of<A> == Rank && assignable(
 /// A row-major array with value semantics. Copies are O(1), and its elements are computed when they are first needed.
 template <class T, int Rank>
 class Array : public detail::Readable<Array<T, Rank>, T, Rank, false> {
+  using Omitted = detail::Omitted;
+
  public:
   /// An empty array; at rank 0, the number 0.
   Array() = default;
@@ -61,7 +29,7 @@ class Array : public detail::Readable<Array<T, Rank>, T, Rank, false> {
   ~Array() = default;
 
   /// As `Matrix<float> m{{1, 2}, {3, 4}}`.
-  Array(typename detail::NestedList<T, std::max(Rank, 1)>::type elements)
+  Array(detail::Braces<T, Rank> elements)
     requires(Rank > 0)
       : handle_(detail::BraceReader<T, Rank>::read(elements)) {}
 
@@ -74,10 +42,15 @@ class Array : public detail::Readable<Array<T, Rank>, T, Rank, false> {
     requires(!detail::SameRankAndNeedsNoCast<E, T, Rank>)
   explicit Array(E&& value) : handle_(whole(std::forward<E>(value))) {}
 
-  template <std::integral... Sizes>
-    requires(Rank > 0 && sizeof...(Sizes) > 0)
-  explicit Array(Sizes... /*unused*/) {
-    static_assert(detail::never<Sizes...>, "fusemat: no constructor takes a size; write zeros<T>({rows, cols})");
+  template <std::integral Size, Element... More>
+    requires(Rank == 1 || (Rank > 1 && (std::integral<More> && ...)))
+  explicit Array(Size /*unused*/, More... /*unused*/) {
+    static_assert(detail::never<Size>,
+                  "fusemat: no constructor takes a size; write zeros<T>({rows, cols}) or full(shape, value)");
+  }
+  template <class... None>
+  explicit Array(detail::AnyRange /*unused*/) {
+    detail::refuse_host_range<None...>();
   }
 
   /// Holds `node`, which has this type and rank and does not borrow.
@@ -96,16 +69,26 @@ class Array : public detail::Readable<Array<T, Rank>, T, Rank, false> {
     detail::ops::assign(handle_, whole(std::forward<A>(value)));
     return *this;
   }
+  template <class... None>
+  void operator=(detail::AnyRange /*unused*/) & {
+    detail::refuse_host_range<None...>();
+  }
   template <Operand A>
   void operator=(A&& /*unused*/) && {
     static_assert(detail::never<A>, "fusemat: a write to a temporary would be lost; write to a named array");
   }
 
   using detail::Readable<Array, T, Rank, false>::operator();
-  template <class... Indices>
-  [[nodiscard]] auto operator()(const Indices&... indices) & {
-    using Part = Slice<T, detail::subscripted_rank<Rank, Indices...>()>;
-    return Part(filled_handle(), detail::ops::select(extents(), detail::to_subscripts(indices...)));
+
+  /// A `Slice`. The subscripts are spelt out because no default argument can follow a pack, and only a default argument
+  /// makes a temporary that ends with the caller's statement.
+  template <class A = Omitted, class B = Omitted, class C = Omitted, class D = Omitted, class E = Omitted,
+            class F = Omitted, class G = Omitted, class H = Omitted, class I = Omitted, class J = Omitted>
+  [[nodiscard]] const Slice<T, detail::subscripted_rank<Rank, A, B, C, D, E, F, G, H, I, J>()> operator()(
+      const A& a = A(), const B& b = B(), const C& c = C(), const D& d = D(), const E& e = E(), const F& f = F(),
+      const G& g = G(), const H& h = H(), const I& i = I(), const J& j = J(), detail::Tie&& statement = {}) & {
+    const auto subscripts = detail::to_subscripts(a, b, c, d, e, f, g, h, i, j);
+    return {filled_handle(), detail::ops::select(extents(), subscripts), statement};
   }
 
   [[nodiscard]] Device device() const { return detail::device_of(node()); }

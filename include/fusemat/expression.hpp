@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include "fusemat/detail/mistake.hpp"
 #include "fusemat/detail/ops/access.hpp"
 #include "fusemat/detail/ops/elementwise.hpp"
 #include "fusemat/detail/promote.hpp"
@@ -80,6 +81,14 @@ Ref node_to_write(A&& value, std::string_view what) {
   return ops::convert(node_of(std::forward<A>(value), dtype_of<T>, what), dtype_of<T>);
 }
 
+/// A hidden copy to the device would be slow, so each place that might take a container says this.
+template <class... None>
+auto refuse_host_range() {
+  static_assert(never<None...>,
+                "fusemat: a container is not an array; write from_host(range) or from_host(range, shape), or if it "
+                "is a shape zeros<T>(shape)");
+}
+
 /// The shape, subscripts and reads of every expression. `Derived` provides `extents()` and `node()`.
 template <class Derived, class T, int Rank, bool Borrows>
 class Readable {
@@ -123,10 +132,20 @@ class Readable {
   }
 
   template <class Index>
+  auto operator()(std::initializer_list<Index> /*unused*/, ...) const& {
+    static_assert(never<Index>,
+                  "fusemat: braces are no subscript; write a(i, j), or take(a, Vector<int>{i, j}, axis(0))");
+  }
+  template <class Index>
   const Derived& operator[](const Index& /*unused*/) const {
     static_assert(never<Index>, "fusemat: subscripts go in parentheses; write a(i) or a(i, j)");
     return self();
   }
+
+  Advice<"fusemat: an array has no iterators; write for (auto x : to_host(a)), or for its rows a(i)"> begin() const =
+      delete;
+  Advice<"fusemat: an array has no iterators; write for (auto x : to_host(a)), or for its rows a(i)"> end() const =
+      delete;
 
   [[nodiscard]] T item() const& { return only_element(self().node()); }
   [[nodiscard]] T item() && { return only_element(moved().node()); }
@@ -167,7 +186,8 @@ class Readable {
   template <class U>
   static U converted(Ref node) {
     static_assert(Rank == 0 || !std::is_same_v<U, bool>,
-                  "fusemat: an array is neither true nor false; write all_of(a == b), any_of(mask) or allclose(a, b)");
+                  "fusemat: an array is neither true nor false; write all_of(a == b), any_of(mask) or allclose(a, b), "
+                  "and min(a, b), max(a, b) or clip(a, low, high) without std::");
     static_assert(!is_complex(dtype_of<T>) || is_complex(dtype_of<U>) || std::is_same_v<U, bool>,
                   "fusemat: this would drop the imaginary part; write real(z), abs(z) or z.item()");
     U result{};
@@ -229,9 +249,6 @@ class ReadOnly : public detail::Readable<ReadOnly<T, Rank, Borrows>, T, Rank, Bo
       return detail::or_empty<T, Rank>(held_.take());
     }
   }
-
- protected:
-  void let_go() { held_ = {}; }
 
  private:
   [[nodiscard]] const detail::Ref& ref() const {

@@ -17,7 +17,8 @@ template <class Target, class A>
 void write_to(Target&& target, A&& value, std::string_view what) {
   static_assert(Writable<Target>,
                 "fusemat: this write would be lost; write to a named, non-const array (declare fm::Array in place of "
-                "auto), to a slice of one in the same statement, or to a span of non-const elements");
+                "auto), to a slice of one in the same statement (not one that a function returned), or to a span of "
+                "non-const elements");
   if constexpr (Writable<Target>) {
     Ref node = node_to_write<ElementOf<Target>, rank_of<Target>>(std::forward<A>(value), what);
     std::forward<Target>(target).overwrite(std::move(node), what);
@@ -47,6 +48,22 @@ FUSEMAT_ARITHMETIC(^, ^=, BitXor)
 FUSEMAT_ARITHMETIC(<<, <<=, ShiftLeft)
 FUSEMAT_ARITHMETIC(>>, >>=, ShiftRight)
 #undef FUSEMAT_ARITHMETIC
+
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are operators
+#define FUSEMAT_STEP(symbol, compound)                    \
+  template <Expression Target>                            \
+  void operator symbol(Target&& target) {                 \
+    std::forward<Target>(target) compound 1;              \
+  }                                                       \
+  template <Expression Target>                            \
+  void operator symbol(Target&& target, int /*unused*/) { \
+    std::forward<Target>(target) compound 1;              \
+  }
+// NOLINTEND(bugprone-macro-parentheses)
+
+FUSEMAT_STEP(++, +=)
+FUSEMAT_STEP(--, -=)
+#undef FUSEMAT_STEP
 
 FUSEMAT_BINARY(operator==, Equal)
 FUSEMAT_BINARY(operator!=, NotEqual)

@@ -53,11 +53,12 @@ namespace detail {
 struct Subscript {
   enum class Form : std::uint8_t { Index, Slice, Inserted };
 
+  constexpr Subscript() = default;
   constexpr explicit Subscript(Extent position) : form(Form::Index), index(position.value) {}
-  constexpr explicit Subscript(const Range& positions) : form(Form::Slice), slice(positions) {}
+  constexpr explicit Subscript(const Range& positions) : slice(positions) {}
   constexpr explicit Subscript(NewAxis /*unused*/) : form(Form::Inserted) {}
 
-  Form form;
+  Form form = Form::Slice;
   std::int64_t index = 0;
   Range slice;
 };
@@ -80,9 +81,25 @@ constexpr Subscript to_subscript(const Index& index) {
   }
 }
 
+/// The default for a subscript that was not written.
+struct Omitted {
+  explicit Omitted() = default;
+};
+
 template <class... Indices>
-constexpr std::array<Subscript, sizeof...(Indices)> to_subscripts(const Indices&... indices) {
-  return {to_subscript(indices)...};
+inline constexpr int subscript_count = (0 + ... + int{!std::same_as<Indices, Omitted>});
+
+template <class Index>
+constexpr void append_subscript(Subscript*& end, const Index& index) {
+  if constexpr (!std::same_as<Index, Omitted>) *end++ = to_subscript(index);
+}
+
+template <class... Indices>
+constexpr auto to_subscripts(const Indices&... indices) {
+  std::array<Subscript, subscript_count<Indices...>> subscripts;
+  [[maybe_unused]] Subscript* end = subscripts.data();
+  (append_subscript(end, indices), ...);
+  return subscripts;
 }
 
 /// The rank of `a(indices...)`. Axes past the last subscript are taken whole.
@@ -90,7 +107,7 @@ template <int Rank, class... Indices>
 constexpr int subscripted_rank() {
   constexpr int inserted = (0 + ... + int{std::same_as<Indices, NewAxis>});
   constexpr int dropped = (0 + ... + int{std::integral<Indices>});
-  static_assert(int{sizeof...(Indices)} - inserted <= Rank,
+  static_assert(subscript_count<Indices...> - inserted <= Rank,
                 "fusemat: more subscripts than the array has axes; remove some, or add an axis with new_axis");
   return std::max(Rank + inserted - dropped, 0);
 }

@@ -2,6 +2,7 @@
 
 // Memory that belongs to someone else, as a source or a destination.
 
+#include "fusemat/detail/braces.hpp"
 #include "fusemat/expression.hpp"
 
 namespace fusemat {
@@ -26,8 +27,15 @@ struct Pitch {
 /// Rows that start this many bytes apart, as `cudaMallocPitch` gives them.
 constexpr Pitch pitch_bytes(Extent bytes) { return {bytes.value}; }
 
+namespace detail {
+
+template <class A>
+concept AnySpan = Expression<A> && requires(A& span) { span.strides(); };
+
+}  // namespace detail
+
 /// Borrows memory, like `std::span`. A formula over it reads the memory when it is assigned or read. Assignment writes
-/// the elements, and never makes the span refer to other memory. `T` is const for memory that is only read.
+/// the elements; only `swap` makes a span refer to other memory. `T` is const for memory that is only read.
 template <class T, int Rank>
 class Span : public detail::Readable<Span<T, Rank>, std::remove_const_t<T>, Rank, true> {
  public:
@@ -39,13 +47,36 @@ class Span : public detail::Readable<Span<T, Rank>, std::remove_const_t<T>, Rank
   ~Span() = default;
 
   template <Operand A>
-  const Span& operator=(A&& value) const {
-    static_assert(!std::is_const_v<T>,
-                  "fusemat: this span is read-only; make it from a non-const pointer, or write a.mutable_span()");
-    if constexpr (!std::is_const_v<T>) overwrite(detail::node_to_write<T, Rank>(std::forward<A>(value), "="), "=");
-    return *this;
+  const Span& operator=(A&& value) const&& {
+    return assigned(detail::node_to_write<std::remove_const_t<T>, Rank>(std::forward<A>(value), "="));
   }
-  const Span& operator=(const Span& value) const { return operator= <const Span&>(value); }
+  template <Operand A>
+    requires(!detail::AnySpan<A>)
+  const Span& operator=(A&& value) const& {
+    return std::move(*this) = std::forward<A>(value);
+  }
+  const Span& operator=(detail::Braces<std::remove_const_t<T>, Rank> elements) const&
+    requires(Rank > 0)
+  {
+    return assigned(detail::BraceReader<std::remove_const_t<T>, Rank>::read_onto(device(), elements));
+  }
+  template <class... None>
+  void operator=(detail::AnyRange /*unused*/) const& {
+    detail::refuse_host_range<None...>();
+  }
+
+  /// Containers and algorithms take `s = t` for a copy of the span itself, so it must not write the elements.
+  template <detail::AnySpan S>
+  void operator=(S&& /*unused*/) const& {
+    static_assert(detail::never<S>,
+                  "fusemat: a named span cannot be assigned a span; to copy the elements write s(all) = t, or at rank "
+                  "0 s() = t, and to make two spans change places swap(s, t) without std::");
+  }
+  void operator=(const Span& other) const& { operator= <const Span&>(other); }
+
+  /// The two change places, and no element moves.
+  template <class U, int R>
+  friend void swap(Span<U, R>& a, Span<U, R>& b) noexcept;
 
   /// A span of part of the same memory.
   template <class... Indices>
@@ -66,6 +97,9 @@ class Span : public detail::Readable<Span<T, Rank>, std::remove_const_t<T>, Rank
 
   [[nodiscard]] detail::Extents extents() const { return layout_.shape; }
   [[nodiscard]] detail::Ref node() const { return node_; }
+  [[nodiscard]] detail::ops::Footprint footprint(std::string_view what) const {
+    return detail::ops::footprint(layout_, what);
+  }
   void overwrite(detail::Ref value, std::string_view what) const
     requires(!std::is_const_v<T>)
   {
@@ -76,9 +110,22 @@ class Span : public detail::Readable<Span<T, Rank>, std::remove_const_t<T>, Rank
   template <class, int>
   friend class Span;
 
+  const Span& assigned(detail::Ref value) const {
+    static_assert(!std::is_const_v<T>,
+                  "fusemat: this span is read-only; make it from a non-const pointer, or write a.mutable_span()");
+    detail::ops::assign_through(layout_, std::move(value), "=");
+    return *this;
+  }
+
   detail::ops::Layout layout_;
   detail::Ref node_;
 };
+
+template <class T, int Rank>
+void swap(Span<T, Rank>& a, Span<T, Rank>& b) noexcept {
+  std::swap(a.layout_, b.layout_);
+  std::swap(a.node_, b.node_);
+}
 
 namespace detail {
 
@@ -96,7 +143,8 @@ Dims strides_for(const Dims& shape, DType type, const Spacing& spacing) {
     return ops::pitched_strides(shape, type, spacing.bytes);
   } else {
     static_assert(std::is_same_v<Spacing, Dense>,
-                  "fusemat: after the shape write strides(...) with one for each axis, or for rows pitch_bytes(n)");
+                  "fusemat: a shape goes in braces, and after it strides(...) with one for each axis, or for rows "
+                  "pitch_bytes(n)");
     return ops::dense_strides(shape);
   }
 }

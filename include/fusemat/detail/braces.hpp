@@ -19,15 +19,23 @@ struct NestedList<T, 0> {
   using type = T;
 };
 
+/// The lists that spell out an array of this rank. At rank 0, which has none, it is still a type.
+template <class T, int Rank>
+using Braces = typename NestedList<T, std::max(Rank, 1)>::type;
+
 /// Gathers the elements and the shape of nested lists.
 template <class T, int Rank>
 class BraceReader {
  public:
-  static Ref read(typename NestedList<T, Rank>::type lists) {
+  static Ref read(Braces<T, Rank> lists) {
     BraceReader reader;
     reader.add<0>(lists);
     while (reader.shape_.size() < Rank) reader.shape_.push_back(0);
     return ops::from_host(dtype_of<T>, reader.elements_.data(), std::ssize(reader.elements_), reader.shape_);
+  }
+  static Ref read_onto(Device device, Braces<T, Rank> lists) {
+    const UseDevice there{device};
+    return read(lists);
   }
 
  private:

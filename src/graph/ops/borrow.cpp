@@ -30,6 +30,13 @@ bool has_distinct_elements(const Layout& layout) {
   return true;
 }
 
+void require_writable(const Layout& layout, std::string_view what) {
+  if (element_count(layout.shape) > 0 && !has_distinct_elements(layout)) {
+    fail<ValueError>(what, "cannot write to a span whose axes overlap: the shape {} with the strides {}",
+                     shape_text(layout.shape), shape_text(layout.strides));
+  }
+}
+
 void require_usable_memory(const Layout& layout, std::string_view what) {
   require_valid(layout.shape, what);
   if (element_count(layout.shape) == 0) return;
@@ -91,28 +98,21 @@ Ref adopt(const Layout& layout, std::string_view what) {
 }
 
 Layout subscript(const Layout& layout, std::span<const Subscript> subscripts) {
-  const Selection part = select(layout.shape, subscripts);
-  Layout result{layout.type, part.shape, row_major_strides(part.shape), layout.memory, layout.device};
-  if (element_count(part.shape) == 0) return result;
+  const Footprint part = footprint(select(layout.shape, subscripts), layout.strides);
+  const Buffer first(layout.memory, layout.memory.get() + part.first * size_of(layout.type));
+  return {layout.type, part.shape, part.strides, first, layout.device};
+}
 
-  std::int64_t offset = 0;
-  for (int axis = 0; axis < layout.shape.size(); ++axis) {
-    const Pick& pick = part.picks[axis];
-    offset += pick.start * layout.strides[axis];
-    if (pick.axis >= 0) result.strides[pick.axis] = pick.step * layout.strides[axis];
-  }
-  result.memory = Buffer(layout.memory, layout.memory.get() + offset * size_of(layout.type));
-  return result;
+Footprint footprint(const Layout& layout, std::string_view what) {
+  require_writable(layout, what);
+  return {nullptr, std::bit_cast<std::intptr_t>(layout.memory.get()) / size_of(layout.type), layout.shape,
+          layout.strides};
 }
 
 void assign_through(const Layout& layout, Ref value, std::string_view what) {
   value = broadcast_to(std::move(value), layout.shape, what);
-  if (element_count(layout.shape) == 0) return;
-  if (!has_distinct_elements(layout)) {
-    fail<ValueError>(what, "cannot write to a span whose axes overlap: the shape {} with the strides {}",
-                     shape_text(layout.shape), shape_text(layout.strides));
-  }
-  write_through(borrow(layout), std::move(value), current_mode());
+  require_writable(layout, what);
+  if (element_count(layout.shape) > 0) write_through(borrow(layout), std::move(value), current_mode());
 }
 
 Device span_device() {

@@ -61,6 +61,23 @@ Selection select(Extents shape, std::span<const Subscript> subscripts) {
   return part;
 }
 
+Footprint footprint(const Selection& part, const Dims& strides) {
+  Footprint result{nullptr, 0, part.shape, row_major_strides(part.shape)};
+  if (element_count(part.shape) == 0) return result;
+  for (int axis = 0; axis < strides.size(); ++axis) {
+    const Pick& pick = part.picks[axis];
+    result.first += pick.start * strides[axis];
+    if (pick.axis >= 0) result.strides[pick.axis] = pick.step * strides[axis];
+  }
+  return result;
+}
+
+Footprint footprint(const Handle& array, const Selection& part) {
+  Footprint result = footprint(part, row_major_strides(part.whole));
+  result.array = &array;
+  return result;
+}
+
 Ref subscript(Ref source, std::span<const Subscript> subscripts) {
   const Selection part = select(source->shape, subscripts);
   return view(std::move(source), part.shape, part.picks);

@@ -38,6 +38,12 @@ void read(Ref value, void* elements);
 /// `target = value`. If this throws, `target` is as it was.
 void assign(Handle& target, Ref value);
 
+/// `array[part]`. Throws ShapeError if the array has taken another shape since `part` was selected.
+Ref part_of(const Handle& array, const Selection& part, std::string_view what);
+
+/// Throws the ValueError for a write to a slice after the statement that made it.
+[[noreturn]] void refuse_late_write(std::string_view what);
+
 /// `target[part] = value`, which broadcasts.
 void assign_part(Handle& target, const Selection& part, Ref value, std::string_view what);
 
@@ -66,6 +72,23 @@ Layout subscript(const Layout& layout, std::span<const Subscript> subscripts);
 
 /// Launches the write of `value`, which broadcasts, to the memory of `layout`.
 void assign_through(const Layout& layout, Ref value, std::string_view what);
+
+/// Where the elements of a part lie, counted in elements.
+struct Footprint {
+  const Handle* array;  ///< null for a span, whose elements count from address 0
+  std::int64_t first;
+  Dims shape;
+  Dims strides;
+};
+
+/// Of `part` within a whole that has these strides and starts at 0.
+Footprint footprint(const Selection& part, const Dims& strides);
+Footprint footprint(const Handle& array, const Selection& part);
+/// Throws ValueError if `layout` cannot be written.
+Footprint footprint(const Layout& layout, std::string_view what);
+
+/// Throws unless the two have one shape, and are either the same elements or have none in common.
+void require_exchangeable(const Footprint& a, const Footprint& b);
 
 /// The CUDA device that `device_span` refers to.
 Device span_device();
