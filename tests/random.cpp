@@ -166,9 +166,25 @@ TEST_CASE("a draw that is refused leaves the generator as it was") {
   CHECK_REFUSED(ValueError, "finite width in float32", rng.uniform<float>({1}, -3e38, 3e38));
   CHECK_REFUSED(ValueError, "uniform", rng.uniform<double>({1}, 0, NAN));
   CHECK_REFUSED(ValueError, "normal: the mean 0 and the deviation -1", rng.normal<float>({1}, 0, -1));
+  CHECK_REFUSED(ValueError, "must be finite in float16", rng.normal<float16>({1}, 1e6, 1));
+  CHECK_REFUSED(ValueError, "write normal(1000, 0, 1)", rng.normal<float>(0, 1, 1000));
+  CHECK_REFUSED(ValueError, "write normal(1, 0, 0.5)", rng.normal<double>(0U, 0.5, 1));
+  CHECK_REFUSED(ValueError, "write normal(1000, -3, 1)", rng.normal(-3, 1, 1e3));
+  CHECK_REFUSED(ValueError, "write uniform(1000, 0, 1)", rng.uniform(0, 1, 1000));
+  CHECK_REFUSED(ValueError, "write uniform(1000, -1, 1)", rng.uniform(-1, 1, 1000));
   CHECK_REFUSED(ValueError, "integers: from 3 up to 3", rng.integers<int>(3, 3, {1}));
   CHECK_REFUSED(ValueError, "out of range for uint8", rng.integers<std::uint8_t>(0, 257, {1}));
   CHECK_REFUSED(ShapeError, "negative extent", rng.normal<float>({-1}));
   CHECK_REFUSED(ShapeError, "negative extent", rng.permutation(-1));
   CHECK(rng.state() == RandomState{1, 0});
+}
+
+TEST_CASE("an empty draw is no mistake unless it ends with a count") {
+  Random rng{1};
+  CHECK(rng.normal(0).size() == 0);
+  CHECK(rng.normal(0, 0, 1).size() == 0);
+  CHECK(rng.normal(0, 0, 0.02).size() == 0);
+  CHECK(rng.normal({0}, 1, 1000).size() == 0);
+  CHECK(rng.uniform(Shape<1>{0}, -1, 1).size() == 0);
+  CHECK(rng.normal(3, 0.5).size() == 3);
 }

@@ -11,6 +11,7 @@ class Random {
  public:
   explicit Random(std::uint64_t seed) : state_{seed, 0} {}
   explicit Random(const RandomState& state) : state_(state) {}
+  explicit Random(detail::Advice<"fusemat: a generator needs a seed; write Random rng{42}"> = {}) = delete;
   // A copy would repeat the numbers of the original. Where that is wanted, write `Random{rng.state()}`.
   Random(const Random&) = delete;
   Random& operator=(const Random&) = delete;
@@ -21,6 +22,7 @@ class Random {
   /// Evenly spread, and strictly between `low` and `high` in their own type.
   template <class T = float, detail::ShapeLike S = Shape<0>>
   [[nodiscard]] auto uniform(const S& shape, double low = 0, double high = 1) {
+    if constexpr (std::integral<S>) detail::ops::require_shape_first(Extent(shape).value, low, high, "uniform");
     return Drawn<T, S>(detail::ops::uniform(state_, floating<T>(), detail::to_dims(shape), low, high));
   }
   template <class T = float, std::size_t Rank>
@@ -30,6 +32,7 @@ class Random {
 
   template <class T = float, detail::ShapeLike S = Shape<0>>
   [[nodiscard]] auto normal(const S& shape, double mean = 0, double stddev = 1) {
+    if constexpr (std::integral<S>) detail::ops::require_shape_first(Extent(shape).value, mean, stddev, "normal");
     return Drawn<T, S>(detail::ops::normal(state_, floating<T>(), detail::to_dims(shape), mean, stddev));
   }
   template <class T = float, std::size_t Rank>
@@ -72,7 +75,41 @@ class Random {
 
   [[nodiscard]] RandomState state() const { return state_; }
 
+  // NumPy's orders, and `normal(rows, cols)`, which would otherwise pass for a length and a mean.
+  template <class T = float, Element First, Element Second, class Last = std::initializer_list<Extent>>
+    requires(!std::integral<First> || !Element<Last>)
+  auto uniform(First /*unused*/, Second /*unused*/, const Last& /*unused*/) {
+    return refuse_order<T>();
+  }
+  template <class T = float, Element First, Element Second>
+    requires(!std::integral<First> || std::integral<Second>)
+  auto uniform(First /*unused*/, Second /*unused*/) {
+    return refuse_order<T>();
+  }
+  template <class T = float, Element First, Element Second, class Last = std::initializer_list<Extent>>
+    requires(!std::integral<First> || !Element<Last>)
+  auto normal(First /*unused*/, Second /*unused*/, const Last& /*unused*/) {
+    return refuse_order<T>();
+  }
+  template <class T = float, Element First, Element Second>
+    requires(!std::integral<First> || std::integral<Second>)
+  auto normal(First /*unused*/, Second /*unused*/) {
+    return refuse_order<T>();
+  }
+  template <class T = std::int64_t>
+  auto integers(detail::Anything /*unused*/, ...) {
+    static_assert(detail::never<T>,
+                  "fusemat: the shape comes after both integer bounds; write integers<T>(low, high, shape)");
+  }
+
  private:
+  template <class T>
+  static auto refuse_order() {
+    static_assert(detail::never<T>,
+                  "fusemat: the shape comes first, and then both parameters or neither; write uniform<T>({rows, cols}, "
+                  "low, high) or normal<T>({rows, cols}, mean, stddev)");
+  }
+
   template <class T, class S>
   using Drawn = Array<T, detail::shape_rank<S>>;
 

@@ -51,6 +51,15 @@ Ref numbers_below(RandomState& state, const Dims& shape, WideInteger count) {
 
 }  // namespace
 
+void require_shape_first(std::int64_t count, double second, double third, std::string_view what) {
+  const bool are_defaults = second == 0 && third == 1;
+  if (count > 0 || are_defaults || third < 1 || third != std::floor(third)) return;
+  fail<ValueError>(
+      what,
+      "the shape comes first, and here it is {1}; write {0}({3}, {1}, {2}), or for no numbers {0}({{0}}, {2}, {3})",
+      what, count, second, third);
+}
+
 Ref random_bits(RandomState& state, DType type, const Dims& shape) {
   return next_draw(state, Op::RandomBits, type, shape, current_mode());
 }
@@ -76,9 +85,10 @@ Ref uniform(RandomState& state, DType type, const Dims& shape, double low, doubl
 }
 
 Ref normal(RandomState& state, DType type, const Dims& shape, double mean, double stddev) {
-  if (!std::isfinite(mean) || !std::isfinite(stddev) || stddev < 0) {
-    fail<ValueError>("normal", "the mean {} and the deviation {} must be finite, and the deviation not negative", mean,
-                     stddev);
+  const FloatLadder ladder(type);
+  if (!ladder.holds(mean) || !ladder.holds(stddev) || stddev < 0) {
+    fail<ValueError>("normal", "the mean {} and the deviation {} must be finite in {}, and the deviation not negative",
+                     mean, stddev, row(type).name);
   }
   const bool standard = mean == 0 && stddev == 1;
   if (standard && !is_half(type)) return next_draw(state, Op::Normal, type, shape, current_mode());

@@ -19,6 +19,9 @@ struct RandomState {
 
 namespace detail::ops {
 
+/// Throws ValueError for three arguments that make more sense in NumPy's order: no elements, and then a count.
+void require_shape_first(std::int64_t count, double second, double third, std::string_view what);
+
 Ref random_bits(RandomState& state, DType type, const Dims& shape);
 Ref uniform(RandomState& state, DType type, const Dims& shape, double low, double high);
 Ref normal(RandomState& state, DType type, const Dims& shape, double mean, double stddev);
