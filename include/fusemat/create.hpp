@@ -45,6 +45,10 @@ template <class T, std::size_t Rank>
 [[nodiscard]] auto zeros(const detail::Braced<Rank>& shape) {
   return zeros<T>(detail::to_shape(shape));
 }
+template <class T, std::integral... More>
+[[nodiscard]] auto zeros(Extent first, Extent second, More... more) {
+  return zeros<T>({first, second, more...});
+}
 
 template <class T, detail::ShapeLike S = Shape<0>>
 [[nodiscard]] auto ones(const S& shape) {
@@ -53,6 +57,10 @@ template <class T, detail::ShapeLike S = Shape<0>>
 template <class T, std::size_t Rank>
 [[nodiscard]] auto ones(const detail::Braced<Rank>& shape) {
   return ones<T>(detail::to_shape(shape));
+}
+template <class T, std::integral... More>
+[[nodiscard]] auto ones(Extent first, Extent second, More... more) {
+  return ones<T>({first, second, more...});
 }
 
 /// With the shape and the device of `model`, and its type unless `T` is given.

@@ -2,6 +2,7 @@
 
 // The whole library, but for the optional headers that need another one (DLPack, Eigen, Thrust, MPI).
 
+#include "fusemat/advice.hpp"
 #include "fusemat/arrange.hpp"
 #include "fusemat/array.hpp"
 #include "fusemat/control.hpp"
@@ -22,4 +23,5 @@
 #include "fusemat/search.hpp"
 #include "fusemat/span.hpp"
 #include "fusemat/stats.hpp"
+#include "fusemat/swap.hpp"
 #include "fusemat/write.hpp"

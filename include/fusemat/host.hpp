@@ -74,14 +74,15 @@ template <Expression E>
 /// Copies a contiguous range to the current device before it returns. One extent may be -1.
 template <class R, detail::ShapeLike S = Shape<0>>
 [[nodiscard]] auto from_host(const R& elements, const S& shape) {
-  if constexpr (requires { std::data(elements); } && !Expression<R>) {
+  if constexpr (requires { requires Element<std::remove_cvref_t<decltype(*std::data(elements))>>; } && !Expression<R>) {
     using T = std::remove_cvref_t<decltype(*std::data(elements))>;
     return Array<T, detail::shape_rank<S>>(
         detail::ops::from_host(detail::dtype_of<T>, std::data(elements), std::ssize(elements), detail::to_dims(shape)));
   } else {
-    static_assert(detail::never<R>,
-                  "fusemat: from_host needs a contiguous range, such as std::vector (not of bool), std::array or "
-                  "std::span(pointer, count)");
+    static_assert(
+        detail::never<R>,
+        "fusemat: from_host needs a contiguous range of numbers, such as std::vector (not of bool), std::array or "
+        "std::span(pointer, count); put nested rows end to end, and write from_host(flat, {rows, cols})");
   }
 }
 template <class R, std::size_t Rank>

@@ -10,6 +10,7 @@
 
 #include "fusemat/array.hpp"
 #include "fusemat/detail/fmt.hpp"
+#include "fusemat/host.hpp"
 
 namespace fusemat {
 namespace detail {
@@ -23,13 +24,26 @@ using Printed = std::variant<bool, std::int64_t, std::uint64_t, float, double>;
 template <class T>
 using PrintedAs = TypeOf<std::is_same_v<T, bool> ? DType::Bool : real_type(sum_type(dtype_of<T>))>;
 
+std::string shape_to_text(Extents shape);
 std::string to_text(Ref array, const std::function<std::string(Printed)>& number_to_text);
 void print(std::ostream& stream, Ref array);
+
+/// A `Shape`, as text.
+struct PrintedShape {
+  template <std::size_t Rank>
+  PrintedShape(const Shape<Rank>& shape) : text(shape_to_text(shape)) {}
+
+  std::string text;
+};
+
+template <class H>
+concept AnyHostArray = std::same_as<H, HostArray<typename H::value_type, H::rank>>;
 
 }  // namespace detail
 
 /// Reads a file of this rank, in either byte order and either axis order, onto the current device. The elements convert
-/// as they would in an assignment. Throws IoError with the path and the cause.
+/// as they would in an assignment, but each must be in range, and then integers may change their sign. Throws IoError
+/// with the path and the cause.
 template <Element T, int Rank>
 [[nodiscard]] Array<T, Rank> load_npy(const std::filesystem::path& path) {
   return Array<T, Rank>(detail::load_npy(path, detail::dtype_of<T>, Rank));
@@ -48,7 +62,25 @@ std::ostream& operator<<(std::ostream& stream, const E& expression) {
   return stream;
 }
 
+template <detail::AnyHostArray H>
+std::ostream& operator<<(std::ostream& stream, const H& elements) {
+  return stream << host_span(elements.data(), elements.shape());
+}
+
+template <class CharTraits>
+std::basic_ostream<char, CharTraits>& operator<<(std::basic_ostream<char, CharTraits>& stream, Device device) {
+  return stream << to_string(device);
+}
+
 }  // namespace fusemat
+
+/// A `Shape` is a `std::array`, so lookup would not find this in `fusemat`. It needs a conversion, and so loses to any
+/// `<<` that a program has for `std::array`.
+template <class CharTraits>
+std::basic_ostream<char, CharTraits>& operator<<(std::basic_ostream<char, CharTraits>& stream,
+                                                 const fusemat::detail::PrintedShape& shape) {
+  return stream << shape.text;
+}
 
 template <>
 struct fmt::formatter<fusemat::Device> : formatter<string_view> {

@@ -141,6 +141,8 @@ class Typesetter {
 
 }  // namespace
 
+std::string shape_to_text(Extents shape) { return fmt::format("[{}]", fmt::join(shape, ", ")); }
+
 std::string to_text(Ref array, const NumberToText& number_to_text) {
   if (element_count(array->shape) == 0) return "[]";
   const DType type = array->type;

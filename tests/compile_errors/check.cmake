@@ -1,4 +1,4 @@
-# Compiles each mistake in mistakes.txt by itself. It must give just one error, which must hold the advice beside it.
+# Compiles each mistake in mistakes.txt by itself. It must fail, and every error must hold the advice beside it.
 
 cmake_minimum_required(VERSION 3.22)
 set(ENV{LC_ALL} C)
@@ -19,12 +19,18 @@ foreach(mistake IN LISTS mistakes)
   file(WRITE mistake.cpp "void mistake() { ${code} }\n")
   execute_process(COMMAND ${compile} -include setting.hpp -fsyntax-only mistake.cpp ERROR_VARIABLE output)
 
-  string(REGEX MATCHALL " error: " errors "${output}")
-  list(LENGTH errors count)
-  string(REGEX MATCH " error: [^\n]*" first "${output}")
-  string(FIND "${first}" "${advice}" position)
-  if(NOT count EQUAL 1 OR position EQUAL -1)
-    message(SEND_ERROR "`${code}` should give one error, with \"${advice}\", but gave ${count}:\n${output}")
+  # A list would be cut at each semicolon in the advice, so the errors are taken one at a time.
+  set(rest "${output}")
+  set(position -1)
+  while(rest MATCHES " error: ([^\n]*)(.*)")
+    set(rest "${CMAKE_MATCH_2}")
+    string(FIND "${CMAKE_MATCH_1}" "${advice}" position)
+    if(position EQUAL -1)
+      break()
+    endif()
+  endwhile()
+  if(position EQUAL -1)
+    message(SEND_ERROR "`${code}` should give only errors with \"${advice}\", but gave:\n${output}")
   endif()
 endforeach()
 file(REMOVE setting.hpp.gch)
