@@ -75,7 +75,7 @@ void exchange_halo(const Communicator& ranks, Array<T, Rank>& slab, Extent width
     if (!halo) return;
     std::array<Range, Rank> box{};
     box[static_cast<std::size_t>(halos.axis)] = layers;
-    std::apply(slab, box) = Array<T, Rank>(std::move(halo));
+    std::apply([&](const auto&... each) { slab(each...) = Array<T, Rank>(std::move(halo)); }, box);
   };
   fill(range(0, width.value), std::move(halos.before));
   fill(range(-width.value, none), std::move(halos.after));
