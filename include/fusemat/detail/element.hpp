@@ -34,7 +34,7 @@ constexpr DType integer_type(bool is_signed, std::size_t bytes) {
 /// The place of `T` in `element_types`, or past the end. `char` and `long long` go by their size and sign.
 template <class T>
 inline constexpr std::size_t element_index = hana::unpack(element_types, [](auto... types) {
-  if constexpr (std::is_integral_v<T> && !std::is_same_v<T, bool> && sizeof(T) <= 8) {
+  if constexpr (std::is_integral_v<T> && !std::is_same_v<T, bool> && requires { requires sizeof(T) <= 8; }) {
     return static_cast<std::size_t>(integer_type(std::is_signed_v<T>, sizeof(T)));
   } else {
     std::size_t index = 0;
