@@ -74,13 +74,16 @@ TEST_CASE("a slice can be handed on, or chosen, within its statement") {
   check(reshape(deep, -1), {0, 9});
 }
 
-TEST_CASE("a slice that is an operand lets go of the array") {
-  Matrix<float> m = counting<float>({256, 256});
-  reset_peak_bytes();
-  const std::int64_t before = stats().bytes_in_use;
-  m(3) = m(2) + m(1)(range(none, none, -1)), synchronize(m);  // in one statement, so that the slices still exist
-  CHECK(stats().peak_bytes - before < m.size());
-  check(m(3, 0), 1023);
+TEST_CASE("a slice that is an operand no longer counts as something that may be asked for") {
+  Matrix<int> m{{1, 2}, {3, 4}};
+  const auto handles_after = []<class Part>(Part&& part, auto use) {
+    const detail::Ref node = part.node();
+    (void)use(std::forward<Part>(part));
+    return node->handles.load();
+  };
+  CHECK(handles_after(m(0), [](const auto& part) { return part + 1; }) == 1);
+  CHECK(handles_after(m(0), []<class Part>(Part&& part) { return std::forward<Part>(part) + 1; }) == 0);
+  CHECK(handles_after(m(0), []<class Part>(Part&& part) { return std::forward<Part>(part)(1); }) == 0);
 }
 
 TEST_CASE("assignments chain, and pass on what was stored") {
