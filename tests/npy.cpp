@@ -138,13 +138,13 @@ TEST_CASE_FIXTURE(Scratch, "integers load as any integer type that holds them") 
 }
 
 TEST_CASE_FIXTURE(Scratch, "a finite number does not load as an infinity") {
-  fm::save_npy(path, fm::Vector<double>{INFINITY, NAN, -1e300});
+  fm::save_npy(path, fm::Vector<double>{HUGE_VAL, std::nan(""), -1e300});
   CHECK_THROWS_WITH_AS((void)(fm::load_npy<float, 1>(path)), doctest::Contains("it holds -1e+300"), fm::IoError);
   fm::save_npy(path, fm::Vector<std::complex<double>>{{1, 1e39}});
   CHECK_THROWS_WITH_AS((void)(fm::load_npy<std::complex<float>, 1>(path)), doctest::Contains("1e+39"), fm::IoError);
   fm::save_npy(path, fm::Vector<int>{65520});
   CHECK_THROWS_WITH_AS((void)(fm::load_npy<fm::float16, 1>(path)), doctest::Contains("65520"), fm::IoError);
-  fm::save_npy(path, fm::Vector<double>{-INFINITY, 65519});
+  fm::save_npy(path, fm::Vector<double>{-HUGE_VAL, 65519});
   CHECK(cast<float>(fm::load_npy<fm::float16, 1>(path)).to_vector() == std::vector<float>{-INFINITY, 65504});
 }
 

@@ -49,21 +49,22 @@ FUSEMAT_ARITHMETIC(<<, <<=, ShiftLeft)
 FUSEMAT_ARITHMETIC(>>, >>=, ShiftRight)
 #undef FUSEMAT_ARITHMETIC
 
-// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are operators
-#define FUSEMAT_STEP(symbol, compound)                    \
-  template <Expression Target>                            \
-  void operator symbol(Target&& target) {                 \
-    std::forward<Target>(target) compound 1;              \
-  }                                                       \
-  template <Expression Target>                            \
-  void operator symbol(Target&& target, int /*unused*/) { \
-    std::forward<Target>(target) compound 1;              \
-  }
-// NOLINTEND(bugprone-macro-parentheses)
-
-FUSEMAT_STEP(++, +=)
-FUSEMAT_STEP(--, -=)
-#undef FUSEMAT_STEP
+template <Expression Target>
+void operator++(Target&& target) {
+  std::forward<Target>(target) += 1;
+}
+template <Expression Target>
+void operator++(Target&& target, int /*unused*/) {
+  std::forward<Target>(target) += 1;
+}
+template <Expression Target>
+void operator--(Target&& target) {
+  std::forward<Target>(target) -= 1;
+}
+template <Expression Target>
+void operator--(Target&& target, int /*unused*/) {
+  std::forward<Target>(target) -= 1;
+}
 
 FUSEMAT_BINARY(operator==, Equal)
 FUSEMAT_BINARY(operator!=, NotEqual)
