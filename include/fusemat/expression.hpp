@@ -136,6 +136,13 @@ class Readable {
     static_assert(never<Index>,
                   "fusemat: braces are no subscript; write a(i, j), or take(a, Vector<int>{i, j}, axis(0))");
   }
+  /// For the message to those who write `std::exp(a)`. No array holds a long double, so little else asks for one.
+  template <std::same_as<long double> U>
+  operator U() const volatile {
+    static_assert(never<U>, "fusemat: std:: functions take no arrays; write exp(a), sqrt(a) and so on without std::");
+    return 0;
+  }
+
   template <class Index>
   const Derived& operator[](const Index& /*unused*/) const {
     static_assert(never<Index>, "fusemat: subscripts go in parentheses; write a(i) or a(i, j)");
