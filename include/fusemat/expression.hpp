@@ -166,6 +166,12 @@ class Readable {
     return converted<U>(moved().node());
   }
 
+  /// For `float s = sum(a)`. Being volatile, it loses to the two above wherever they may be used.
+  template <Element U,
+            class = Advice<"fusemat: reading a number waits for the device; write sum(a).item() or a(i).item()">>
+    requires(Rank == 0 && (std::floating_point<U> || (std::integral<T> && std::integral<U>)))
+  operator U() const volatile = delete;
+
   /// The elements in row-major order.
   [[nodiscard]] std::vector<T> to_vector() const& { return elements(self().node()); }
   [[nodiscard]] std::vector<T> to_vector() && { return elements(moved().node()); }
