@@ -53,6 +53,10 @@ class Array : public detail::Readable<Array<T, Rank>, T, Rank, false> {
     detail::refuse_host_range<None...>();
   }
 
+  template <class U, class = detail::Advice<"fusemat: a container is not an array; write from_host(range)">>
+    requires(Rank > 0)
+  Array(const std::vector<U>&) = delete;
+
   /// Holds `node`, which has this type and rank and does not borrow.
   explicit Array(detail::Ref node) : handle_(std::move(node)) {}
 
