@@ -89,9 +89,20 @@ auto refuse_host_range() {
                 "is a shape zeros<T>(shape)");
 }
 
+template <class T, bool IsNumber,
+          class = Advice<"fusemat: reading a number waits for the device; write sum(a).item() or a(i).item()">>
+struct NoPlainNumber {};
+
+/// For the message to those who write `float s = sum(a)`, `s += a(i)` or `std::sqrt(sum(a))`. Being volatile, this
+/// loses to the explicit conversions wherever they may be used.
+template <class T, class WhatToWrite>
+struct NoPlainNumber<T, true, WhatToWrite> {
+  operator T() const volatile = delete;
+};
+
 /// The shape, subscripts and reads of every expression. `Derived` provides `extents()` and `node()`.
 template <class Derived, class T, int Rank, bool Borrows>
-class Readable {
+class Readable : public NoPlainNumber<T, Rank == 0 && std::is_arithmetic_v<T>> {
   static_assert(Element<T>,
                 "fusemat: elements are bool, 8- to 64-bit integers, float16, bfloat16, float, double, "
                 "std::complex<float> or std::complex<double>");
@@ -136,12 +147,6 @@ class Readable {
     static_assert(never<Index>,
                   "fusemat: braces are no subscript; write a(i, j), or take(a, Vector<int>{i, j}, axis(0))");
   }
-  /// For the message to those who write `std::exp(a)`. No array holds a long double, so little else asks for one.
-  template <std::same_as<long double> U>
-  operator U() const volatile {
-    static_assert(never<U>, "fusemat: std:: functions take no arrays; write exp(a), sqrt(a) and so on without std::");
-    return 0;
-  }
 
   template <class Index>
   const Derived& operator[](const Index& /*unused*/) const {
@@ -166,11 +171,13 @@ class Readable {
     return converted<U>(moved().node());
   }
 
-  /// For `float s = sum(a)`. Being volatile, it loses to the two above wherever they may be used.
-  template <Element U,
-            class = Advice<"fusemat: reading a number waits for the device; write sum(a).item() or a(i).item()">>
-    requires(Rank == 0 && (std::floating_point<U> || (std::integral<T> && std::integral<U>)))
-  operator U() const volatile = delete;
+  /// For the message to those who write `std::exp(a)`. No array holds a long double, so little else asks for one.
+  template <std::same_as<long double> U>
+    requires(Rank > 0)
+  operator U() const volatile {
+    static_assert(never<U>, "fusemat: std:: functions take no arrays; write exp(a), sqrt(a) and so on without std::");
+    return 0;
+  }
 
   /// The elements in row-major order.
   [[nodiscard]] std::vector<T> to_vector() const& { return elements(self().node()); }

@@ -52,6 +52,9 @@ class FoldSplit {
       inner_.threads = power_of_two(gpu_.tiles(profile_.inner), threads / across.threads);
     }
     gpu_.deal_threads(threads / across.threads / inner_.threads);
+    // A mean and a deviation, with their rounding errors, come within a few registers of leaving room for one block.
+    if (profile_.reductions >= 4 && profile_.reductions <= 6 && is_light())
+      gpu_.split.resident_blocks = wide_block / threads;
     // With few columns one block gathers every part of every sum, so there must be few parts.
     const int few = profile_.reductions > 1 ? 2 : 4;
     spread(profile_.rows <= 256 ? few : 16);

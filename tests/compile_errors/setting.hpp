@@ -14,6 +14,7 @@ extern Vector<float> v;
 extern Vector<int> ints;
 extern Vector<bool> mask;
 extern Vector<std::complex<float>> z;
+extern float total;
 extern Random rng;
 extern Function<int(int)> custom;
 extern Span<float, 1> s, t;
