@@ -7,7 +7,7 @@ project(fusemat
 option(FUSEMAT_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(FUSEMAT_BUILD_EXAMPLES "Build the examples and the benchmark" ${PROJECT_IS_TOP_LEVEL})
 option(FUSEMAT_INSTALL "Add the install rules and the fusemat command" ${PROJECT_IS_TOP_LEVEL})
-option(FUSEMAT_WITH_CUDA "Build the CUDA device if the toolkit's headers are found" ON)
+option(FUSEMAT_WITH_CUDA "Build the CUDA device if a toolkit is found" ON)
 option(FUSEMAT_WARNINGS_AS_ERRORS "Treat warnings in fusemat's own code as errors" ${PROJECT_IS_TOP_LEVEL})
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
@@ -26,7 +26,7 @@ include(GNUInstallDirs)
 include(cmake/cuda.cmake)
 include(cmake/prelude.cmake)
 find_package(Boost 1.74 CONFIG REQUIRED)
-find_package(fmt 9 REQUIRED)
+find_package(fmt 8.1 REQUIRED)
 find_package(Threads REQUIRED)
 
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}" src/*.cpp jit/*.cpp)
@@ -40,9 +40,9 @@ add_library(fusemat_internals INTERFACE)
 target_include_directories(fusemat_internals INTERFACE "${PROJECT_SOURCE_DIR}/src" "${PROJECT_SOURCE_DIR}")
 target_compile_definitions(fusemat_internals INTERFACE FUSEMAT_HOST_COMPILER="${CMAKE_CXX_COMPILER}")
 if(FUSEMAT_HAVE_CUDA)
-  target_include_directories(fusemat_internals SYSTEM INTERFACE "${FUSEMAT_CUDA_INCLUDE_DIR}")
-  target_compile_definitions(fusemat_internals INTERFACE
-    FUSEMAT_HAVE_CUDA=1 FUSEMAT_CUDA_LIBRARY_DIR="${FUSEMAT_CUDA_LIBRARY_DIR}")
+  target_include_directories(fusemat_internals SYSTEM INTERFACE ${FUSEMAT_CUDA_HEADER_DIRS})
+  target_compile_definitions(fusemat_internals INTERFACE FUSEMAT_HAVE_CUDA=1
+    FUSEMAT_CUDA_LIBRARY_DIR="${FUSEMAT_CUDA_LIBRARY_DIR}" FUSEMAT_CUBLAS_LIBRARY_DIR="${FUSEMAT_CUBLAS_LIBRARY_DIR}")
 endif()
 
 add_library(fusemat ${library_sources})

@@ -1,9 +1,5 @@
 # Stand-ins for the CUDA driver, NVRTC and cuBLASLt, described in README.md.
 
-file(STRINGS "${FUSEMAT_CUDA_INCLUDE_DIR}/cuda.h" version_line REGEX "^#define CUDA_VERSION ")
-string(REGEX MATCH "[0-9]+" cuda_version "${version_line}")
-math(EXPR cuda_major "${cuda_version} / 1000")
-
 # Not the whole library: relinking with each change to it would empty the tests' kernel cache.
 add_library(stand_in_base OBJECT
   "${PROJECT_SOURCE_DIR}/src/base/files.cpp"
@@ -29,11 +25,11 @@ add_stand_in(cuda 1 blocks.cpp devices.cpp kernels.cpp memory.cpp streams.cpp)
 target_link_libraries(stand_in_cuda PRIVATE Boost::context)
 set_source_files_properties(blocks.cpp cublas_lt.cpp PROPERTIES COMPILE_OPTIONS -O2)
 
-add_stand_in(nvrtc ${cuda_major} nvrtc.cpp)
+add_stand_in(nvrtc ${FUSEMAT_CUDA_MAJOR} nvrtc.cpp)
 target_link_libraries(stand_in_nvrtc PRIVATE stand_in_cuda)
 # A new library file is a new compiler to the disk cache, as it must be when these change.
 file(GLOB kernel_headers *.h)
 set_target_properties(stand_in_nvrtc PROPERTIES LINK_DEPENDS "${kernel_headers}")
 
-add_stand_in(cublasLt ${cuda_major} cublas_lt.cpp)
+add_stand_in(cublasLt ${FUSEMAT_CUDA_MAJOR} cublas_lt.cpp)
 target_link_libraries(stand_in_cublasLt PRIVATE stand_in_cuda)
