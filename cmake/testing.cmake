@@ -2,6 +2,12 @@
 
 set(FUSEMAT_TEST_CACHE_DIR "${PROJECT_BINARY_DIR}/kernel-cache" CACHE PATH "Where the tests keep compiled kernels")
 
+find_package(doctest 2.4.8 REQUIRED)
+if(doctest_VERSION VERSION_LESS 2.4.9)
+  # As an option, which comes before the folders of imported targets.
+  target_compile_options(doctest::doctest INTERFACE "-I${PROJECT_SOURCE_DIR}/tests/old_doctest")
+endif()
+
 set(fusemat_test_devices cpu)
 if(FUSEMAT_HAVE_CUDA)
   find_package(Boost 1.74 CONFIG QUIET COMPONENTS context)

@@ -15,6 +15,14 @@
 namespace fusemat::io {
 namespace {
 
+/// The start of `text` in quotes, safe to print whatever bytes it holds.
+std::string excerpt(std::string_view text) {
+  std::string shown;
+  for (const unsigned char c : text.substr(0, 20))
+    shown += c >= ' ' && c <= '~' ? std::string(1, static_cast<char>(c)) : fmt::format("\\x{:02x}", c);
+  return '"' + shown + '"';
+}
+
 using detail::Dims, detail::DType, detail::Kind;
 
 constexpr std::string_view magic = "\x93NUMPY";
@@ -62,7 +70,7 @@ class HeaderParser {
       } else if (key == "shape") {
         shape = extents();
       } else {
-        throw IoError(fmt::format("its header has the unknown key {:?}", key.substr(0, 20)));
+        throw IoError(fmt::format("its header has the unknown key {}", excerpt(key)));
       }
     });
     if (!descr || !fortran_order || !shape) throw IoError("its header lacks 'descr', 'fortran_order' or 'shape'");
@@ -81,11 +89,11 @@ class HeaderParser {
     }
     if (code.starts_with('O')) throw IoError("its elements are pickled Python objects, not numbers");
     if (code.starts_with('U') || code.starts_with('S')) throw IoError("its elements are strings, not numbers");
-    throw IoError(fmt::format("its element type {:?} is not supported", code.substr(0, 20)));
+    throw IoError(fmt::format("its element type {} is not supported", excerpt(code)));
   }
 
   [[noreturn]] void fail(std::string_view expected) const {
-    throw IoError(fmt::format("its header is damaged: expected {} at {:?}", expected, rest_.substr(0, 20)));
+    throw IoError(fmt::format("its header is damaged: expected {} at {}", expected, excerpt(rest_)));
   }
 
   void skip_space() { rest_.remove_prefix(std::min(rest_.find_first_not_of(" \t\r\n"), rest_.size())); }
