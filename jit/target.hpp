@@ -15,6 +15,10 @@ struct Target {
   Dialect dialect = Dialect::Cpu;
   int multiprocessors = 1;
   int architecture = 0;  ///< that kernels are compiled for: 90 for sm_90; 0 on the CPU
+  /// The most blocks in a cluster: a power of two, and 1 if there are no clusters.
+  int cluster_blocks = architecture >= 90 ? 8 : 1;
+  /// The most bytes of arguments that a kernel may take.
+  int argument_bytes = 32764;
 
   [[nodiscard]] constexpr bool is_gpu() const { return dialect == Dialect::Cuda; }
   friend constexpr bool operator==(const Target&, const Target&) = default;

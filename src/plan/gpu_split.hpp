@@ -9,10 +9,7 @@ namespace fusemat::plan {
 inline constexpr int warp = 32;
 inline constexpr int block_threads = 256;
 inline constexpr int wide_block = 512;
-inline constexpr int cluster_blocks = 8;      ///< the most that every card with clusters allows
 inline constexpr int resident_elements = 32;  ///< of a row of floats, in one thread's registers
-
-constexpr bool has_clusters(const jit::Target& target) { return target.architecture >= 90; }
 
 /// A split in the making.
 struct GpuSplit {

@@ -16,7 +16,6 @@ constexpr std::int64_t cheap_cost = 32;
 constexpr std::int64_t remap_cost = 64;         // for all the indices at which a value is read
 constexpr std::int64_t launch_cost = 1 << 22;   // so much work in all takes less time than another launch
 constexpr std::int64_t cost_ceiling = 1 << 20;  // counting shared parts again grows exponentially
-constexpr int level_weight = 3 * detail::Window::weight_budget / 2;  // keeps arguments within CUDA's 32 KB
 
 constexpr int deepest = 400;       // lowering recurses along a chain of operands
 constexpr int nested_length = 32;  // the longest reduction that is unrolled inside a thread
@@ -32,8 +31,8 @@ struct Use {
 
 class Levels {
  public:
-  Levels(const Graph& graph, const jit::Target& target)
-      : graph_(graph), target_(target), readers_(find_readers(graph)), formulas_(graph.size()) {}
+  Levels(const Graph& graph, const jit::Target& target, int capacity)
+      : graph_(graph), target_(target), capacity_(capacity), readers_(find_readers(graph)), formulas_(graph.size()) {}
 
   std::vector<Formula> assign() && {
     for (ValueId id = 0; id < graph_.size(); ++id) {
@@ -103,7 +102,9 @@ class Levels {
     const Formula& formula = formulas_[id];
     if (formula.level < 0) return {};
     if (formula.opaque) return {formula.forced};
-    if (formula.depth >= deepest || (user.op == Op::Reduce && formula.passes >= most_passes)) return {Reason::TooLarge};
+    // A chain of cheap values is repeated in whichever level uses it, so only its depth bounds it.
+    if (formula.depth >= std::min(deepest, capacity_)) return {Reason::TooLarge};
+    if (user.op == Op::Reduce && formula.passes >= most_passes) return {Reason::TooLarge};
     if (!user.mode.fused && !value.mode.inner && formula.cost > load_cost && !detail::is_view(value.op)) {
       return {Reason::Unfused};
     }
@@ -180,7 +181,7 @@ class Levels {
   /// Moves `level` past those that are full, and says whether it had to.
   bool make_room(const Value& value, int& level) {
     const int first = level;
-    while (weights_[level] >= level_weight) ++level;
+    while (weights_[level] >= capacity_) ++level;
     weights_[level] += detail::weight_of(value.op) + (value.output ? 1 : 0);
     for (const ValueId operand : value.operands) weights_[level] += formulas_[operand].level < level ? 1 : 0;
     return level != first;
@@ -194,7 +195,7 @@ class Levels {
     if (formula.cheap) return true;
     // State stays early, or all the turns of a loop would gather in its last kernel and keep their inputs until then.
     const bool can_wait = value.users.size() == 1 && !value.assigned && formula.anchor == no_value &&
-                          !must_precede_a_write(id) && weights_[level] + formula.cost <= level_weight;
+                          !must_precede_a_write(id) && weights_[level] + formula.cost <= capacity_;
     if (can_wait) weights_[level] += formula.cost;
     return can_wait;
   }
@@ -300,6 +301,7 @@ class Levels {
 
   const Graph& graph_;
   const jit::Target& target_;
+  int capacity_;
   std::vector<Readers> readers_;
   std::vector<Formula> formulas_;
   std::map<int, std::int64_t> weights_;  ///< of each level
@@ -308,8 +310,8 @@ class Levels {
 
 }  // namespace
 
-std::vector<Formula> assign_levels(const Graph& graph, const jit::Target& target) {
-  return Levels(graph, target).assign();
+std::vector<Formula> assign_levels(const Graph& graph, const jit::Target& target, int capacity) {
+  return Levels(graph, target, capacity).assign();
 }
 
 }  // namespace fusemat::plan

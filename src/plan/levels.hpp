@@ -34,6 +34,6 @@ struct Formula {
 };
 
 /// One forward pass: a value's level is the highest of its operands', plus one for those that it has to load.
-std::vector<Formula> assign_levels(const Graph& graph, const jit::Target& target);
+std::vector<Formula> assign_levels(const Graph& graph, const jit::Target& target, int capacity);
 
 }  // namespace fusemat::plan

@@ -102,8 +102,8 @@ class Grouping {
 
 }  // namespace
 
-Partition partition(const Graph& graph, const jit::Target& target) {
-  const std::vector<Formula> formulas = assign_levels(graph, target);
+Partition partition(const Graph& graph, const jit::Target& target, int capacity) {
+  const std::vector<Formula> formulas = assign_levels(graph, target, capacity);
   Partition result;
   for (const Formula& formula : formulas) result.levels.push_back(formula.level);
   result.reasons = choose_stored(graph, formulas);

@@ -51,6 +51,7 @@ struct Partition {
 };
 
 /// A kernel is a level and a domain. Kernels of one level never depend on each other, so no cycle can form.
-Partition partition(const Graph& graph, const jit::Target& target);
+/// `capacity` is the weight of the values that a level holds; at 1, each operation has a kernel of its own.
+Partition partition(const Graph& graph, const jit::Target& target, int capacity);
 
 }  // namespace fusemat::plan

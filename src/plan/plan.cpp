@@ -1,6 +1,13 @@
 #include "plan/plan.hpp"
 
+#include <fmt/format.h>
+
 #include <numeric>
+#include <utility>
+
+#include "fusemat/error.hpp"
+#include "graph/window.hpp"
+#include "jit/emit/emit.hpp"
 
 namespace fusemat::plan {
 namespace {
@@ -41,6 +48,36 @@ Step product_step(const Graph& graph, ValueId id) {
   for (const ValueId operand : product.operands) step.bytes_read += graph[operand].bytes();
   step.bytes_written = product.bytes();
   return step;
+}
+
+/// Fills in the steps of `parts`, up to the first kernel that takes too many bytes of arguments. Returns those, or 0.
+std::size_t try_steps(Plan& plan, const Partition& parts, const jit::Target& target, std::int64_t index_limit) {
+  plan.reasons = parts.reasons;
+  plan.steps.clear();
+  for (const Group& group : parts.groups) {
+    const ValueId first = group.outputs.front();
+    if (plan.graph[first].op == Op::Matmul) {
+      plan.steps.push_back(product_step(plan.graph, first));
+      continue;
+    }
+    plan.steps.push_back(kernel_step(plan.graph, lower(plan.graph, parts, group), target, index_limit));
+    const std::size_t bytes = jit::argument_layout(std::get<KernelCall>(plan.steps.back().call).kernel).bytes;
+    if (std::cmp_greater(bytes, target.argument_bytes)) return bytes;
+  }
+  return 0;
+}
+
+/// A kernel's arguments are known only once it is lowered, since each position at which a value is read has strides
+/// and offsets of its own. So levels shrink until every kernel fits, at worst to one operation each.
+void choose_steps(Plan& plan, const jit::Target& target, std::int64_t index_limit) {
+  std::size_t too_many = 0;
+  for (int capacity = 3 * detail::Window::weight_budget / 2; capacity > 0; capacity /= 2) {
+    too_many = try_steps(plan, partition(plan.graph, target, capacity), target, index_limit);
+    if (too_many == 0) return;
+  }
+  throw ValueError(fmt::format("{} alone needs {} bytes of arguments, and a kernel on this device can have at most {}",
+                               jit::name_of(std::get<KernelCall>(plan.steps.back().call).kernel), too_many,
+                               target.argument_bytes));
 }
 
 /// The array that `step` writes part of, if it runs in place.
@@ -101,14 +138,7 @@ Plan make_plan(Key key, const jit::Target& target) {
   simplify(plan.graph);
   if (target.is_gpu()) leave_totals_in_parts(plan.graph);
 
-  const Partition parts = partition(plan.graph, target);
-  plan.reasons = parts.reasons;
-  for (const Group& group : parts.groups) {
-    const ValueId first = group.outputs.front();
-    plan.steps.push_back(plan.graph[first].op == Op::Matmul ? product_step(plan.graph, first)
-                                                            : kernel_step(plan.graph, lower(plan.graph, parts, group),
-                                                                          target, decoded.narrow_index_limit));
-  }
+  choose_steps(plan, target, decoded.narrow_index_limit);
   find_lifetimes(plan);
   insert_copies(plan, target, decoded.narrow_index_limit);
   find_lifetimes(plan);

@@ -60,7 +60,7 @@ bool stays_in_block(const Frame& frame, const jit::Target& target) {
   if (!frame.runs.back().folded) return frame.rows() >= (target.is_gpu() ? 256 * target.multiprocessors : 4096);
   if (frame.length() <= block_elements) return true;
   if (!target.is_gpu()) return frame.rows() >= 16;
-  return frame.rows() * (has_clusters(target) ? cluster_blocks : 1) >= std::max(16, 2 * target.multiprocessors);
+  return frame.rows() * target.cluster_blocks >= std::max(16, 2 * target.multiprocessors);
 }
 
 bool suits_sweep(const Dims& shape, const jit::Target& target) {

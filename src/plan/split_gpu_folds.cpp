@@ -14,7 +14,7 @@ class FoldSplit {
   void rows() {
     inner_.lanes = gpu_.lanes_for(profile_.inner);
     const bool fills_device = gpu_.has_rows(4);
-    const bool may_cluster = profile_.feeds_back && !profile_.scans && has_clusters(gpu_.target);
+    const bool may_cluster = profile_.feeds_back && !profile_.scans && cluster_blocks() > 1;
     // The elements that a thread can hold, and that it does best with. Few rows take more threads, to finish sooner.
     const int limit = gpu_.is_heavy() ? inner_.lanes : resident_elements;
     const std::int64_t most = std::clamp(2 * resident_elements / profile_.row_words, inner_.lanes, limit);
@@ -26,7 +26,7 @@ class FoldSplit {
     } else if (length_ <= most * (profile_.feeds_back || !fills_device ? wide_block : block_threads / 2)) {
       const int threads = power_of_two(ceil_div(length_, usual), wide_block);
       hold(length_, std::max(threads, profile_.outer.empty() ? block_threads : warp));
-    } else if (may_cluster && length_ <= most_in_cluster * wide_block * cluster_blocks) {
+    } else if (may_cluster && length_ <= most_in_cluster * wide_block * cluster_blocks()) {
       return rows_in_clusters(most_in_cluster);
     } else {
       return long_rows(may_cluster);
@@ -81,6 +81,8 @@ class FoldSplit {
   }
 
  private:
+  [[nodiscard]] int cluster_blocks() const { return gpu_.target.cluster_blocks; }
+
   /// So little arithmetic that a thread needs few registers beside those for its part of the row.
   [[nodiscard]] bool is_light() const { return profile_.weight <= 64; }
 
@@ -101,7 +103,7 @@ class FoldSplit {
   // Blocks that wait for each other leave memory idle, so as many must fit a multiprocessor as can without spilling.
   // Softmax of rows of 2^17 takes 211 us with two blocks of 256 threads, 216 with two of 512 and 226 with three of 128.
   void rows_in_clusters(std::int64_t most) {
-    const int blocks = std::max(2, power_of_two(ceil_div(length_, most * block_threads), cluster_blocks));
+    const int blocks = std::max(2, power_of_two(ceil_div(length_, most * block_threads), cluster_blocks()));
     const std::int64_t share = ceil_div(length_, blocks);
     hold(share, share <= most * block_threads ? block_threads : wide_block);
     inner_.blocks = Axis::Blocks::Cluster;
@@ -115,9 +117,9 @@ class FoldSplit {
     inner_.threads = profile_.feeds_back ? wide_block : block_threads;
     if (!gpu_.is_heavy()) inner_.repeat = std::max(1, (is_small ? 2 : 16) / inner_.lanes);
     if (!may_cluster) return spread(profile_.draws ? 64 : 32);  // several waves, so that the last one matters little
-    loop_over(inner_, ceil_div(length_, cluster_blocks));
+    loop_over(inner_, ceil_div(length_, cluster_blocks()));
     inner_.blocks = Axis::Blocks::Cluster;
-    inner_.count = {cluster_blocks};
+    inner_.count = {cluster_blocks()};
   }
 
   /// Cuts the inner axis so that each multiprocessor gets about `blocks_each`, if its results allow that.
