@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 
 namespace fusemat::jit {
 
@@ -12,5 +13,9 @@ struct Source {
   std::string entry;
   std::string text;
 };
+
+/// Begins a comment in PTX at a place that must be unreachable. If the comment survives the optimiser, the kernel is
+/// refused with the rest of its line.
+inline constexpr std::string_view refusal_marker = "// fusemat refuses: ";
 
 }  // namespace fusemat::jit

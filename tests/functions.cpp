@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include "base/files.hpp"
+#include "support/child.hpp"
 #include "support/expect.hpp"
 
 using namespace fusemat;
@@ -69,4 +71,39 @@ TEST_CASE("an error in a Function's body names the function and the line") {
                   message);
   }
   check(v + 1, {2, 3});
+}
+
+TEST_CASE("a Function's body must give a value") {
+  const Vector<float> v{1, -2};
+  for (const char* body : {"x * 2;", "", "if (x > 0) return x;", "return;", "if (x > 0) return x; else return\n;",
+                           "for (int i = 0; i < x; ++i) if (i > 3) return 1;", "switch (int(x)) { case 1: return 1; }",
+                           "float y; return y * x;"}) {
+    const std::string shown = body;
+    CAPTURE(shown);
+    CHECK_THROWS_WITH_AS(eval(Function<float(float)>{"100% careless", {"x"}, body}(v)), doctest::Contains("careless"),
+                         CompileError);
+  }
+  check(v + 1, {2, -1});
+}
+
+TEST_CASE("a Function's body may end in any statement that always returns") {
+  const Vector<float> v{4, -2};
+  Expect expect;
+  for (const char* body :
+       {"if (x > 0) return 1; else return x;", "while (true) { if (x <= 1) return x; x /= 2; }",
+        "for (;; x /= 2) if (x <= 1) return x;", "again: if (x <= 1) return x; x /= 2; goto again;",
+        "switch (int(x)) { case 4: return 1; default: return x; } // and so no return;",
+        "float y; if (x > 0) y = 1; else if (x <= 0) y = x; return y;",
+        "float to_return; [&] { to_return = x; if (x < 0) return; to_return = 1; }(); return to_return;"}) {
+    expect(Function<float(float)>{"careful", {"x"}, body}(v), {1, -2});
+  }
+}
+
+TEST_CASE("clang judges a Function's body in the same way" * doctest::test_suite("host")) {
+  if (!find_in(std::getenv("PATH"), "clang++")) {
+    MESSAGE("SKIPPED: no clang++");
+    return;
+  }
+  check_child(run_child("a Function's body must give a value", {"FUSEMAT_CXX=clang++"}));
+  check_child(run_child("a Function's body may end*", {"FUSEMAT_CXX=clang++"}));
 }

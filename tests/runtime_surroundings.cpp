@@ -11,6 +11,7 @@
 #include "base/files.hpp"
 #include "fusemat/fusemat.hpp"
 #include "jit/compile/host_compiler.hpp"
+#include "jit/compile/nvrtc.hpp"
 #include "support/child.hpp"
 #include "support/driver.hpp"
 
@@ -69,7 +70,8 @@ TEST_CASE_FIXTURE(Home, "a second run compiles nothing, and a damaged entry cost
   check_child(run(), from_disk);
   CHECK(std::distance(fs::directory_iterator(folder), {}) == 1);  // the cache, and no temporary file
 
-  const fs::path entry = files(".kernel").at(0);
+  const fs::path entry =
+      std::ranges::max(files(".kernel"), {}, [](const fs::path& file) { return fs::file_size(file); });
   for (const std::uintmax_t size : {fs::file_size(entry) / 2, std::uintmax_t{0}}) {
     fs::resize_file(entry, size);
     check_child(run(), compiled);
@@ -113,7 +115,9 @@ TEST_CASE_FIXTURE(Home, "only a missing GPU leads to the CPU; an unusable one th
   check_child(run({"FUSEMAT_DEVICE=cpu", "STAND_IN_INIT_ERROR=803"}), "on cpu");
   check_child_fails(run({"FUSEMAT_DEVICE=", "STAND_IN_INIT_ERROR=803"}), "the CUDA driver cannot start");
   check_child_fails(run({"FUSEMAT_DEVICE=", "STAND_IN_DRIVER_VERSION=11080"}), "driver is too old");
-  check_child_fails(run({"FUSEMAT_DEVICE=", "STAND_IN_ARCHITECTURE=30"}), "too old for NVRTC");
+  check_child_fails(run({"FUSEMAT_DEVICE=", "STAND_IN_ARCHITECTURE=52"}), "too old for fusemat, which starts at sm_60");
+  const Child pascal = run({"FUSEMAT_DEVICE=", "STAND_IN_ARCHITECTURE=60"});
+  fm::jit::nvrtc_is_at_least(1300) ? check_child_fails(pascal, "too old for NVRTC") : check_child(pascal, "on cuda:0");
   check_child_fails(run({"FUSEMAT_DEVICE=cuda", "STAND_IN_INIT_ERROR=100"}), "there is no cuda:0");
   check_child_fails(run({"FUSEMAT_DEVICE=cuda:2"}), "the last GPU is cuda:1");
 
@@ -240,6 +244,22 @@ TEST_SUITE("host") {
     } else {
       MESSAGE("SKIPPED: no clang++");
     }
+  }
+
+  TEST_CASE_FIXTURE(Home, "a compiler for Arm is not given the options of x86") {
+    const std::string arm_compiler = R"sh(
+      for word; do
+        shift
+        case $word in
+          -dumpmachine) echo aarch64-unknown-linux-gnu; exit ;;
+          -mcpu=native) echo >> "$0.tuned" ;;
+          -m*) echo "this compiler does not support $word"; exit 1 ;;
+          *) set -- "$@" "$word" ;;
+        esac
+      done
+      exec )sh" FUSEMAT_HOST_COMPILER " \"$@\"";
+    check_child(run({"FUSEMAT_CXX=" + script("arm", arm_compiler)}), compiled);
+    CHECK(fs::exists(folder / "arm.tuned"));
   }
 
   TEST_CASE_FIXTURE(Home, "a missing or failing compiler is named") {

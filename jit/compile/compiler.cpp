@@ -80,6 +80,19 @@ class Compiles {
   std::map<Key, std::shared_future<std::string>> results_;
 };
 
+template <class Record>
+void fetch(const Compiler& compiler, const Source& source, const std::function<void(const std::string&)>& load,
+           const Record& record) {
+  const std::string key = compiler.identity + '\n' + source.text;
+  if (load_from_disk(key, load)) return record(counters.disk_hits, "loaded from the disk cache");
+  load(Compiles::under_way().share(key, [&] {
+    std::string binary = compiler.compile(source);
+    disk_cache().store(key, binary);
+    record(counters.compiles, "compiled");
+    return binary;
+  }));
+}
+
 }  // namespace
 
 void build(const Compiler& compiler, const Source& source, const std::function<void(const std::string&)>& load) {
@@ -91,15 +104,11 @@ void build(const Compiler& compiler, const Source& source, const std::function<v
     fmt::print(stderr, "fusemat: {} for {}: {} in {:.1f} ms\n", source.entry, compiler.target, outcome, time.count());
   };
   if (!settings().dump_dir.empty()) save(settings().dump_dir, source, compiler.extension);
+  fetch(compiler, source, load, record);
+}
 
-  const std::string key = compiler.identity + '\n' + source.text;
-  if (load_from_disk(key, load)) return record(counters.disk_hits, "loaded from the disk cache");
-  load(Compiles::under_way().share(key, [&] {
-    std::string binary = compiler.compile(source);
-    disk_cache().store(key, binary);
-    record(counters.compiles, "compiled");
-    return binary;
-  }));
+void build_unseen(const Compiler& compiler, const Source& source, const std::function<void(const std::string&)>& load) {
+  fetch(compiler, source, load, [](std::atomic<std::int64_t>& /*counter*/, std::string_view /*outcome*/) {});
 }
 
 void report_failure(const Source& source, std::string_view extension, std::string_view message) {

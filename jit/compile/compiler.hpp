@@ -20,6 +20,9 @@ struct Compiler {
 /// DeviceError, from the compiler.
 void build(const Compiler& compiler, const Source& source, const std::function<void(const std::string&)>& load);
 
+/// The same for a kernel that is no part of the program's work, and so is not counted, logged or dumped.
+void build_unseen(const Compiler& compiler, const Source& source, const std::function<void(const std::string&)>& load);
+
 /// Keeps `source` in a file, and throws CompileError with the compiler's `message` and the path.
 [[noreturn]] void report_failure(const Source& source, std::string_view extension, std::string_view message);
 

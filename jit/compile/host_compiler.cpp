@@ -29,10 +29,6 @@ constexpr std::string_view extension = ".cpp";
 constexpr const char* common_flags[] = {
     "-std=c++17",
     "-O3",
-    "-march=native",
-#ifdef __x86_64__
-    "-mprefer-vector-width=512",
-#endif
     "-fopenmp-simd",
     "-ffp-contract=off",  // each operation rounds, so fusion changes no result
     "-fno-builtin",       // or the compiler works out cosh(1) itself, to other bits than the C library's
@@ -41,24 +37,25 @@ constexpr const char* common_flags[] = {
     "-fno-strict-aliasing",
     "-fno-exceptions",
     "-fno-stack-protector",
-    "-w",
     "-fPIC",
     "-shared",
     "-pipe",
     "-nostdlib",  // saves a third of the time
 };
+constexpr const char* x86_flags[] = {"-march=native", "-mprefer-vector-width=512"};
+constexpr const char* other_processor_flags[] = {"-mcpu=native"};  // on Arm, clang 14 has no -march=native
+// Warnings are silenced by name, as -w would also silence those that a Function makes errors.
 constexpr const char* gcc_flags[] = {
+    "-Wno-attributes", "-Wno-narrowing", "-Wno-psabi",
     // Each of these would turn some selects into branches, which leaves their loop scalar.
-    "-fno-tree-sink",
-    "-fno-tree-pre",
-    "-fno-thread-jumps",
+    "-fno-tree-sink", "-fno-tree-pre", "-fno-thread-jumps",
     "-fno-tree-loop-distribute-patterns",  // a call of memcpy costs more than the few vector moves it stands for
     "-fno-loop-unroll-and-jam",            // which reads many rows at once, all in the same sets of the cache
 };
 // Before version 13, GCC's vectoriser contracts a complex number's alternating sums and differences whatever it is
 // told.
 constexpr const char* old_gcc_complex_flags[] = {"-fno-tree-loop-vectorize", "-fno-tree-slp-vectorize"};
-constexpr const char* clang_flags[] = {"-fno-color-diagnostics"};
+constexpr const char* clang_flags[] = {"-Wno-everything", "-fno-color-diagnostics"};
 constexpr const char* libraries[] = {"-lm", "-lgcc"};  // -lm brings the vector maths library too
 
 std::optional<fs::path> find_program(const std::string& name) {
@@ -103,6 +100,7 @@ bool is_before_gcc_13() {
 
 std::string compile(const Source& source) {
   static const bool is_clang = compiler_version().find("clang") != std::string::npos;
+  static const bool is_x86 = run_compiler({"-dumpmachine"}).output.find("x86_64") != std::string::npos;
   const TemporaryFolder folder;
   const fs::path input = folder.path() / "kernel.cpp";
   const fs::path output = folder.path() / "kernel.so";
@@ -110,7 +108,8 @@ std::string compile(const Source& source) {
 
   std::vector<std::string> arguments{input, "-o", output};
   using Flags = std::span<const char* const>;
-  for (const Flags flags : {Flags(common_flags), is_clang ? Flags(clang_flags) : Flags(gcc_flags), Flags(libraries)}) {
+  for (const Flags flags : {Flags(common_flags), is_x86 ? Flags(x86_flags) : Flags(other_processor_flags),
+                            is_clang ? Flags(clang_flags) : Flags(gcc_flags), Flags(libraries)}) {
     arguments.insert(arguments.end(), flags.begin(), flags.end());
   }
   if (!is_clang && source.text.find("struct complex") != std::string::npos && is_before_gcc_13()) {
@@ -125,7 +124,8 @@ std::string compile(const Source& source) {
 }
 
 std::string identity(const std::vector<unsigned long>& features) {
-  return fmt::format("{}\n{} | {} | {} | {} | {}\n{:x}", file_identity(compiler_path()), fmt::join(common_flags, " "),
+  return fmt::format("{}\n{} | {} | {} | {} | {} | {} | {}\n{:x}", file_identity(compiler_path()),
+                     fmt::join(common_flags, " "), fmt::join(x86_flags, " "), fmt::join(other_processor_flags, " "),
                      fmt::join(gcc_flags, " "), fmt::join(old_gcc_complex_flags, " "), fmt::join(clang_flags, " "),
                      fmt::join(libraries, " "), fmt::join(features, " "));
 }

@@ -11,7 +11,7 @@ namespace fusemat::jit {
 /// Throws CompileError if there is none.
 const Compiler& host_compiler();
 
-/// What `-march=native` stands for here, and that compiler as the disk cache knows it on a CPU with `features`.
+/// What `native` stands for here, and that compiler as the disk cache knows it on a CPU with `features`.
 std::vector<unsigned long> cpu_features();
 Compiler host_compiler_on(const std::vector<unsigned long>& features);
 

@@ -24,6 +24,9 @@ namespace fs = std::filesystem;
 
 constexpr std::string_view cuda_extension = ".cu";
 
+/// Older cards cannot add a `double` atomically.
+constexpr int oldest_architecture = 60;
+
 struct Option {
   const char* text;
   int since;  ///< the version of NVRTC that brought it: 1204 for 12.4
@@ -65,11 +68,14 @@ struct Nvrtc {
     check(nvrtcGetNumSupportedArchs(&count));
     architectures.resize(static_cast<std::size_t>(count));
     check(nvrtcGetSupportedArchs(architectures.data()));
+    std::erase_if(architectures, [](int architecture) { return architecture < oldest_architecture; });
 
     // NVRTC opens this by its bare name, which fails off the loader's path unless it is already loaded.
     const fs::path beside = library.path().replace_filename(fmt::format("libnvrtc-builtins.so.{}.{}", major, minor));
     if (fs::exists(beside)) builtins.emplace(beside, toolkit_advice);
   }
+
+  [[nodiscard]] int version() const { return major * 100 + minor; }
 
   void check(nvrtcResult result) const {
     if (result != NVRTC_SUCCESS) throw CompileError(fmt::format("NVRTC failed: {}", nvrtcGetErrorString(result)));
@@ -86,7 +92,7 @@ class Compilation {
   Compilation(const Source& source, std::initializer_list<std::string> extra_options) {
     std::vector<const char*> words;
     for (const Option& option : options) {
-      if (api_.major * 100 + api_.minor >= option.since) words.push_back(option.text);
+      if (api_.version() >= option.since) words.push_back(option.text);
     }
     for (const std::string& option : extra_options) words.push_back(option.c_str());
 
@@ -95,6 +101,7 @@ class Compilation {
     program_.reset(created);
     const nvrtcResult result = api_.nvrtcCompileProgram(created, static_cast<int>(words.size()), words.data());
     if (result != NVRTC_SUCCESS) report_failure(source, cuda_extension, log() + api_.nvrtcGetErrorString(result));
+    if (source.text.find(refusal_marker) != std::string::npos) check_for_refusal(source);
   }
 
   [[nodiscard]] std::string cubin() const { return fetch(api_.nvrtcGetCUBINSize, api_.nvrtcGetCUBIN); }
@@ -105,6 +112,14 @@ class Compilation {
   struct Destroy {
     void operator()(nvrtcProgram program) const { nvrtc().nvrtcDestroyProgram(&program); }
   };
+
+  void check_for_refusal(const Source& source) const {
+    const std::string code = ptx();
+    const std::size_t marker = code.find(refusal_marker);
+    if (marker == std::string::npos) return;
+    const std::size_t start = marker + refusal_marker.size();
+    report_failure(source, cuda_extension, code.substr(start, code.find('\n', start) - start));
+  }
 
   [[nodiscard]] std::string fetch(decltype(&nvrtcGetPTXSize) get_size, decltype(&nvrtcGetPTX) get) const {
     std::size_t size = 0;
@@ -125,7 +140,7 @@ int newest_known_up_to(int architecture) {
   if (later == known.begin()) {
     throw DeviceError(
         fmt::format("this GPU (sm_{}) is too old for NVRTC {}.{}, which starts at sm_{}. Build fusemat "
-                    "with an older CUDA Toolkit, or set FUSEMAT_DEVICE=cpu",
+                    "with CUDA 12, or set FUSEMAT_DEVICE=cpu",
                     architecture, nvrtc().major, nvrtc().minor, known.front()));
   }
   return *(later - 1);
@@ -148,6 +163,12 @@ int greatest_figure(const std::string& report, std::string_view label) {
 }  // namespace
 
 Compiler cuda_compiler(int architecture) {
+  if (architecture < oldest_architecture) {
+    throw DeviceError(
+        fmt::format("this GPU (sm_{}) is too old for fusemat, which starts at sm_{} (Pascal). Set "
+                    "FUSEMAT_DEVICE=cpu",
+                    architecture, oldest_architecture));
+  }
   // Loading NVRTC takes several times as long as a hit in the disk cache, so its file stands for its version.
   const fs::path found = find_nvrtc();
   std::string identity = file_identity(found.is_absolute() ? found : nvrtc().library.path());
@@ -172,6 +193,8 @@ KernelResources measure_resources(const Source& source, int architecture) {
 
 std::vector<int> nvrtc_architectures() { return nvrtc().architectures; }
 
+bool nvrtc_is_at_least(int version) { return CUDA_VERSION / 1000 * 100 >= version || nvrtc().version() >= version; }
+
 std::string describe_nvrtc() {
   return fmt::format("{} (version {}.{})", nvrtc().library.path().string(), nvrtc().major, nvrtc().minor);
 }
@@ -191,6 +214,7 @@ Compiler cuda_compiler(int /*architecture*/) { refuse(); }
 std::string compile_to_ptx(const Source& /*source*/, int /*architecture*/) { refuse(); }
 KernelResources measure_resources(const Source& /*source*/, int /*architecture*/) { refuse(); }
 std::vector<int> nvrtc_architectures() { refuse(); }
+bool nvrtc_is_at_least(int /*version*/) { refuse(); }
 std::string describe_nvrtc() { refuse(); }
 
 }  // namespace fusemat::jit

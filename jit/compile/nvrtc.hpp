@@ -9,7 +9,7 @@
 
 namespace fusemat::jit {
 
-/// Makes cubins for a card, or PTX if the card is newer than NVRTC.
+/// Makes cubins for a card, or PTX if the card is newer than NVRTC. Throws DeviceError for one before sm_60.
 Compiler cuda_compiler(int architecture);
 
 /// For `architecture` or, if NVRTC does not know it, the newest one before it.
@@ -26,8 +26,11 @@ struct KernelResources {
 /// Compiles `source` for one of `nvrtc_architectures()`, and reads the assembler's report.
 KernelResources measure_resources(const Source& source, int architecture);
 
-/// In rising order.
+/// Those that both NVRTC and fusemat support, in rising order.
 std::vector<int> nvrtc_architectures();
+
+/// `version` is 1201 for 12.1. NVRTC is loaded only if its major version does not tell.
+bool nvrtc_is_at_least(int version);
 
 /// Its path and version.
 std::string describe_nvrtc();

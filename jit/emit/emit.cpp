@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "jit/emit/body.hpp"
+#include "jit/emit/function.hpp"
 #include "jit/prelude.hpp"
 
 namespace fusemat::jit {
@@ -89,21 +90,6 @@ std::string kernel_text(const Kernel& kernel, const Labels& labels, const std::s
   return text.str();
 }
 
-/// The `#line` makes the compiler report an error by the function's name, and its line in the body.
-std::string function_text(const detail::UserFunction& function) {
-  std::vector<std::string> parameters;
-  parameters.reserve(function.parameters.size());
-  for (std::size_t k = 0; k < function.parameters.size(); ++k) {
-    parameters.push_back(fmt::format("{} {}", row(function.parameter_types[k]).source, function.parameters[k]));
-  }
-  std::string title = function.name.substr(0, 80);
-  std::ranges::replace_if(title, [](char c) { return c < ' ' || c > '~' || c == '"' || c == '\\' || c == '?'; }, '_');
-  return fmt::format(
-      "// A Function, which may use fm::user_math.\n__device__ inline {} {}({}) {{\n#line 1 \"{}\"\n{}\n\n}}\n#line 1 "
-      "\"kernel\"\n\n",
-      row(function.result).source, name_of(function), fmt::join(parameters, ", "), title, function.body);
-}
-
 std::string file_text(std::span<const LabelledKernel> kernels) {
   std::vector<const detail::UserFunction*> functions;
   std::map<std::string, int> name_counts;
@@ -114,7 +100,7 @@ std::string file_text(std::span<const LabelledKernel> kernels) {
       if (instruction.function == nullptr || std::ranges::find(functions, instruction.function) != functions.end())
         continue;
       functions.push_back(instruction.function);
-      definitions += function_text(*instruction.function);
+      definitions += function_text(*instruction.function, kernel->dialect);
     }
     std::string name = name_of(*kernel);
     if (const int count = ++name_counts[name]; count > 1) name += fmt::format("_{}", count);
