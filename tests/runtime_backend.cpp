@@ -3,7 +3,9 @@
 #include <doctest/doctest.h>
 
 #include <bit>
+#include <future>
 #include <numeric>
+#include <thread>
 
 #include "base/files.hpp"
 #include "fusemat/error.hpp"
@@ -214,13 +216,8 @@ TEST_CASE("work keeps its order across streams, which are left alone after their
 
 TEST_CASE("a second GPU refuses the first one's stream, and leaves the thread's context as it was") {
   if (!on_gpu() || fm::cuda_device_count() < 2 || fm::current_device().index != 0) return;
-  const auto context = [] {
-    void* current = nullptr;
-    driver_function<int(void**)>("cuCtxGetCurrent")(&current);
-    return current;
-  };
   const Stream stream;
-  const void* before = context();
+  const void* before = current_context();
   const fm::UseDevice second(fm::Device::cuda(1));
   const Buffer buffer = upload(Ints{7});
   {
@@ -229,7 +226,65 @@ TEST_CASE("a second GPU refuses the first one's stream, and leaves the thread's 
     fm::runtime::wait_for_all_devices();
   }
   CHECK(download<int>(buffer, 1) == Ints{7});
-  CHECK(context() == before);
+  CHECK(current_context() == before);
+}
+
+TEST_CASE("a thread that had no context is left with none") {
+  if (!on_gpu()) return;
+  for (int index = 0; index < std::min(fm::cuda_device_count(), 2); ++index) {
+    std::thread([&] {
+      const fm::UseDevice device(fm::Device::cuda(index));
+      const Buffer buffer = upload(Ints{1});
+      CHECK(current_context() == nullptr);
+      const auto program = backend().load(affine_source());
+      backend().launch(Affine{buffer.get(), 2, 1}.launch(*program, 1));
+      CHECK(current_context() == nullptr);
+      CHECK(download<int>(buffer, 1) == Ints{3});
+      CHECK_THROWS_AS(backend().allocate(std::size_t{1} << 50), fm::OutOfMemory);
+      CHECK(current_context() == nullptr);
+    }).join();
+  }
+}
+
+TEST_CASE("a capture is noticed whenever it begins, and is not spoiled") {
+  if (!on_gpu()) return;
+  const Stream stream;
+  const Buffer buffer = upload(Ints{1});
+  const auto append_digit = [&](int digit) { backend().launch(Affine{buffer.get(), 10, digit}.launch(affine(), 1)); };
+  const auto begin_capture = [&] {
+    constexpr int global_mode = 0;
+    REQUIRE(driver_function<int(CUstream_st*, int)>("cuStreamBeginCapture_v2")(stream.get(), global_mode) == 0);
+  };
+  const auto end_capture = [&] {
+    void* graph = nullptr;
+    REQUIRE(driver_function<int(CUstream_st*, void**)>("cuStreamEndCapture")(stream.get(), &graph) == 0);
+    driver_function<int(void*)>("cuGraphDestroy")(graph);
+  };
+  const auto check_refused = [](const auto& action) {
+    CHECK_THROWS_WITH_AS(action(), doctest::Contains("being captured"), fm::DeviceError);
+  };
+  append_digit(2);
+  fm::release_unused_memory();
+  {
+    const fm::UseStream use(stream.get());
+    append_digit(3);
+    begin_capture();
+    check_refused([&] { append_digit(0); });
+    check_refused([&] { backend().allocate(mebibyte); });
+    check_refused([&] { download<int>(buffer, 1); });
+    check_refused([&] { backend().wait(); });
+    check_refused([&] { std::async(std::launch::async, append_digit, 0).get(); });
+    end_capture();
+    append_digit(4);
+    begin_capture();  // and the scope ends first, as it does when one of those errors unwinds it
+  }
+  {
+    const fm::UseStream use(stream.get());
+    check_refused([&] { append_digit(0); });
+  }
+  end_capture();
+  append_digit(5);
+  CHECK(download<int>(buffer, 1) == Ints{12345});
 }
 
 TEST_CASE("a full GPU gives back its idle memory before it refuses") {

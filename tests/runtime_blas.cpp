@@ -1,11 +1,15 @@
 // A backend's matrix products, in every layout, against three loops. The values are small integers, so all are exact.
 
 #include <doctest/doctest.h>
+#include <sys/mman.h>
 
 #include <bit>
 #include <complex>
+#include <functional>
 
-#include "fusemat/error.hpp"
+#include "fusemat/fusemat.hpp"
+#include "runtime/blas_layout.hpp"
+#include "runtime/product_tiles.hpp"
 #include "support/by_hand.hpp"
 #include "support/driver.hpp"
 
@@ -38,9 +42,12 @@ struct Layout {
   }
 };
 
+void multiply(const MatmulCall& call) { backend().matmul(call); }
+
 /// `store` turns the operands into their type on the device.
 template <class T, class Store>
-void check_product(MatmulCall call, Layout a_layout, Layout b_layout, const Store& store) {
+void check_product(MatmulCall call, Layout a_layout, Layout b_layout, const Store& store,
+                   const std::function<void(const MatmulCall&)>& run = multiply) {
   INFO(call.batches, " x ", call.m, " x ", call.k, " x ", call.n, ", addend ", static_cast<int>(call.addend_kind),
        ", transposed ", a_layout.transposed, " and ", b_layout.transposed);
   const std::int64_t count = call.batches * call.m * call.n;
@@ -72,7 +79,7 @@ void check_product(MatmulCall call, Layout a_layout, Layout b_layout, const Stor
   call.b.data = b_buffer.get() + b_layout.padding * size_of(call.operand_type);
   call.addend = call.addend_kind == Addend::None ? nullptr : addend_buffer.get();
   call.result = result.get();
-  backend().matmul(call);
+  run(call);
   CHECK(download<T>(result, count) == expected);
 }
 
@@ -123,11 +130,116 @@ TEST_CASE("a repeated product does not search for its algorithm again") {
   CHECK(stand_in_counts().algorithm_searches == before + 1);
 }
 
-TEST_CASE("an extent too large for the CPU's BLAS is refused, not cut short") {
-  if (on_gpu()) return;
-  const std::int64_t k = (std::int64_t{1} << 32) + 1;
-  const MatmulCall call{DType::Float32, DType::Float32, 1, 1, 1, k, {nullptr, k, 1, 0}, {nullptr, 1, 1, 0}};
-  CHECK_THROWS_WITH_AS(backend().matmul(call), doctest::Contains("2147483647"), fusemat::ValueError);
+TEST_CASE("a product of many tiles" * doctest::test_suite("host")) {
+  for (const Addend addend : {Addend::None, Addend::Row, Addend::Matrix}) {
+    const MatmulCall call{DType::Float32, DType::Float32, 1, 131, 137, 250, {}, {}, nullptr, 2, addend};
+    check_product<float>(call, {addend == Addend::Row, 1, false}, {addend == Addend::None, 1, false}, std::identity{});
+  }
+}
+
+/// A BLAS that can count only to `limit`, and that reads strides as the real ones do.
+void multiply_with_limit(const MatmulCall& call, std::int64_t limit) {
+  using fusemat::runtime::BlasLayout;
+  const fusemat::runtime::ProductTiles tiles(call, {call.batches, call.m, call.n}, limit);
+  const auto multiply_piece = [&](const fusemat::runtime::ProductPiece& p) {
+    const auto a = BlasLayout::of(p.a, p.m, p.k);
+    const auto b = BlasLayout::of(p.b, p.k, p.n);
+    REQUIRE(std::max({p.batches, p.m, p.n, p.k, a.leading, b.leading, p.result_row_stride}) <= limit);
+    const auto read = [](const MatmulCall::Matrix& matrix, BlasLayout layout, auto batch, auto row, auto column) {
+      const auto within = layout.transposed ? column * layout.leading + row : row * layout.leading + column;
+      return static_cast<const float*>(matrix.data)[batch * matrix.batch_stride + within];
+    };
+    for (std::int64_t element = 0; element < p.batches * p.m * p.n; ++element) {
+      const std::int64_t batch = element / p.n / p.m;
+      const std::int64_t row = element / p.n % p.m;
+      const std::int64_t column = element % p.n;
+      const std::int64_t at = batch * p.result_batch_stride + row * p.result_row_stride + column;
+      float sum = 0;
+      for (std::int64_t k = 0; k < p.k; ++k) sum += read(p.a, a, batch, row, k) * read(p.b, b, batch, k, column);
+      sum *= static_cast<float>(p.scale);
+      if (p.addend_kind != Addend::None)
+        sum += static_cast<const float*>(p.addend)[p.addend_kind == Addend::Row ? column : at];
+      static_cast<float*>(p.result)[at] = sum;
+    }
+  };
+  for (std::int64_t tile = tiles.count() - 1; tile >= 0; --tile) tiles.for_each_piece(tile, multiply_piece);
+}
+
+TEST_CASE("a product is cut to fit a BLAS's limit on extents and strides" * doctest::test_suite("host")) {
+  for (int choice = 0; choice < 64 * 3; ++choice) {
+    const auto chosen = [&](int bit) { return (choice >> bit & 1) != 0; };
+    const auto extent = [&](int bit) { return chosen(bit) ? 9 : 3; };
+    const MatmulCall call{DType::Float32,
+                          DType::Float32,
+                          extent(0),
+                          extent(1),
+                          extent(2),
+                          extent(3),
+                          {},
+                          {},
+                          nullptr,
+                          -2,
+                          static_cast<Addend>(choice / 64)};
+    check_product<float>(call, {chosen(4), 1, false}, {chosen(5), 1, false}, std::identity{},
+                         [](const MatmulCall& whole) { multiply_with_limit(whole, 7); });
+  }
+}
+
+bool has_gpu_memory(std::size_t bytes) {
+  std::size_t total = 0;
+  REQUIRE(driver_function<int(std::size_t*, int)>("cuDeviceTotalMem_v2")(&total, fusemat::current_device().index) == 0);
+  if (total < bytes) MESSAGE("SKIPPED: a product that needs a GPU of ", bytes >> 30, " GiB");
+  return total >= bytes;
+}
+
+TEST_CASE("a product of matrices whose lines lie more than 2^31 elements apart") {
+  constexpr std::int64_t far = (std::int64_t{1} << 31) + 8;
+  constexpr std::size_t bytes = (far + 2) * sizeof(float);
+  // Kernels of the CPU and the stand-in reach any memory, and pages that are never touched cost nothing.
+  Buffer lines;
+  const bool is_real_gpu = on_gpu() && !on_stand_in();
+  if (is_real_gpu) {
+    if (!has_gpu_memory(2 * bytes)) return;
+    lines = backend().allocate(bytes);
+  } else {
+    void* mapped = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    REQUIRE(mapped != MAP_FAILED);
+    lines = Buffer(static_cast<std::byte*>(mapped), [](std::byte* start) { munmap(start, bytes); });
+  }
+  const auto write_line = [&](std::int64_t start, std::array<float, 2> line) {
+    std::byte* to = lines.get() + start * sizeof(float);
+    is_real_gpu ? backend().upload(to, line.data(), sizeof line) : void(std::memcpy(to, line.data(), sizeof line));
+  };
+  write_line(0, {1, 2});
+  write_line(far, {3, 4});
+
+  const auto product = [&](MatmulCall::Matrix a, MatmulCall::Matrix b) {
+    const Buffer result = upload(std::vector<float>(4, NAN));
+    backend().matmul({DType::Float32, DType::Float32, 1, 2, 2, 2, a, b, result.get()});
+    return download<float>(result, 4);
+  };
+  const MatmulCall::Matrix by_rows{lines.get(), far, 1};
+  const MatmulCall::Matrix by_columns{lines.get(), 1, far};
+  CHECK(product(by_rows, by_rows) == std::vector<float>{7, 10, 15, 22});
+  CHECK(product(by_rows, by_columns) == std::vector<float>{5, 11, 11, 25});
+  CHECK(product(by_columns, by_rows) == std::vector<float>{10, 14, 14, 20});
+  CHECK(product(by_columns, by_columns) == std::vector<float>{7, 15, 10, 22});
+}
+
+TEST_CASE("products with an extent of 2^31 + 8" * doctest::test_suite("large")) {
+  namespace fm = fusemat;
+  if (!on_gpu() || !has_gpu_memory(std::size_t{48} << 30)) return;
+  constexpr std::int64_t count = (std::int64_t{1} << 31) + 8;
+  const auto positions = fm::arange<std::int64_t>(count);
+  const auto rows = positions(fm::all, fm::new_axis);
+  const fm::Matrix<float> swap{{0, 1}, {1, 0}};
+  const fm::Vector<int> side{0, 1};
+  const auto pairs = [&](const auto& shift) { return fm::cast<float>((rows + shift) % 1001); };
+  CHECK(sum(fm::eval(matmul(fm::eval(pairs(side)), swap)) != pairs(1 - side)).item() == 0);
+  CHECK(sum(fm::eval(matmul(swap, fm::eval(transpose(pairs(side))))) != transpose(pairs(1 - side))).item() == 0);
+
+  const fm::Matrix<float> ends = fm::eval(fm::cast<float>(rows == side * (count - 1)) * (side + 2));
+  CHECK(matmul(transpose(ends), ends).to_vector() == std::vector<float>{4, 0, 0, 9});
 }
 
 }  // namespace

@@ -13,12 +13,12 @@
 #include "jit/compile/host_compiler.hpp"
 #include "jit/compile/nvrtc.hpp"
 #include "runtime/backend.hpp"
-#include "runtime/cpu/blas.hpp"
+#include "runtime/cpu/open_blas.hpp"
 #include "runtime/gpu_probe.hpp"
 
 #if FUSEMAT_HAVE_CUDA
+#include "runtime/cuda/card.hpp"
 #include "runtime/cuda/cublas.hpp"
-#include "runtime/cuda/cuda_backend.hpp"
 #endif
 
 namespace fusemat {
@@ -42,11 +42,11 @@ bool report(std::string_view label, const std::function<std::string()>& describe
   return false;
 }
 
-/// Also checks that the device starts, and that its compiler is there.
+/// Also checks that the device starts, and that its compiler is there and knows it.
 std::string describe_default_device() {
   const Device device = current_device();
-  runtime::backend(device);
-  device.is_cuda() ? jit::describe_nvrtc() : jit::describe_host_compiler();
+  const jit::Target& target = runtime::backend(device).target();
+  device.is_cuda() ? jit::compile_to_ptx({}, target.architecture) : jit::describe_host_compiler();
   if (settings().device) return to_string(device) + ", as FUSEMAT_DEVICE says";
   return to_string(device) + (device.is_cuda() ? "" : ", as there is no GPU");
 }
@@ -61,7 +61,7 @@ void report_gpus() {
 #if FUSEMAT_HAVE_CUDA
   report("cuBLASLt", runtime::cuda::describe_cublas);
   for (Device gpu = Device::cuda(); gpu.index < count; ++gpu.index) {
-    report(to_string(gpu), [&] { return runtime::cuda::describe_gpu(gpu); });
+    report(to_string(gpu), [&] { return runtime::cuda::Card(gpu).describe(); });
   }
 #endif
 }
@@ -82,7 +82,7 @@ bool show_info() {
   report_gpus();
   print_row("Threads", std::to_string(threads));
   report("Compiler", jit::describe_host_compiler);
-  report("BLAS", runtime::cpu::describe_blas);
+  report("BLAS", runtime::cpu::describe_open_blas);
   show_cache();
   return usable;
 }

@@ -114,6 +114,9 @@ struct Product {
         a.leading >= a.rows && b.leading >= b.rows && d.leading >= d.rows && (c.leading >= c.rows || c.leading == 0);
     const bool batches_fit = a.batches == d.batches && b.batches == d.batches && c.batches == d.batches;
     if (!shapes_fit || !strides_fit || !batches_fit) return CUBLAS_STATUS_INVALID_VALUE;
+    for (const Layout& layout : {a, b, c, d}) {
+      if (std::max({layout.rows, layout.columns, layout.leading}) > INT32_MAX) return CUBLAS_STATUS_NOT_SUPPORTED;
+    }
 
     const bool halves = a.type == CUDA_R_16F || a.type == CUDA_R_16BF;
     const bool doubles = a.type == CUDA_R_64F || a.type == CUDA_C_64F;

@@ -43,6 +43,12 @@ const char* name_of(CUresult result) {
 
 int architecture() { return setting("STAND_IN_ARCHITECTURE", 90); }
 
+int cluster_blocks() { return setting("STAND_IN_CLUSTER_BLOCKS", 8); }
+
+std::size_t most_argument_bytes() {
+  return architecture() >= 70 && setting("STAND_IN_DRIVER_VERSION", CUDA_VERSION) >= 12010 ? 32764 : 4096;
+}
+
 CUcontext current_context() { return context_of_thread; }
 
 bool must_fail(StandInStep step) {
@@ -115,6 +121,8 @@ CUresult cuDeviceGetAttribute(int* value, CUdevice_attribute attribute, CUdevice
     case CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT: *value = multiprocessors; break;
     case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR: *value = architecture() / 10; break;
     case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR: *value = architecture() % 10; break;
+    case CU_DEVICE_ATTRIBUTE_CLUSTER_LAUNCH: *value = architecture() >= 90 && cluster_blocks() > 0 ? 1 : 0; break;
+    case CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN: *value = most_shared_bytes; break;
     default: return CUDA_ERROR_INVALID_VALUE;
   }
   return CUDA_SUCCESS;

@@ -24,6 +24,8 @@ inline std::recursive_mutex mutex;
 inline StandInCounts counts{};
 inline long memory_bytes = 8L << 30;
 
+inline constexpr int most_shared_bytes = 227 << 10;
+
 /// Fresh memory is full of this: NaN to a float, and -1 to an integer.
 inline constexpr int poison = 0xFF;
 
@@ -33,7 +35,15 @@ inline constexpr std::string_view binary_marker = "// stand-in binary ";
 /// Of the cards: 90 unless STAND_IN_ARCHITECTURE is set.
 int architecture();
 
+/// The most blocks in a cluster: 8 unless STAND_IN_CLUSTER_BLOCKS is set.
+int cluster_blocks();
+/// The most bytes of arguments that these cards take under this driver.
+std::size_t most_argument_bytes();
+
 CUcontext current_context();
+
+/// Whether a stream is being captured. The caller does what a capture forbids, so that capture is then spoiled.
+bool spoils_capture();
 
 /// Counts a step towards `stand_in_fail_after`.
 bool must_fail(StandInStep step);

@@ -5,6 +5,7 @@
 #include <charconv>
 #include <deque>
 #include <memory>
+#include <utility>
 #include <vector>
 
 #include "base/shared_library.hpp"
@@ -19,6 +20,7 @@ struct CUfunc_st {
   fusemat::SharedLibrary library;
   const Kernel& kernel = *library.function<const Kernel*>("stand_in_kernel");
   std::shared_ptr<bool> loaded = std::make_shared<bool>(true);
+  unsigned most_dynamic_shared_bytes = 48 << 10;
 };
 
 /// A launch, whether in a graph or not.
@@ -87,7 +89,10 @@ CUresult describe_launch(CUgraphNode_st& launch, const CUDA_KERNEL_NODE_PARAMS& 
     return CUDA_ERROR_INVALID_VALUE;
   }
   const auto [x, y, z] = kernel.cluster;
-  if (x * y * z > 8 || grid.x % x != 0 || grid.y % y != 0 || grid.z % z != 0) return CUDA_ERROR_INVALID_CLUSTER_SIZE;
+  if (std::cmp_greater(x * y * z, std::max(cluster_blocks(), 1)) || grid.x % x != 0 || grid.y % y != 0 ||
+      grid.z % z != 0)
+    return CUDA_ERROR_INVALID_CLUSTER_SIZE;
+  if (arguments.size() > most_argument_bytes()) return CUDA_ERROR_INVALID_VALUE;
   if (arguments.size() != kernel.argument_bytes) return CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES;
 
   launch.kernel = &kernel;
@@ -139,6 +144,21 @@ CUresult cuModuleUnload(CUmodule module) { return destroy(reinterpret_cast<CUfun
 CUresult cuModuleGetFunction(CUfunction* function, CUmodule module, const char* name) {
   *function = reinterpret_cast<CUfunction>(module);
   return std::string_view(name) == (*function)->kernel.name ? CUDA_SUCCESS : CUDA_ERROR_NOT_FOUND;
+}
+
+CUresult cuFuncSetAttribute(CUfunction function, CUfunction_attribute attribute, int value) {
+  if (attribute != CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES) return CUDA_ERROR_NOT_SUPPORTED;
+  if (value > most_shared_bytes) return CUDA_ERROR_INVALID_VALUE;
+  function->most_dynamic_shared_bytes = static_cast<unsigned>(value);
+  return CUDA_SUCCESS;
+}
+
+CUresult cuOccupancyMaxPotentialClusterSize(int* blocks, CUfunction function, const CUlaunchConfig* config) {
+  return in_context([&] {
+    *blocks = cluster_blocks();
+    const bool valid = *blocks > 0 && config->sharedMemBytes <= function->most_dynamic_shared_bytes;
+    return valid ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
+  });
 }
 
 CUresult cuLaunchKernel(CUfunction function, unsigned grid_x, unsigned grid_y, unsigned grid_z, unsigned block_x,

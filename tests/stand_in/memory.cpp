@@ -49,6 +49,7 @@ const Allocation* holder_of(CUdeviceptr address, std::size_t bytes) {
 
 CUresult allocate(CUdeviceptr& address, std::size_t bytes, CUcontext device) {
   if (bytes == 0) return CUDA_ERROR_INVALID_VALUE;
+  if (spoils_capture()) return CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED;
   const long left = std::max(memory_bytes - (device != nullptr ? device->bytes_allocated : 0), 0L);
   if (must_fail(stand_in_allocation) || std::cmp_greater(bytes, left)) return CUDA_ERROR_OUT_OF_MEMORY;
   Allocation allocation{nullptr, bytes, device};

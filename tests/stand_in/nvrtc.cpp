@@ -18,7 +18,8 @@ struct _nvrtcProgram {
   nvrtcProgram real = nullptr;
   std::string source;
   std::string log{};
-  std::string output{};
+  std::string ptx{};
+  std::string cubin{};
 };
 
 namespace {
@@ -93,7 +94,7 @@ extern "C" const stand_in::Kernel stand_in_kernel{{
   return source + description;
 }
 
-bool compile_for_host(_nvrtcProgram& program) {
+bool compile_for_host(_nvrtcProgram& program, bool as_ptx) {
   const fusemat::TemporaryFolder folder;
   const std::filesystem::path input = folder.path() / "kernel.cpp";
   const std::filesystem::path output = folder.path() / "kernel.so";
@@ -128,9 +129,10 @@ bool compile_for_host(_nvrtcProgram& program) {
     program.log += "The real NVRTC accepts this kernel, but the stand-in's host compiler says:\n" + result.output;
     return false;
   }
-  program.output += stand_in::binary_marker;
+  std::string& binary = as_ptx ? program.ptx : program.cubin;
+  binary += stand_in::binary_marker;
   for (const unsigned char byte : fusemat::read_file(output)) {
-    program.output += {"0123456789abcdef"[byte / 16], "0123456789abcdef"[byte % 16]};
+    binary += {"0123456789abcdef"[byte / 16], "0123456789abcdef"[byte % 16]};
   }
   return true;
 }
@@ -177,15 +179,15 @@ nvrtcResult nvrtcCompileProgram(nvrtcProgram program, int option_count, const ch
     return std::nullopt;
   };
   const std::optional<int> ptx_for = value_of("--gpu-architecture=compute_");
-  if (ptx_for) program->output = text_of(program->real, real().nvrtcGetPTXSize, real().nvrtcGetPTX);
+  program->ptx = text_of(program->real, real().nvrtcGetPTXSize, real().nvrtcGetPTX);
   const bool will_run =
       ptx_for ? *ptx_for < stand_in::architecture() : value_of("--gpu-architecture=sm_") == stand_in::architecture();
-  return !will_run || compile_for_host(*program) ? NVRTC_SUCCESS : NVRTC_ERROR_COMPILATION;
+  return !will_run || compile_for_host(*program, ptx_for.has_value()) ? NVRTC_SUCCESS : NVRTC_ERROR_COMPILATION;
 }
 
 nvrtcResult nvrtcGetProgramLogSize(nvrtcProgram program, std::size_t* size) { return give_size(program->log, size); }
 nvrtcResult nvrtcGetProgramLog(nvrtcProgram program, char* log) { return give(program->log, log); }
-nvrtcResult nvrtcGetCUBINSize(nvrtcProgram program, std::size_t* size) { return give_size(program->output, size); }
-nvrtcResult nvrtcGetCUBIN(nvrtcProgram program, char* cubin) { return give(program->output, cubin); }
-nvrtcResult nvrtcGetPTXSize(nvrtcProgram program, std::size_t* size) { return give_size(program->output, size); }
-nvrtcResult nvrtcGetPTX(nvrtcProgram program, char* ptx) { return give(program->output, ptx); }
+nvrtcResult nvrtcGetCUBINSize(nvrtcProgram program, std::size_t* size) { return give_size(program->cubin, size); }
+nvrtcResult nvrtcGetCUBIN(nvrtcProgram program, char* cubin) { return give(program->cubin, cubin); }
+nvrtcResult nvrtcGetPTXSize(nvrtcProgram program, std::size_t* size) { return give_size(program->ptx, size); }
+nvrtcResult nvrtcGetPTX(nvrtcProgram program, char* ptx) { return give(program->ptx, ptx); }

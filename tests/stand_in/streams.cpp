@@ -3,6 +3,7 @@
 #include <deque>
 #include <map>
 #include <thread>
+#include <utility>
 
 #include "driver.hpp"
 
@@ -11,6 +12,7 @@ struct CUstream_st {
   bool destroyed = false;
   std::deque<std::function<void()>> pending{};
   std::size_t finished = 0;
+  CUstreamCaptureStatus capture = CU_STREAM_CAPTURE_STATUS_NONE;
 
   [[nodiscard]] std::size_t end() const { return finished + pending.size(); }
 
@@ -71,10 +73,21 @@ CUresult enqueue(CUstream stream, std::function<void()> work) {
   return in_context([&] {
     CUstream_st& queue = resolve(stream);
     if (queue.context != current_context()) return CUDA_ERROR_INVALID_HANDLE;
+    if (queue.capture != CU_STREAM_CAPTURE_STATUS_NONE) die("work was captured into a graph");
     queue.pending.push_back(std::move(work));
     if (queue.pending.size() > most_pending) queue.run_to(queue.finished + 1);
     return CUDA_SUCCESS;
   });
+}
+
+bool spoils_capture() {
+  bool spoils = false;
+  for (CUstream_st& stream : streams) {
+    if (stream.capture == CU_STREAM_CAPTURE_STATUS_NONE) continue;
+    stream.capture = CU_STREAM_CAPTURE_STATUS_INVALIDATED;
+    spoils = true;
+  }
+  return spoils;
 }
 
 void finish_all_streams() {
@@ -85,7 +98,10 @@ void finish_all_streams() {
 
 using namespace stand_in;
 
-CUresult cuCtxSynchronize() { return succeed(finish_all_streams); }
+CUresult cuCtxSynchronize() {
+  return in_context(
+      [] { return spoils_capture() ? CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED : succeed(finish_all_streams); });
+}
 
 CUresult cuStreamCreate(CUstream* stream, unsigned /*flags*/) {
   return succeed([&] { *stream = new_stream(); });
@@ -99,8 +115,19 @@ CUresult cuStreamGetCtx(CUstream stream, CUcontext* context) {
   return succeed([&] { *context = resolve(stream).context; });
 }
 
-CUresult cuStreamIsCapturing(CUstream /*stream*/, CUstreamCaptureStatus* status) {
-  return succeed([&] { *status = CU_STREAM_CAPTURE_STATUS_NONE; });
+CUresult cuStreamBeginCapture(CUstream stream, CUstreamCaptureMode /*mode*/) {
+  return succeed([&] { resolve(stream).capture = CU_STREAM_CAPTURE_STATUS_ACTIVE; });
+}
+
+CUresult cuStreamEndCapture(CUstream stream, CUgraph* graph) {
+  return in_context([&] {
+    const CUstreamCaptureStatus status = std::exchange(resolve(stream).capture, CU_STREAM_CAPTURE_STATUS_NONE);
+    return status == CU_STREAM_CAPTURE_STATUS_ACTIVE ? cuGraphCreate(graph, 0) : CUDA_ERROR_STREAM_CAPTURE_INVALIDATED;
+  });
+}
+
+CUresult cuStreamIsCapturing(CUstream stream, CUstreamCaptureStatus* status) {
+  return succeed([&] { *status = resolve(stream).capture; });
 }
 
 CUresult cuStreamSynchronize(CUstream stream) {
@@ -129,6 +156,7 @@ CUresult cuEventRecord(CUevent event, CUstream stream) {
   return in_context([&] {
     CUstream_st& queue = resolve(stream);
     if (queue.context != event->context) return CUDA_ERROR_INVALID_HANDLE;
+    if (queue.capture != CU_STREAM_CAPTURE_STATUS_NONE) die("an event was captured into a graph");
     *event = {queue.context, &queue, queue.end()};
     return CUDA_SUCCESS;
   });

@@ -41,12 +41,34 @@ class Outage {
   StandInStep step_;
 };
 
+inline void* current_context() {
+  void* context = nullptr;
+  REQUIRE(driver_function<int(void**)>("cuCtxGetCurrent")(&context) == 0);
+  return context;
+}
+
+/// Gives this thread the current device's context for a scope, as the CUDA runtime would.
+class PrimaryContext {
+ public:
+  PrimaryContext() {
+    void* context = nullptr;
+    REQUIRE(driver_function<int(void**, int)>("cuDevicePrimaryCtxRetain")(&context, fusemat::current_device().index) ==
+            0);
+    REQUIRE(driver_function<int(void*)>("cuCtxSetCurrent")(context) == 0);
+  }
+  ~PrimaryContext() { driver_function<int(void*)>("cuCtxSetCurrent")(before_); }
+  PrimaryContext(const PrimaryContext&) = delete;
+  PrimaryContext& operator=(const PrimaryContext&) = delete;
+
+ private:
+  void* before_ = current_context();
+};
+
 /// A stream that does not wait for the default one.
 class Stream {
  public:
   Stream() {
     constexpr unsigned non_blocking = 1;
-    fusemat::runtime::backend(fusemat::current_device()).wait();  // which gives this thread a context
     REQUIRE(driver_function<int(CUstream_st**, unsigned)>("cuStreamCreate")(&handle_, non_blocking) == 0);
   }
   ~Stream() { driver_function<int(CUstream_st*)>("cuStreamDestroy_v2")(handle_); }
@@ -56,5 +78,6 @@ class Stream {
   [[nodiscard]] CUstream_st* get() const { return handle_; }
 
  private:
+  PrimaryContext context_;
   CUstream_st* handle_ = nullptr;
 };

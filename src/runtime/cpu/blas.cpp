@@ -4,13 +4,14 @@
 
 #include <algorithm>
 #include <complex>
-#include <limits>
 #include <type_traits>
 
 #include "base/settings.hpp"
-#include "base/shared_library.hpp"
 #include "fusemat/error.hpp"
 #include "runtime/blas_layout.hpp"
+#include "runtime/cpu/open_blas.hpp"
+#include "runtime/cpu/workers.hpp"
+#include "runtime/product_tiles.hpp"
 
 namespace fusemat::runtime::cpu {
 namespace {
@@ -36,48 +37,69 @@ Factor<T> as_factor(const T& value) {
   }
 }
 
-const SharedLibrary& open_blas() {
-  static const SharedLibrary& library = *[] {
-    SharedLibrary loaded("libopenblas.so.0", "matmul on the CPU needs OpenBLAS (on Debian and Ubuntu, libopenblas0)");
-    if (loaded.function<int (*)()>("openblas_get_num_threads")() > settings().threads) {
-      loaded.function<void (*)(int)>("openblas_set_num_threads")(settings().threads);
+/// The multiplications that make it worth waking a thread.
+constexpr double least_work = 1 << 20;
+
+double work_of(const MatmulCall& call, const ProductTiles::Shape& part) {
+  return static_cast<double>(part.batches * part.m * part.n) * static_cast<double>(call.k);
+}
+
+/// The last bits depend on the tiles, so these depend only on the shapes. Each tile copies its part of both operands,
+/// which adds about 6% to tiles of 512 by 512 and 12% to tiles half as wide. So small ones are only for a few threads.
+ProductTiles::Shape tile_for(const MatmulCall& call) {
+  struct Aim {
+    std::int64_t tiles, shortest_side;
+  };
+  ProductTiles::Shape tile{1, call.m, call.n};
+  std::int64_t tiles = call.batches;
+  for (const Aim aim : {Aim{4, 32}, Aim{16, 128}, Aim{64, 512}}) {
+    for (; tiles < aim.tiles && work_of(call, tile) >= 2 * least_work; tiles *= 2) {
+      std::int64_t& side = tile.m >= tile.n ? tile.m : tile.n;
+      if (side < 2 * aim.shortest_side) break;
+      side = (side + 31) / 32 * 16;  // half, in whole vectors
     }
-    return new SharedLibrary(std::move(loaded));
-  }();
-  return library;
+  }
+  return tile;
 }
 
 template <class T>
-void copy_addend(const MatmulCall& call) {
-  if (call.addend_kind == MatmulCall::Addend::None || call.addend == call.result) return;
-  const std::int64_t total = call.batches * call.m * call.n;
-  const std::int64_t period = call.addend_kind == MatmulCall::Addend::Row ? call.n : total;
-  for (std::int64_t at = 0; at < total; at += period) {
-    std::copy_n(static_cast<const T*>(call.addend), period, static_cast<T*>(call.result) + at);
+void copy_addend(const ProductPiece& piece) {
+  if (piece.addend_kind == MatmulCall::Addend::None || piece.addend == piece.result) return;
+  const std::int64_t stride = piece.addend_kind == MatmulCall::Addend::Row ? 0 : piece.result_row_stride;
+  for (std::int64_t row = 0; row < piece.m; ++row) {
+    std::copy_n(static_cast<const T*>(piece.addend) + row * stride, piece.n,
+                static_cast<T*>(piece.result) + row * piece.result_row_stride);
   }
+}
+
+template <class T>
+void multiply_piece(Gemm<T> gemm, const ProductPiece& piece) {
+  const auto a = BlasLayout::of(piece.a, piece.m, piece.k);
+  const auto b = BlasLayout::of(piece.b, piece.k, piece.n);
+  const T alpha = static_cast<decltype(std::abs(T{}))>(piece.scale);
+  const T beta = piece.addend_kind == MatmulCall::Addend::None ? T{0} : T{1};
+  copy_addend<T>(piece);
+  gemm(row_major, a.transposed ? transposed : not_transposed, b.transposed ? transposed : not_transposed,
+       static_cast<int>(piece.m), static_cast<int>(piece.n), static_cast<int>(piece.k), as_factor(alpha),
+       static_cast<const T*>(piece.a.data), static_cast<int>(a.leading), static_cast<const T*>(piece.b.data),
+       static_cast<int>(b.leading), as_factor(beta), static_cast<T*>(piece.result),
+       static_cast<int>(piece.result_row_stride));
 }
 
 template <class T>
 void multiply(const MatmulCall& call, const char* routine) {
   static const auto gemm = open_blas().function<Gemm<T>>(routine);
-  const auto a = BlasLayout::of(call.a, call.m, call.k);
-  const auto b = BlasLayout::of(call.b, call.k, call.n);
-  constexpr std::int64_t limit = std::numeric_limits<int>::max();
-  if (std::max({call.m, call.n, call.k, a.leading, b.leading}) > limit) {
-    throw ValueError(fmt::format("matmul of {{{}, {}}} and {{{}, {}}}: on the CPU no extent or stride may pass {}",
-                                 call.m, call.k, call.k, call.n, limit));
-  }
-
-  copy_addend<T>(call);
-  const T alpha = static_cast<decltype(std::abs(T{}))>(call.scale);
-  const T beta = call.addend_kind == MatmulCall::Addend::None ? T{0} : T{1};
-  for (std::int64_t batch = 0; batch < call.batches; ++batch) {
-    gemm(row_major, a.transposed ? transposed : not_transposed, b.transposed ? transposed : not_transposed,
-         static_cast<int>(call.m), static_cast<int>(call.n), static_cast<int>(call.k), as_factor(alpha),
-         static_cast<const T*>(call.a.data) + batch * call.a.batch_stride, static_cast<int>(a.leading),
-         static_cast<const T*>(call.b.data) + batch * call.b.batch_stride, static_cast<int>(b.leading), as_factor(beta),
-         static_cast<T*>(call.result) + batch * call.m * call.n, static_cast<int>(call.n));
-  }
+  const Entry multiply_tiles = [](const void* tiles, std::int64_t first, std::int64_t last) {
+    const SerialBlas serial;
+    for (std::int64_t tile = first; tile < last; ++tile) {
+      static_cast<const ProductTiles*>(tiles)->for_each_piece(
+          tile, [](const ProductPiece& piece) { multiply_piece<T>(gemm, piece); });
+    }
+  };
+  const ProductTiles tiles(call, tile_for(call));
+  const double most_threads = std::min(settings().threads, most_blas_callers());
+  const double threads = std::clamp(work_of(call, {call.batches, call.m, call.n}) / least_work, 1.0, most_threads);
+  run_blocks(multiply_tiles, &tiles, tiles.count(), static_cast<int>(threads));
 }
 
 }  // namespace
@@ -90,11 +112,6 @@ void matmul(const MatmulCall& call) {
     case DType::Complex128: return multiply<std::complex<double>>(call, "cblas_zgemm");
     default: throw ValueError(fmt::format("BLAS has no product of {}", detail::row(call.operand_type).name));
   }
-}
-
-std::string describe_blas() {
-  const char* version = open_blas().function<const char* (*)()>("openblas_get_config")();
-  return fmt::format("{} ({})", open_blas().path().string(), version);
 }
 
 }  // namespace fusemat::runtime::cpu

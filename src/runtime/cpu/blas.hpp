@@ -1,15 +1,10 @@
 #pragma once
 
-#include <string>
-
 #include "runtime/backend.hpp"
 
 namespace fusemat::runtime::cpu {
 
-/// By OpenBLAS, which is loaded on first use.
+/// By OpenBLAS, on fusemat's own threads. The result does not depend on their number.
 void matmul(const MatmulCall& call);
-
-/// Its path and version.
-std::string describe_blas();
 
 }  // namespace fusemat::runtime::cpu

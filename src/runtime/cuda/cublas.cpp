@@ -6,14 +6,15 @@
 #include <cublasLt.h>
 #include <fmt/format.h>
 
+#include <boost/container/small_vector.hpp>
 #include <complex>
-#include <limits>
 #include <map>
 
 #include "fusemat/error.hpp"
 #include "jit/compile/toolkit.hpp"
 #include "runtime/blas_layout.hpp"
 #include "runtime/cuda/profiler_range.hpp"
+#include "runtime/product_tiles.hpp"
 
 namespace fusemat::runtime::cuda {
 namespace {
@@ -112,7 +113,7 @@ struct Problem {
   friend auto operator<=>(const Problem&, const Problem&) = default;
 };
 
-Problem problem_of(const MatmulCall& call) {
+Problem problem_of(const ProductPiece& call) {
   const auto describe = [&](const MatmulCall::Matrix& matrix, std::int64_t rows, std::int64_t columns, DType type) {
     const std::int64_t batch_stride = call.batches > 1 ? matrix.batch_stride : 0;
     const auto bits = reinterpret_cast<std::uintptr_t>(matrix.data) |
@@ -120,8 +121,8 @@ Problem problem_of(const MatmulCall& call) {
     return Problem::Matrix{BlasLayout::of(matrix, rows, columns), batch_stride,
                            static_cast<std::uint32_t>(bits & -bits)};
   };
-  const auto dense = [&](const void* data) {
-    return describe({data, call.n, 1, call.m * call.n}, call.m, call.n, call.result_type);
+  const auto like_result = [&](const void* data) {
+    return describe({data, call.result_row_stride, 1, call.result_batch_stride}, call.m, call.n, call.result_type);
   };
   return {.operand_type = call.operand_type,
           .result_type = call.result_type,
@@ -131,8 +132,8 @@ Problem problem_of(const MatmulCall& call) {
           .k = call.k,
           .a = describe(call.a, call.m, call.k, call.operand_type),
           .b = describe(call.b, call.k, call.n, call.operand_type),
-          .addend = dense(call.addend_kind == Addend::None ? call.result : call.addend),
-          .result = dense(call.result),
+          .addend = like_result(call.addend_kind == Addend::None ? call.result : call.addend),
+          .result = like_result(call.result),
           .addend_kind = call.addend_kind,
           .allow_tf32 = call.allow_tf32};
 }
@@ -231,18 +232,16 @@ struct MatrixProducts::State {
   }
 
   [[nodiscard]] Recipe solve(const Problem& problem, const void* addend) const {
-    if (problem.batches <= std::numeric_limits<std::int32_t>::max()) {
-      if (problem.addend_kind == Addend::Row) {
-        if (Recipe recipe = make_recipe(problem, addend); choose_algorithm(problem, recipe)) return recipe;
-      }
-      if (Recipe recipe = make_recipe(problem, nullptr); choose_algorithm(problem, recipe)) return recipe;
+    if (problem.addend_kind == Addend::Row) {
+      if (Recipe recipe = make_recipe(problem, addend); choose_algorithm(problem, recipe)) return recipe;
     }
+    if (Recipe recipe = make_recipe(problem, nullptr); choose_algorithm(problem, recipe)) return recipe;
     throw DeviceError(fmt::format("matmul: cuBLASLt has no algorithm for {} {} products of {{{}, {}}} and {{{}, {}}}",
                                   problem.batches, detail::row(problem.operand_type).name, problem.m, problem.k,
                                   problem.k, problem.n));
   }
 
-  std::shared_ptr<const Recipe> recipe_for(const MatmulCall& call) {
+  std::shared_ptr<const Recipe> recipe_for(const ProductPiece& call) {
     const Problem problem = problem_of(call);
     std::unique_lock lock(mutex);
     if (const auto known = recipes.find(problem); known != recipes.end()) return known->second;
@@ -252,32 +251,41 @@ struct MatrixProducts::State {
     if (recipes.size() == most_recipes) recipes.clear();
     return recipes[problem] = std::move(recipe);
   }
+
+  /// Threads share the recipe, so this must be under the queue's lock.
+  void enqueue(const ProductPiece& call, const Recipe& recipe, CUstream stream) const {
+    const bool reads_addend = call.addend_kind != Addend::None && !recipe.uses_bias;
+    const Factor alpha(call.scale, call.result_type);
+    const Factor beta(reads_addend ? 1 : 0, call.result_type);
+    cublasLtMatrixLayout_t addend_layout =
+        call.addend == call.result || !reads_addend ? recipe.result.get() : recipe.addend.get();
+    if (recipe.uses_bias) set(recipe.operation.get(), CUBLASLT_MATMUL_DESC_BIAS_POINTER, call.addend);
+    check(cublas().cublasLtMatmul(handle.get(), recipe.operation.get(), alpha.get(), call.b.data, recipe.b.get(),
+                                  call.a.data, recipe.a.get(), beta.get(), reads_addend ? call.addend : call.result,
+                                  addend_layout, call.result, recipe.result.get(), &recipe.algorithm, workspace,
+                                  workspace_bytes, stream));
+  }
 };
 
 MatrixProducts::MatrixProducts(Queue& queue, Pool& pool, int architecture) {
-  const ContextScope scope(queue.context());
+  const Queue::Access access(queue);
   state_ = std::make_unique<State>(queue, pool, architecture);
 }
 
 MatrixProducts::~MatrixProducts() = default;
 
 void MatrixProducts::run(const MatmulCall& call) {
-  const ContextScope scope(state_->queue.context());
-  const std::shared_ptr<const Recipe> recipe = state_->recipe_for(call);
-  const bool reads_addend = call.addend_kind != Addend::None && !recipe->uses_bias;
-  const Factor alpha(call.scale, call.result_type);
-  const Factor beta(reads_addend ? 1 : 0, call.result_type);
-  cublasLtMatrixLayout_t addend_layout =
-      call.addend == call.result || !reads_addend ? recipe->result.get() : recipe->addend.get();
-
+  const Queue::Access access(state_->queue);
+  // Every piece has its recipe before the first runs, so that a refusal leaves the result as it was.
+  boost::container::small_vector<std::pair<ProductPiece, std::shared_ptr<const Recipe>>, 1> pieces;
+  const ProductTiles tiles(call, {call.batches, call.m, call.n});
+  for (std::int64_t tile = 0; tile < tiles.count(); ++tile) {
+    tiles.for_each_piece(tile,
+                         [&](const ProductPiece& piece) { pieces.emplace_back(piece, state_->recipe_for(piece)); });
+  }
   state_->queue.submit([&](CUstream stream) {
     const ProfilerRange range("matmul");
-    // Threads share the recipe, so this must be under the queue's lock.
-    if (recipe->uses_bias) set(recipe->operation.get(), CUBLASLT_MATMUL_DESC_BIAS_POINTER, call.addend);
-    check(cublas().cublasLtMatmul(
-        state_->handle.get(), recipe->operation.get(), alpha.get(), call.b.data, recipe->b.get(), call.a.data,
-        recipe->a.get(), beta.get(), reads_addend ? call.addend : call.result, addend_layout, call.result,
-        recipe->result.get(), &recipe->algorithm, state_->workspace, state_->workspace_bytes, stream));
+    for (const auto& [piece, recipe] : pieces) state_->enqueue(piece, *recipe, stream);
   });
 }
 

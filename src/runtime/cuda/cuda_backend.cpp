@@ -1,12 +1,11 @@
 #include "runtime/cuda/cuda_backend.hpp"
 
-#include <fmt/format.h>
-
 #include <bit>
 #include <cstring>
 
 #include "fusemat/error.hpp"
 #include "jit/compile/nvrtc.hpp"
+#include "runtime/cuda/card.hpp"
 #include "runtime/cuda/cublas.hpp"
 #include "runtime/cuda/graph_replay.hpp"
 #include "runtime/cuda/kernel.hpp"
@@ -16,38 +15,12 @@
 namespace fusemat::runtime::cuda {
 namespace {
 
-struct Card {
-  CUdevice handle = 0;
-  jit::Target target{jit::Dialect::Cuda};
-  std::size_t memory_bytes = 0;
-
-  explicit Card(Device device) {
-    check(driver().cuDeviceGet(&handle, device.index), "find " + to_string(device));
-    check(driver().cuDeviceTotalMem(&memory_bytes, handle), "describe the GPU");
-    target.multiprocessors = attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT);
-    target.architecture = 10 * attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) +
-                          attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
-  }
-
-  [[nodiscard]] int attribute(CUdevice_attribute which) const {
-    int value = 0;
-    check(driver().cuDeviceGetAttribute(&value, which, handle), "describe the GPU");
-    return value;
-  }
-
-  [[nodiscard]] CUcontext primary_context() const {
-    CUcontext context = nullptr;
-    check(driver().cuDevicePrimaryCtxRetain(&context, handle), "start the GPU");
-    return context;
-  }
-};
-
 class DeviceMemory final : public MemorySource {
  public:
   DeviceMemory(Queue& queue, std::size_t capacity) : queue_(queue), capacity_(capacity) {}
 
   std::byte* obtain(std::size_t bytes) override {
-    const ContextScope scope(queue_.context());
+    const Queue::Access access(queue_);
     CUdeviceptr address = 0;
     const CUresult result = driver().cuMemAlloc(&address, bytes);
     if (result == CUDA_ERROR_OUT_OF_MEMORY) return nullptr;
@@ -56,7 +29,7 @@ class DeviceMemory final : public MemorySource {
   }
 
   void give_back(std::span<const Block> blocks) override {
-    const ContextScope scope(queue_.context());
+    const Queue::Access access(queue_);
     queue_.wait();
     for (const Block& block : blocks) check(driver().cuMemFree(device_pointer(block.address)), "free memory");
   }
@@ -71,10 +44,10 @@ class DeviceMemory final : public MemorySource {
 class CudaBackend final : public Backend {
  public:
   CudaBackend(Device device, const Card& card)
-      : target_(card.target),
-        compiler_(jit::cuda_compiler(target_.architecture)),
+      : compiler_(jit::cuda_compiler(card.architecture())),
         queue_(card.primary_context()),
-        memory_(queue_, card.memory_bytes),
+        target_(card.target(queue_, compiler_)),
+        memory_(queue_, card.memory_bytes()),
         counters_(make_counters()),
         pool_(device, memory_) {}
 
@@ -88,7 +61,7 @@ class CudaBackend final : public Backend {
   }
 
   std::byte* allocate_shared(std::size_t bytes) override {
-    const ContextScope scope(queue_.context());
+    const Queue::Access access(queue_);
     PinnedMemory memory = make_pinned(bytes);
     std::memset(memory.get(), 0, bytes);
     return memory.release();
@@ -104,7 +77,7 @@ class CudaBackend final : public Backend {
   }
 
   std::shared_ptr<const Program> load(const jit::Source& source) override {
-    refuse_after_fork();
+    const Queue::Access access(queue_);
     std::shared_ptr<const Program> program;
     jit::build(compiler_, source, [&](const std::string& binary) {
       queue_.collect();
@@ -118,6 +91,7 @@ class CudaBackend final : public Backend {
   }
 
   bool replay(std::unique_ptr<Replay>& state, std::span<const Launch> launches) override {
+    const Queue::Access access(queue_);
     if (!state) {
       queue_.collect();
       state = with_spare_memory([&] { return std::make_unique<GraphReplay>(queue_, launches); });
@@ -146,7 +120,7 @@ class CudaBackend final : public Backend {
   }
 
   std::uint32_t* make_counters() {
-    const ContextScope scope(queue_.context());
+    const Queue::Access access(queue_);
     CUdeviceptr words = 0;
     check(driver().cuMemAlloc(&words, counter_count * sizeof(std::uint32_t)), "start the GPU");
     queue_.submit(
@@ -161,9 +135,9 @@ class CudaBackend final : public Backend {
     return *products_;
   }
 
-  jit::Target target_;
   jit::Compiler compiler_;
   Queue queue_;
+  jit::Target target_;
   DeviceMemory memory_;
   Transfers transfers_{queue_};
   std::uint32_t* counters_;
@@ -175,16 +149,5 @@ class CudaBackend final : public Backend {
 }  // namespace
 
 Backend* start_backend(Device device) { return new CudaBackend(device, Card(device)); }
-
-std::string describe_gpu(Device device) {
-  const Card card(device);
-  std::array<char, 256> name{};
-  int version = 0;
-  check(driver().cuDeviceGetName(name.data(), static_cast<int>(name.size()), card.handle), "describe the GPU");
-  check(driver().cuDriverGetVersion(&version), "describe the GPU");
-  return fmt::format("{}, sm_{}, {} multiprocessors, {} MiB, driver for CUDA {}.{}", name.data(),
-                     card.target.architecture, card.target.multiprocessors, card.memory_bytes >> 20, version / 1000,
-                     version % 1000 / 10);
-}
 
 }  // namespace fusemat::runtime::cuda

@@ -1,15 +1,10 @@
 #pragma once
 
-#include <string>
-
 #include "runtime/backend.hpp"
 
 namespace fusemat::runtime::cuda {
 
 /// On the device's primary context, which the CUDA runtime and so other libraries use too.
 Backend* start_backend(Device device);
-
-/// Its name, architecture and size. This starts no context.
-std::string describe_gpu(Device device);
 
 }  // namespace fusemat::runtime::cuda

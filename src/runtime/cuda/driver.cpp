@@ -50,7 +50,7 @@ ContextScope::ContextScope(CUcontext context) {
 }
 
 ContextScope::~ContextScope() {
-  if (displaced_ != nullptr) driver().cuCtxSetCurrent(displaced_);
+  if (displaced_) driver().cuCtxSetCurrent(*displaced_);
 }
 
 Event make_event() {

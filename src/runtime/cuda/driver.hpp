@@ -3,6 +3,7 @@
 #include <cuda.h>
 
 #include <memory>
+#include <optional>
 #include <string_view>
 #include <type_traits>
 
@@ -25,6 +26,7 @@ struct Driver {
   FUSEMAT_IMPORT(cuDevicePrimaryCtxRetain);
   FUSEMAT_IMPORT(cuCtxGetCurrent);
   FUSEMAT_IMPORT(cuCtxSetCurrent);
+  FUSEMAT_IMPORT(cuCtxSynchronize);
 
   FUSEMAT_IMPORT(cuMemAlloc);
   FUSEMAT_IMPORT(cuMemFree);
@@ -47,6 +49,8 @@ struct Driver {
   FUSEMAT_IMPORT(cuModuleLoadData);
   FUSEMAT_IMPORT(cuModuleUnload);
   FUSEMAT_IMPORT(cuModuleGetFunction);
+  FUSEMAT_IMPORT(cuFuncSetAttribute);
+  FUSEMAT_IMPORT(cuOccupancyMaxPotentialClusterSize);
   FUSEMAT_IMPORT(cuLaunchKernel);
   FUSEMAT_IMPORT(cuLaunchKernelEx);
 
@@ -69,7 +73,7 @@ inline void check(CUresult result, std::string_view action) {
   if (result != CUDA_SUCCESS) fail(result, action);
 }
 
-/// Makes a context current. If the thread had another, that comes back when the scope ends.
+/// Makes a context current. When the scope ends the thread has what it had before, be that none.
 class ContextScope {
  public:
   explicit ContextScope(CUcontext context);
@@ -78,7 +82,7 @@ class ContextScope {
   ContextScope& operator=(const ContextScope&) = delete;
 
  private:
-  CUcontext displaced_ = nullptr;
+  std::optional<CUcontext> displaced_;
 };
 
 /// Owns a handle that the member `destroy` of the driver frees.

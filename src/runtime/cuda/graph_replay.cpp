@@ -47,7 +47,6 @@ bool same_bytes(std::span<const std::byte> a, std::span<const std::byte> b) {
 }  // namespace
 
 GraphReplay::GraphReplay(Queue& queue, std::span<const Launch> launches) : queue_(queue) {
-  const ContextScope scope(queue.context());
   CUgraph outline = nullptr;
   check(driver().cuGraphCreate(&outline, 0), "create a graph");
   graph_->outline.reset(outline);
@@ -75,7 +74,6 @@ void GraphReplay::append(const Launch& launch) {
 }
 
 void GraphReplay::launch(std::span<const Launch> launches) {
-  const ContextScope scope(queue_.context());
   CUgraphExec executable = graph_->executable.get();
   for (std::size_t i = 0; i < launches.size(); ++i) {
     Node& node = nodes_[i];

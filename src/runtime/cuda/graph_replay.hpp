@@ -9,7 +9,8 @@
 namespace fusemat::runtime::cuda {
 
 /// A sequence of launches as a CUDA graph: a chain with a node for each. It is built node by node, since stream
-/// capture is barred on the default stream, and would catch the work of other threads.
+/// capture is barred on the default stream, and would catch the work of other threads. Its user holds a
+/// `Queue::Access`.
 class GraphReplay final : public Replay {
  public:
   GraphReplay(Queue& queue, std::span<const Launch> launches);

@@ -26,7 +26,6 @@ CUresult enqueue(const Launch& launch, CUstream stream) {
 
 CudaProgram::CudaProgram(Queue& queue, const std::string& binary, std::string name)
     : queue_(queue), name_(std::move(name)) {
-  const ContextScope scope(queue.context());
   CUmodule loaded = nullptr;
   check(driver().cuModuleLoadData(&loaded, binary.c_str()), "load the kernel " + name_);
   module_.reset(loaded);

@@ -10,7 +10,7 @@ namespace fusemat::runtime::cuda {
 
 class CudaProgram final : public Program {
  public:
-  /// `binary` is a cubin or PTX.
+  /// `binary` is a cubin or PTX. The caller holds a `Queue::Access`.
   CudaProgram(Queue& queue, const std::string& binary, std::string name);
   ~CudaProgram() override { queue_.retire(std::move(module_)); }
 

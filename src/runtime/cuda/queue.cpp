@@ -3,6 +3,24 @@
 #include "fusemat/error.hpp"
 
 namespace fusemat::runtime::cuda {
+namespace {
+
+bool is_being_captured(CUstream stream) {
+  if (stream == nullptr || stream == CU_STREAM_LEGACY) return false;
+  CUstreamCaptureStatus capture = CU_STREAM_CAPTURE_STATUS_NONE;
+  check(driver().cuStreamIsCapturing(stream, &capture), "use the stream given to UseStream");
+  return capture != CU_STREAM_CAPTURE_STATUS_NONE;
+}
+
+void refuse_capture(CUstream stream) {
+  if (is_being_captured(stream)) {
+    throw DeviceError("the stream given to UseStream is being captured, and a graph would outlive the arrays' memory");
+  }
+}
+
+}  // namespace
+
+Queue::Access::Access(const Queue& queue) : scope_(queue.context_) { refuse_capture(current_stream()); }
 
 Queue::Queue(CUcontext context) : context_(context) {
   const ContextScope scope(context_);
@@ -10,7 +28,7 @@ Queue::Queue(CUcontext context) : context_(context) {
 }
 
 void Queue::wait() {
-  const ContextScope scope(context_);
+  const Access access(*this);
   CUstream stream = owns(current_stream()) ? current_stream() : nullptr;
   submit_to(stream, [](CUstream /*ordered*/) {});
   check(driver().cuStreamSynchronize(stream), "finish its work");
@@ -22,14 +40,16 @@ void Queue::leave(CUstream stream) noexcept {
   if (last_stream_ != stream) return;
   try {
     const ContextScope scope(context_);
-    mark_end();
+    end_is_lost_ = is_being_captured(stream);
+    if (!end_is_lost_) mark_end();
   } catch (const Error&) {
-    last_stream_.reset();  // the context is broken, as the next call will report
+    end_is_lost_ = true;  // the context is broken, as the next call will report
   }
+  last_stream_.reset();
 }
 
 void Queue::collect() {
-  const ContextScope scope(context_);
+  const Access access(*this);
   std::vector<std::shared_ptr<void>> resources;
   {
     const std::lock_guard lock(retired_mutex_);
@@ -46,15 +66,10 @@ bool Queue::owns(CUstream stream) const {
 }
 
 void Queue::move_to(CUstream stream) {
-  if (stream != nullptr) {
-    if (!owns(stream)) throw DeviceError("the stream given to UseStream belongs to another device or context");
-    CUstreamCaptureStatus capture = CU_STREAM_CAPTURE_STATUS_NONE;
-    check(driver().cuStreamIsCapturing(stream, &capture), "use the stream given to UseStream");
-    if (capture != CU_STREAM_CAPTURE_STATUS_NONE) {
-      throw DeviceError(
-          "the stream given to UseStream is being captured, and a graph would outlive the arrays' memory");
-    }
-  }
+  if (!owns(stream)) throw DeviceError("the stream given to UseStream belongs to another device or context");
+  if (last_stream_) refuse_capture(*last_stream_);  // the mark would go into the graph
+  if (end_is_lost_) check(driver().cuCtxSynchronize(), "wait for a stream that was left during a capture");
+  end_is_lost_ = false;
   mark_end();
   check(driver().cuStreamWaitEvent(stream, end_.get(), 0), "order two streams");
   last_stream_ = stream;

@@ -14,9 +14,17 @@ namespace fusemat::runtime::cuda {
 /// pool reuse a buffer at once, and kernels share their counters.
 class Queue {
  public:
-  explicit Queue(CUcontext context);
+  /// What a thread holds while it calls the driver: the context, and the check that its stream is not being captured.
+  /// That comes first, as even an allocation would spoil the capture.
+  class Access {
+   public:
+    explicit Access(const Queue& queue);
 
-  [[nodiscard]] CUcontext context() const { return context_; }
+   private:
+    ContextScope scope_;
+  };
+
+  explicit Queue(CUcontext context);
 
   /// Calls `enqueue(stream)` with the calling thread's stream, once that is ordered after all earlier work.
   template <class Enqueue>
@@ -47,7 +55,7 @@ class Queue {
  private:
   template <class Enqueue>
   void submit_to(CUstream stream, const Enqueue& enqueue) {
-    const ContextScope scope(context_);
+    const Access access(*this);
     const std::lock_guard lock(mutex_);
     if (last_stream_ != stream) move_to(stream);
     enqueue(stream);
@@ -62,6 +70,7 @@ class Queue {
   std::mutex mutex_;
   std::optional<CUstream> last_stream_;  ///< where the latest work went; if none, `end_` marks it
   Event end_;
+  bool end_is_lost_ = false;  ///< that stream was left during a capture, when it could not be marked
   std::mutex retired_mutex_;
   std::vector<std::shared_ptr<void>> retired_;
 };

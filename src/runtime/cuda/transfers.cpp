@@ -25,7 +25,7 @@ Transfers::Stages::Loan Transfers::Stages::borrow() {
 }
 
 void Transfers::upload(std::byte* to, const std::byte* from, std::size_t bytes) {
-  const ContextScope scope(queue_.context());
+  const Queue::Access access(queue_);
   Stages& stages = stages_for(bytes);
   for (std::size_t done = 0; done < bytes; done += stages.bytes()) {
     const std::size_t piece = std::min(stages.bytes(), bytes - done);
@@ -41,7 +41,7 @@ void Transfers::upload(std::byte* to, const std::byte* from, std::size_t bytes) 
 
 void Transfers::download(std::byte* to, const std::byte* from, std::size_t bytes) {
   if (bytes == 0) return;
-  const ContextScope scope(queue_.context());
+  const Queue::Access access(queue_);
   if (bytes <= small_.bytes()) return download_small(to, from, bytes);
 
   const auto piece_at = [&](std::size_t start) { return std::min(large_.bytes(), bytes - start); };
