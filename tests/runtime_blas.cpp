@@ -130,10 +130,12 @@ TEST_CASE("a repeated product does not search for its algorithm again") {
   CHECK(stand_in_counts().algorithm_searches == before + 1);
 }
 
-TEST_CASE("a product of many tiles" * doctest::test_suite("host")) {
-  for (const Addend addend : {Addend::None, Addend::Row, Addend::Matrix}) {
-    const MatmulCall call{DType::Float32, DType::Float32, 1, 131, 137, 250, {}, {}, nullptr, 2, addend};
-    check_product<float>(call, {addend == Addend::Row, 1, false}, {addend == Addend::None, 1, false}, std::identity{});
+TEST_CASE("products that are shared among threads, by tiles or by parts of their sums" * doctest::test_suite("host")) {
+  for (const auto& [m, n, k] : {std::array{131, 137, 250}, {63, 65, 4099}}) {
+    for (const Addend addend : {Addend::Row, Addend::Matrix}) {
+      const MatmulCall call{DType::Float32, DType::Float32, 1, m, n, k, {}, {}, nullptr, 2, addend};
+      check_product<float>(call, {addend == Addend::Row, 1, false}, {addend != Addend::Row, 1, false}, std::identity{});
+    }
   }
 }
 

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 #include <complex>
+#include <functional>
+#include <memory>
 #include <type_traits>
 
 #include "base/settings.hpp"
@@ -86,20 +88,60 @@ void multiply_piece(Gemm<T> gemm, const ProductPiece& piece) {
        static_cast<int>(piece.result_row_stride));
 }
 
+/// Calls `task` with each number below `count`, on as many threads as `call` is worth.
+template <class Task>
+void share_out(const MatmulCall& call, std::int64_t count, const Task& task) {
+  const Entry run_tasks = [](const void* erased, std::int64_t first, std::int64_t last) {
+    const SerialBlas serial;
+    for (; first < last; ++first) (*static_cast<const Task*>(erased))(first);
+  };
+  const double most_threads = std::min(settings().threads, most_blas_callers());
+  const double threads = std::clamp(work_of(call, {call.batches, call.m, call.n}) / least_work, 1.0, most_threads);
+  run_blocks(run_tasks, &task, count, static_cast<int>(threads));
+}
+
+template <class T>
+void multiply_tile(Gemm<T> gemm, const ProductTiles& tiles, std::int64_t tile) {
+  tiles.for_each_piece(tile, [&](const ProductPiece& piece) { multiply_piece<T>(gemm, piece); });
+}
+
+/// A small result of long sums has too few tiles, so its sums are cut into this many parts instead.
+std::int64_t parts_for(const MatmulCall& call) {
+  constexpr std::int64_t parts = 16;
+  const bool is_small = call.batches == 1 && call.m * call.n <= 1 << 16;
+  const bool is_long = call.k >= parts * std::max({call.m, call.n, parts});
+  return is_small && is_long && work_of(call, {1, call.m, call.n}) >= parts * least_work ? parts : 1;
+}
+
+template <class T>
+void multiply_in_parts(Gemm<T> gemm, const MatmulCall& call, std::int64_t parts) {
+  const std::int64_t size = call.m * call.n;
+  const auto later_parts = std::make_unique_for_overwrite<T[]>((parts - 1) * size);
+  share_out(call, parts, [&](std::int64_t index) {
+    const std::int64_t first = call.k * index / parts;
+    MatmulCall part = call;
+    part.k = call.k * (index + 1) / parts - first;
+    part.a.data = static_cast<const T*>(call.a.data) + first * call.a.column_stride;
+    part.b.data = static_cast<const T*>(call.b.data) + first * call.b.row_stride;
+    if (index > 0) {
+      part.result = &later_parts[(index - 1) * size];
+      part.addend_kind = MatmulCall::Addend::None;
+    }
+    const ProductTiles tiles(part, {1, call.m, call.n});
+    for (std::int64_t tile = 0; tile < tiles.count(); ++tile) multiply_tile<T>(gemm, tiles, tile);
+  });
+  T* const result = static_cast<T*>(call.result);
+  for (std::int64_t index = 1; index < parts; ++index) {
+    std::transform(result, result + size, &later_parts[(index - 1) * size], result, std::plus{});
+  }
+}
+
 template <class T>
 void multiply(const MatmulCall& call, const char* routine) {
   static const auto gemm = open_blas().function<Gemm<T>>(routine);
-  const Entry multiply_tiles = [](const void* tiles, std::int64_t first, std::int64_t last) {
-    const SerialBlas serial;
-    for (std::int64_t tile = first; tile < last; ++tile) {
-      static_cast<const ProductTiles*>(tiles)->for_each_piece(
-          tile, [](const ProductPiece& piece) { multiply_piece<T>(gemm, piece); });
-    }
-  };
+  if (const std::int64_t parts = parts_for(call); parts > 1) return multiply_in_parts<T>(gemm, call, parts);
   const ProductTiles tiles(call, tile_for(call));
-  const double most_threads = std::min(settings().threads, most_blas_callers());
-  const double threads = std::clamp(work_of(call, {call.batches, call.m, call.n}) / least_work, 1.0, most_threads);
-  run_blocks(multiply_tiles, &tiles, tiles.count(), static_cast<int>(threads));
+  share_out(call, tiles.count(), [&](std::int64_t tile) { multiply_tile<T>(gemm, tiles, tile); });
 }
 
 }  // namespace
