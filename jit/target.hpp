@@ -10,6 +10,9 @@ enum class Dialect : std::uint8_t { Cuda, Cpu };
 /// The memory of the library's own arrays runs on to a multiple of this many bytes.
 constexpr int padding_bytes(Dialect dialect) { return dialect == Dialect::Cuda ? 16 : 256; }
 
+/// The most bytes of arguments that a kernel may take before CUDA 12.1, or on a card before sm_70.
+inline constexpr int small_argument_bytes = 4096;
+
 /// What the planner knows of a device. Nothing here may vary between runs on one machine, or with FUSEMAT_THREADS.
 struct Target {
   Dialect dialect = Dialect::Cpu;

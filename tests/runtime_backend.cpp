@@ -8,6 +8,7 @@
 #include <thread>
 
 #include "base/files.hpp"
+#include "fusemat/detail/lend.hpp"
 #include "fusemat/error.hpp"
 #include "fusemat/stats.hpp"
 #include "runtime/pool.hpp"
@@ -241,6 +242,12 @@ TEST_CASE("a thread that had no context is left with none") {
       CHECK(current_context() == nullptr);
       CHECK(download<int>(buffer, 1) == Ints{3});
       CHECK_THROWS_AS(backend().allocate(std::size_t{1} << 50), fm::OutOfMemory);
+      CHECK(current_context() == nullptr);
+
+      std::shared_ptr<void> held = fm::detail::hold_context(fm::current_device());
+      backend().wait();
+      CHECK(current_context() != nullptr);
+      held.reset();
       CHECK(current_context() == nullptr);
     }).join();
   }

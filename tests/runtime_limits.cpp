@@ -83,6 +83,11 @@ TEST_CASE("no kernel is planned with more arguments than the card takes" * docte
 TEST_CASE("a loop that adds 16,000 bytes of constants") { check(many_constants(), {{499'500, 1000}, {499'501, 1001}}); }
 
 #if FUSEMAT_HAVE_CUDA
+TEST_CASE("the PTX of such a loop is shown by any NVRTC" * doctest::test_suite("host")) {
+  const fm::detail::Window::Pause nothing_runs;
+  CHECK(fm::ptx(many_constants()).find(".entry") != std::string::npos);
+}
+
 CHILD_CASE("the limit on arguments") {
   fmt::print("{} bytes\n", fm::runtime::backend(fm::current_device()).target().argument_bytes);
 }

@@ -44,9 +44,9 @@ constexpr const char* common_flags[] = {
 };
 constexpr const char* x86_flags[] = {"-march=native", "-mprefer-vector-width=512"};
 constexpr const char* other_processor_flags[] = {"-mcpu=native"};  // on Arm, clang 14 has no -march=native
-// Warnings are silenced by name, as -w would also silence those that a Function makes errors.
 constexpr const char* gcc_flags[] = {
-    "-Wno-attributes", "-Wno-narrowing", "-Wno-psabi",
+    "-Wno-attributes",  // by name, as -w would also silence the warnings that a Function makes errors
+    "-Wno-narrowing", "-Wno-psabi",
     // Each of these would turn some selects into branches, which leaves their loop scalar.
     "-fno-tree-sink", "-fno-tree-pre", "-fno-thread-jumps",
     "-fno-tree-loop-distribute-patterns",  // a call of memcpy costs more than the few vector moves it stands for

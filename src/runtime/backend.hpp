@@ -101,6 +101,8 @@ class Backend {
 
   /// Returns when all earlier work has finished.
   virtual void wait() = 0;
+  /// See `detail::hold_context`.
+  virtual std::shared_ptr<void> hold_context() { return nullptr; }
   /// Its owner may destroy `stream` after this.
   virtual void leave_stream(CUstream_st* /*stream*/) noexcept {}
 };

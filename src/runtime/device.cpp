@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "base/settings.hpp"
+#include "fusemat/detail/lend.hpp"
 #include "fusemat/error.hpp"
 #include "runtime/backend.hpp"
 #include "runtime/cpu/cpu_backend.hpp"
@@ -102,6 +103,8 @@ UseStream::~UseStream() {
   for_each_usable_gpu([](Backend& gpu) { gpu.leave_stream(scoped_stream); });
   scoped_stream = previous_;
 }
+
+std::shared_ptr<void> detail::hold_context(Device device) { return runtime::backend(device).hold_context(); }
 
 namespace runtime {
 

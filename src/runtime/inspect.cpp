@@ -13,9 +13,11 @@ namespace {
 using runtime::Origin;
 using Origins = std::vector<std::shared_ptr<const Origin>>;
 
-plan::NamedPlan plan_again(const Origin& origin, bool for_gpu) {
+plan::NamedPlan plan_again(const Origin& origin, Listing listing) {
   const Device device = plan::device_of(*origin.key);
-  const jit::Target target = for_gpu && !device.is_cuda() ? jit::reference_gpu : runtime::backend(device).target();
+  const bool for_gpu = listing == Listing::Source || listing == Listing::Ptx;
+  jit::Target target = for_gpu && !device.is_cuda() ? jit::reference_gpu : runtime::backend(device).target();
+  if (listing == Listing::Ptx && !jit::nvrtc_is_at_least(1201)) target.argument_bytes = jit::small_argument_bytes;
   plan::NamedPlan named{plan::make_plan(*origin.key, target), {}};
   for (const auto& [id, name] : origin.names) named.names.emplace(named.plan.graph.canonical(id), *name);
   return named;
@@ -45,8 +47,7 @@ std::string source_of(std::span<const plan::NamedPlan> plans, bool as_ptx) {
 std::string describe_origins(Listing listing, const Origins& origins) {
   std::vector<plan::NamedPlan> plans;
   plans.reserve(origins.size());
-  for (const auto& origin : origins)
-    plans.push_back(plan_again(*origin, listing == Listing::Source || listing == Listing::Ptx));
+  for (const auto& origin : origins) plans.push_back(plan_again(*origin, listing));
   if (listing == Listing::Explanation) return explain(plans);
   if (listing == Listing::Graphviz) return graphviz(plans);
   return source_of(plans, listing == Listing::Ptx);

@@ -14,4 +14,8 @@ Buffer finished_buffer(Ref node);
 /// lets go of `owner`.
 Buffer held_until_idle(void* address, Device device, std::shared_ptr<void> owner);
 
+/// Keeps a GPU's context current in this thread while the result lives, for a library that is lent its memory and calls
+/// the driver. Null for the CPU.
+std::shared_ptr<void> hold_context(Device device);
+
 }  // namespace fusemat::detail

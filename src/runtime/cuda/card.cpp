@@ -53,7 +53,7 @@ jit::Target Card::target(const Queue& queue, const jit::Compiler& compiler) cons
   jit::Target target{jit::Dialect::Cuda, attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT), architecture()};
   if (target.cluster_blocks > 1) target.cluster_blocks = largest_cluster(compiler, target.cluster_blocks);
   if (target.architecture < 70 || driver_version() < 12010 || !jit::nvrtc_is_at_least(1201))
-    target.argument_bytes = 4096;
+    target.argument_bytes = jit::small_argument_bytes;
   return target;
 }
 

@@ -105,6 +105,7 @@ class CudaBackend final : public Backend {
   }
 
   void wait() override { queue_.wait(); }
+  std::shared_ptr<void> hold_context() override { return std::make_shared<Queue::Access>(queue_); }
   void leave_stream(CUstream_st* stream) noexcept override { queue_.leave(stream); }
 
  private:

@@ -48,12 +48,13 @@ class Parcel {
 
  private:
   Parcel(const Communicator& ranks, DType type, const Dims& shape, Device home)
-      : type_(type), shape_(shape), home_(home), port_(ranks.port_for(home)) {}
+      : type_(type), shape_(shape), home_(home), port_(ranks.port_for(home)), context_(hold_context(port_)) {}
 
   DType type_ = DType::Float32;
   Dims shape_{0};
   Device home_;
   Device port_;
+  std::shared_ptr<void> context_;  ///< which a CUDA-aware MPI needs
   Buffer memory_;
 };
 
