@@ -48,7 +48,7 @@ const Cublas& cublas() {
   return loaded;
 }
 
-void check(cublasStatus_t status) {
+void check_blas(cublasStatus_t status) {
   if (status == CUBLAS_STATUS_SUCCESS) return;
   const std::string message = fmt::format("matmul failed in cuBLASLt: {}", cublas().cublasLtGetStatusString(status));
   if (status == CUBLAS_STATUS_ALLOC_FAILED) throw OutOfMemory(message);
@@ -62,22 +62,23 @@ template <class Object, class... Parameters>
 Handle<Object> create(cublasStatus_t (*make)(Object**, Parameters...), cublasStatus_t (*destroy)(Object*),
                       std::type_identity_t<Parameters>... arguments) {
   Object* object = nullptr;
-  check(make(&object, arguments...));
+  check_blas(make(&object, arguments...));
   return {object, destroy};
 }
 
 // An attribute's value must have exactly the type that cublasLt.h gives for it.
 template <class Value>
 void set(cublasLtMatmulDesc_t operation, cublasLtMatmulDescAttributes_t attribute, Value value) {
-  check(cublas().cublasLtMatmulDescSetAttribute(operation, attribute, static_cast<const void*>(&value), sizeof value));
+  check_blas(
+      cublas().cublasLtMatmulDescSetAttribute(operation, attribute, static_cast<const void*>(&value), sizeof value));
 }
 template <class Value>
 void set(cublasLtMatrixLayout_t layout, cublasLtMatrixLayoutAttribute_t attribute, Value value) {
-  check(cublas().cublasLtMatrixLayoutSetAttribute(layout, attribute, &value, sizeof value));
+  check_blas(cublas().cublasLtMatrixLayoutSetAttribute(layout, attribute, &value, sizeof value));
 }
 template <class Value>
 void set(cublasLtMatmulPreference_t preference, cublasLtMatmulPreferenceAttributes_t attribute, Value value) {
-  check(cublas().cublasLtMatmulPreferenceSetAttribute(preference, attribute, &value, sizeof value));
+  check_blas(cublas().cublasLtMatmulPreferenceSetAttribute(preference, attribute, &value, sizeof value));
 }
 
 cudaDataType data_type(DType type) {
@@ -226,7 +227,7 @@ struct MatrixProducts::State {
         handle.get(), recipe.operation.get(), recipe.b.get(), recipe.a.get(), recipe.addend.get(), recipe.result.get(),
         wishes.get(), 1, &best, &found);
     if (status == CUBLAS_STATUS_NOT_SUPPORTED || status == CUBLAS_STATUS_INVALID_VALUE) return false;
-    check(status);
+    check_blas(status);
     recipe.algorithm = best.algo;
     return found > 0;
   }
@@ -260,10 +261,10 @@ struct MatrixProducts::State {
     cublasLtMatrixLayout_t addend_layout =
         call.addend == call.result || !reads_addend ? recipe.result.get() : recipe.addend.get();
     if (recipe.uses_bias) set(recipe.operation.get(), CUBLASLT_MATMUL_DESC_BIAS_POINTER, call.addend);
-    check(cublas().cublasLtMatmul(handle.get(), recipe.operation.get(), alpha.get(), call.b.data, recipe.b.get(),
-                                  call.a.data, recipe.a.get(), beta.get(), reads_addend ? call.addend : call.result,
-                                  addend_layout, call.result, recipe.result.get(), &recipe.algorithm, workspace,
-                                  workspace_bytes, stream));
+    check_blas(cublas().cublasLtMatmul(handle.get(), recipe.operation.get(), alpha.get(), call.b.data, recipe.b.get(),
+                                       call.a.data, recipe.a.get(), beta.get(),
+                                       reads_addend ? call.addend : call.result, addend_layout, call.result,
+                                       recipe.result.get(), &recipe.algorithm, workspace, workspace_bytes, stream));
   }
 };
 
