@@ -15,8 +15,6 @@ namespace {
 using Role = jit::Parameter::Role;
 using Source = Executable::Patch::Source;
 
-constexpr std::size_t most_argument_bytes = 32764;  // CUDA's limit
-
 // A plan weighs its values and a little more, so the cache holds about 1,000 small plans or 50 whole windows.
 constexpr std::size_t plan_weight = 64;
 constexpr std::size_t cache_weight = 1 << 16;
@@ -42,11 +40,6 @@ auto& plan_cache() {
 void pack_arguments(Executable& executable, const plan::Step& step, Executable::Call& call) {
   const auto& kernel_call = std::get<plan::KernelCall>(step.call);
   const jit::ArgumentLayout layout = jit::argument_layout(kernel_call.kernel);
-  if (layout.bytes > most_argument_bytes) {
-    throw ValueError(
-        fmt::format("a kernel needs {} bytes of arguments, and can have at most {}; eval a part of it first",
-                    layout.bytes, most_argument_bytes));
-  }
   call.offset = (executable.arguments.size() + 15) / 16 * 16;
   call.bytes = layout.bytes;
   executable.arguments.resize(call.offset + call.bytes);

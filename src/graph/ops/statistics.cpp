@@ -1,6 +1,5 @@
 // The reductions that are compositions. None overflows or underflows on the way to a result that fits.
 
-#include <bit>
 #include <cmath>
 #include <limits>
 
@@ -92,10 +91,10 @@ Ref spread(Spread kind, const Ref& source, const Over& over, std::string_view wh
 
 /// Beside the plain sum goes one of elements so shrunk that it cannot overflow, which stands in if the first has.
 Ref real_mean(const Reduction& reduction, const Ref& x, Mode mode) {
-  const double unit = std::ldexp(2.0, std::bit_width(static_cast<std::uint64_t>(reduction.count())));
+  const auto count = static_cast<double>(reduction.count());
+  const double unit = std::ldexp(2.0, std::ilogb(count + 1) + 1);
   const Ref plain = reduction.fold(Fold::Sum, x);
   const Ref fits = step(Op::IsFinite, plain);
-  const auto count = static_cast<double>(reduction.count());
   Ref total = step(Op::Where, fits, plain, reduction.fold(Fold::Sum, x * (1 / unit)));
   Ref divisor = step(Op::Where, fits, scalar(count, x->type, "mean"), count / unit);
   return step_with(mode, Op::Divide, std::move(total), std::move(divisor));
