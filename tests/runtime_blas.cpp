@@ -235,12 +235,12 @@ TEST_CASE("products with an extent of 2^31 + 8" * doctest::test_suite("large")) 
   const auto positions = fm::arange<std::int64_t>(count);
   const auto rows = positions(fm::all, fm::new_axis);
   const fm::Matrix<float> swap{{0, 1}, {1, 0}};
-  const fm::Vector<int> side{0, 1};
+  const fm::Vector<std::int64_t> side{0, 1};
   const auto pairs = [&](const auto& shift) { return fm::cast<float>((rows + shift) % 1001); };
   CHECK(sum(fm::eval(matmul(fm::eval(pairs(side)), swap)) != pairs(1 - side)).item() == 0);
   CHECK(sum(fm::eval(matmul(swap, fm::eval(transpose(pairs(side))))) != transpose(pairs(1 - side))).item() == 0);
 
-  const fm::Matrix<float> ends = fm::eval(fm::cast<float>(rows == side * (count - 1)) * (side + 2));
+  const fm::Matrix<float> ends = fm::eval(fm::cast<float>(rows == side * (count - 1)) * fm::cast<float>(side + 2));
   CHECK(matmul(transpose(ends), ends).to_vector() == std::vector<float>{4, 0, 0, 9});
 }
 

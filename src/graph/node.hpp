@@ -61,7 +61,7 @@ struct NodeState {
 
   Op op;
   Mode mode;
-  bool writes = false;                ///< a paste that is an assignment
+  bool writes = false;                ///< a scatter, or a paste that is an assignment
   bool through = false;               ///< a paste that must write to the memory of its base
   std::atomic<bool> assigned{false};  ///< state, which the kernel that computes it stores
   bool computed_before = false;       ///< an earlier evaluation computed it without storing it

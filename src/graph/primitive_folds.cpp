@@ -17,6 +17,7 @@ template <class... Refs>
 Ref fold_node(Op op, DType type, const Dims& shape, const Along& along, Mode mode, Refs... operands) {
   auto node = make_node(op, type, shape, mode);
   node->attribute = along;
+  node->writes = op == Op::Scatter;
   ((operands ? add_operand(*node, std::move(operands)) : void()), ...);
   return record(std::move(node));
 }

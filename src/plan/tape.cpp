@@ -29,9 +29,8 @@ bool trims_ends(const Pick& pick, std::int64_t whole, const Dims& part) {
   return std::abs(pick.step) == 1 && whole - kept <= 16 && 2 * kept > whole;
 }
 
-bool runs_in_place(const Node& node) {
-  if (node.op == Op::Scatter || node.through) return true;
-  return node.writes && as_node(node.operands[1]).size() <= node.size() / 2;
+bool runs_in_place(const Node& write) {
+  return write.op == Op::Scatter || write.through || as_node(write.operands[1]).size() <= write.size() / 2;
 }
 
 bool is_costly_to_repeat(Op op) { return op == Op::Reduce || op == Op::Scan || op == Op::Matmul || op == Op::Scatter; }
@@ -140,9 +139,8 @@ void Tape::write(Node& node) {
     if (node.mode.fast) word |= header::fast;
     if (node.mode.inner) word |= header::inner;
     if (node.assigned.load(std::memory_order_relaxed)) word |= header::assigned;
-    if (node.writes || node.op == Op::Scatter) word |= header::writes;
-    if (node.through) word |= header::through;
-    if (runs_in_place(node)) word |= header::in_place;
+    if (node.writes)
+      word |= header::writes | (node.through ? header::through : 0) | (runs_in_place(node) ? header::in_place : 0);
   }
   put(word);
   for (const std::int64_t extent : node.shape) put(extent);
