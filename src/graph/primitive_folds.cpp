@@ -59,12 +59,13 @@ Ref reduce(Fold fold, Ref source, AxisSet axes, Mode mode, Folded folded) {
   return fold_node(Op::Reduce, type, shape, {.axes = axes, .fold = fold}, mode, std::move(source));
 }
 
-Ref scan(Fold fold, Ref source, int axis, Mode mode, std::int64_t chunk, Ref starts) {
+Ref scan(Fold fold, const Ref& source, int axis, Mode mode, std::int64_t chunk, Ref starts) {
   return fold_node(Op::Scan, source->type, source->shape, {.axes = 1U << axis, .fold = fold, .chunk = chunk}, mode,
                    source, std::move(starts));
 }
 
-Ref scatter(Fold fold, Ref base, Ref indices, Ref values, int axis, const Indexing* operation, Mode mode, Ref mask) {
+Ref scatter(Fold fold, const Ref& base, Ref indices, Ref values, int axis, const Indexing* operation, Mode mode,
+            Ref mask) {
   return fold_node(Op::Scatter, base->type, base->shape, {.axes = 1U << axis, .fold = fold, .operation = operation},
                    mode, base, std::move(indices), std::move(values), std::move(mask));
 }

@@ -93,7 +93,7 @@ Ref gather(Ref source, Ref indices, int axis, const Indexing* operation, Mode mo
 /// Folds `values` into a copy of `base`, where `put_along_axis` would write them and `mask`, if any, is true. A GPU
 /// does so in no particular order. All have one rank. `values` has the type of `base` and, off `axis`, its extents;
 /// `indices` and `mask` have the extent of `values` along `axis`, and broadcast to it.
-Ref scatter(Fold fold, Ref base, Ref indices, Ref values, int axis, const Indexing* operation, Mode mode,
+Ref scatter(Fold fold, const Ref& base, Ref indices, Ref values, int axis, const Indexing* operation, Mode mode,
             Ref mask = {});
 
 /// Folds `axes` away. The result has the type of `source` (no 16-bit float; for sums and products no bool), but
@@ -104,7 +104,7 @@ Ref reduce(Fold fold, Ref source, AxisSet axes, Mode mode, Folded folded = Folde
 /// The running sum or product along `axis`, in the type of `source` (no bool or 16-bit float). With a `chunk` it begins
 /// again that often, from the next entry along `axis` of `starts`. Within a chunk, a sum moves only the way its term
 /// points.
-Ref scan(Fold fold, Ref source, int axis, Mode mode, std::int64_t chunk = 0, Ref starts = {});
+Ref scan(Fold fold, const Ref& source, int axis, Mode mode, std::int64_t chunk = 0, Ref starts = {});
 
 /// {batch..., m, k} times {batch..., k, n}, of one rank and one type (no bool), with batch axes that broadcast.
 /// 16-bit floats yield float. It chooses between the device's BLAS and a generated kernel.

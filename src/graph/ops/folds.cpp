@@ -131,7 +131,7 @@ class ChunkedScan {
 Ref in_chunks_or_whole(Fold fold, Ref source, int axis, Mode mode) {
   if (source->shape[axis] == 1 || element_count(source->shape) == 0) return source;
   const std::int64_t chunk = scan_chunk(source->shape, axis);
-  if (chunk == 0) return scan(fold, std::move(source), axis, mode);
+  if (chunk == 0) return scan(fold, source, axis, mode);
   return ChunkedScan(fold, std::move(source), axis, chunk).result(mode);
 }
 

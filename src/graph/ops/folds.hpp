@@ -14,6 +14,6 @@ Ref scanned(Fold fold, Ref source, int axis, Mode mode);
 
 /// By `Fold::Replace`, where the last index wins, or by `Fold::Sum`, as accurately as a reduction. `indices` broadcasts
 /// to `values`.
-Ref scattered(Fold fold, Ref base, Ref indices, Ref values, int axis, const Indexing* operation, Mode mode);
+Ref scattered(Fold fold, const Ref& base, Ref indices, Ref values, int axis, const Indexing* operation, Mode mode);
 
 }  // namespace fusemat::detail::ops

@@ -21,16 +21,16 @@ struct Places {
   /// 0, 1, ... along the indices.
   [[nodiscard]] Ref positions() const { return view(iota(count()), indices->shape, {Pick{.axis = axis}}); }
   [[nodiscard]] Ref read(Ref source) const { return gather(std::move(source), indices, axis, operation, inner_mode()); }
-  [[nodiscard]] Ref write(Fold fold, Ref base, Ref values, Mode mode = inner_mode(), Ref mask = {}) const {
-    return scatter(fold, std::move(base), indices, std::move(values), axis, operation, mode, std::move(mask));
+  [[nodiscard]] Ref write(Fold fold, const Ref& base, Ref values, Mode mode = inner_mode(), Ref mask = {}) const {
+    return scatter(fold, base, indices, std::move(values), axis, operation, mode, std::move(mask));
   }
 };
 
 /// True for the last of the indices that name each place. GPU threads have no order, so they vote on it first.
 Ref last_of_equal(const Places& places, std::int64_t extent) {
   const Ref positions = places.positions();
-  Ref votes = constant(DType::Int64, {}, replace_axis(positions->shape, places.axis, {extent}));
-  return step(Op::Equal, places.read(places.write(Fold::Max, std::move(votes), positions)), positions);
+  const Ref votes = constant(DType::Int64, {}, replace_axis(positions->shape, places.axis, {extent}));
+  return step(Op::Equal, places.read(places.write(Fold::Max, votes, positions)), positions);
 }
 
 /// `base` plus `values`, each place added up with twice the digits of their type.
@@ -56,8 +56,8 @@ Ref group_numbers(const Places& places, std::int64_t extent, Device device) {
   while (!fits(places.count(), type)) type = integer_type(false, 2 * static_cast<std::size_t>(size_of(type)));
   const Dims shape = replace_axis(places.indices->shape, places.axis, {extent});
   const auto bytes = static_cast<std::size_t>(element_count(shape) * size_of(type));
-  Ref ballot = stored(type, shape, allocate(device, bytes), device);
-  return places.read(places.write(Fold::Replace, std::move(ballot), cast_to(places.positions() + 1, type)));
+  const Ref ballot = stored(type, shape, allocate(device, bytes), device);
+  return places.read(places.write(Fold::Replace, ballot, cast_to(places.positions() + 1, type)));
 }
 
 /// The sum of each group of `values`, at the position that its number stands for.
@@ -69,7 +69,7 @@ Ref sums_of_groups(const Places& groups, const Ref& values) {
 
 }  // namespace
 
-Ref scattered(Fold fold, Ref base, Ref indices, Ref values, int axis, const Indexing* operation, Mode mode) {
+Ref scattered(Fold fold, const Ref& base, Ref indices, Ref values, int axis, const Indexing* operation, Mode mode) {
   if (element_count(values->shape) == 0) return base;
   const Device device = device_of(base->device ? base : (values->device ? values : indices));
   const std::int64_t extent = base->shape[axis];
@@ -86,7 +86,7 @@ Ref scattered(Fold fold, Ref base, Ref indices, Ref values, int axis, const Inde
     values = sums_of_groups(groups, values);
     mask = step(Op::Equal, groups.indices, places.positions() + 1);
   }
-  return places.write(fold, std::move(base), std::move(values), mode, std::move(mask));
+  return places.write(fold, base, std::move(values), mode, std::move(mask));
 }
 
 }  // namespace fusemat::detail::ops

@@ -50,7 +50,7 @@ Ref scatter_along(Fold fold, Ref base, Ref indices, Ref values, int axis, const 
   if (element_count(shape) == 0) return base;
   indices = detach(std::move(indices));
   if (fold == Fold::Replace)
-    return scattered(fold, std::move(base), std::move(indices), std::move(values), axis, &operation, current_mode());
+    return scattered(fold, base, std::move(indices), std::move(values), axis, &operation, current_mode());
 
   const FiniteCheck checked(what, base, values);
   const DType type = base->type;
