@@ -1,8 +1,12 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
-add_executable(fusemat_differential ${sources})
-target_link_libraries(fusemat_differential PRIVATE fusemat::fusemat fusemat_internals)
+list(FILTER sources EXCLUDE REGEX "/main[.]cpp$")
+add_library(random_programs OBJECT ${sources})
+target_link_libraries(random_programs PUBLIC fusemat::fusemat fusemat_internals)
 # The interpreter has millions of elements to get through in any kind of build, and must round each operation.
-target_compile_options(fusemat_differential PRIVATE -O1 -ffp-contract=off)
+target_compile_options(random_programs PRIVATE -O1 -ffp-contract=off)
+
+add_executable(fusemat_differential main.cpp)
+target_link_libraries(fusemat_differential PRIVATE random_programs)
 
 set(count_on_cpu 50)
 set(count_on_stand_in 15)

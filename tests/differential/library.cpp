@@ -39,11 +39,39 @@ fd::Buffer advanced(const fd::Buffer& memory, std::int64_t first, DType type) {
   return {memory, memory.get() + first * size_of(type)};
 }
 
+fd::Buffer fill_memory(const Statement& statement) {
+  std::vector<Cell> cells = elements_of(statement);
+  cells.insert(cells.begin(), statement.offset, Cell{});
+  return advanced(fd::buffer_of(upload(cells, statement.type)), statement.offset, statement.type);
+}
+
+Ref input(const Statement& statement) {
+  const auto& [type, shape] = std::tie(statement.type, statement.shape);
+  if (statement.offset == 0)
+    return fd::upload(type, shape, pack(elements_of(statement), type).data(), current_device());
+  return fd::foreign(type, shape, row_major_strides(shape), fill_memory(statement), current_device(), false);
+}
+
+void compare(bool fused, Id value, const Tensor& expected, const std::vector<Cell>& actual, Compared& compared) {
+  for (std::size_t k = 0; k < actual.size(); ++k) {
+    const Cell& cell = expected.cells.at(k);
+    ++(cell.slack == 0 ? compared.exact : (cell.slack == unknown ? compared.free : compared.close));
+    if (matches(cell, actual[k], expected.type)) continue;
+    throw Difference(fmt::format("{}, element {} of v{} is {}, and should be {}", fused ? "fused" : "unfused", k, value,
+                                 to_string(actual[k], expected.type), to_string(cell, expected.type)));
+  }
+}
+
 class Execution {
  public:
-  Execution(const Program& program, bool fused) : program_(program), fused_(fused), variables_(program.size()) {}
+  using Input = std::function<Ref(const Statement&)>;
+  /// Is given each `Eval` and `Read`, with its operands, and says whether to go on.
+  using Demand = std::function<bool(Id, std::span<Ref>)>;
 
-  void run(const Readings& expected, Compared& compared) {
+  Execution(const Program& program, bool fused, Input make_input)
+      : program_(program), fused_(fused), input_(std::move(make_input)), variables_(program.size()) {}
+
+  void run(const Demand& demand) {
     const std::vector<Id> last = last_uses(program_);
     for (Id id = 0; id < program_.size(); ++id) {
       const Statement& statement = program_[id];
@@ -60,11 +88,8 @@ class Execution {
         hold(variables_[id], std::move(value), statement.hold);
       } else if (statement.action == Action::Store) {
         fd::write_through(span(statement, operands[1]->shape), operands[1], mode_of(statement));
-      } else if (statement.action == Action::Eval) {
-        for (Ref& root : operands) root = fd::detach(std::move(root));
-        fd::evaluate(operands);
-      } else if (statement.action == Action::Read) {
-        compare(statement.operands[0], expected.at(id), download(operands[0]), compared);
+      } else if (statement.action != Action::Keep && !demand(id, operands)) {
+        return;
       }
 
       for (const Id operand : statement.operands) {
@@ -97,19 +122,6 @@ class Execution {
     variable.array = fd::Handle(std::move(value));
   }
 
-  static fd::Buffer fill_memory(const Statement& statement) {
-    std::vector<Cell> cells = elements_of(statement);
-    cells.insert(cells.begin(), statement.offset, Cell{});
-    return advanced(fd::buffer_of(upload(cells, statement.type)), statement.offset, statement.type);
-  }
-
-  static Ref input(const Statement& statement) {
-    const auto& [type, shape] = std::tie(statement.type, statement.shape);
-    if (statement.offset == 0)
-      return fd::upload(type, shape, pack(elements_of(statement), type).data(), current_device());
-    return fd::foreign(type, shape, row_major_strides(shape), fill_memory(statement), current_device(), false);
-  }
-
   [[nodiscard]] Ref span(const Statement& statement, const Dims& shape) const {
     const Id memory = statement.operands[0];
     const DType type = program_[memory].type;
@@ -121,7 +133,7 @@ class Execution {
   [[nodiscard]] Ref make(const Statement& s, std::vector<Ref> operands) const {
     const fd::Mode mode = mode_of(s);
     switch (s.action) {
-      case Action::Input: return input(s);
+      case Action::Input: return input_(s);
       case Action::Constant: {
         fd::Bits bits{};
         std::ranges::copy(pack({constant_of(s)}, s.type), bits.begin());
@@ -149,18 +161,9 @@ class Execution {
     }
   }
 
-  void compare(Id value, const Tensor& expected, const std::vector<Cell>& actual, Compared& compared) const {
-    for (std::size_t k = 0; k < actual.size(); ++k) {
-      const Cell& cell = expected.cells.at(k);
-      ++(cell.slack == 0 ? compared.exact : (cell.slack == unknown ? compared.free : compared.close));
-      if (matches(cell, actual[k], expected.type)) continue;
-      throw Difference(fmt::format("{}, element {} of v{} is {}, and should be {}", fused_ ? "fused" : "unfused", k,
-                                   value, to_string(actual[k], expected.type), to_string(cell, expected.type)));
-    }
-  }
-
   const Program& program_;
   bool fused_;
+  Input input_;
   std::vector<Variable> variables_;
 };
 
@@ -170,9 +173,26 @@ void execute(const Program& program, bool fused, const Readings& expected, Compa
   auto& limit = fusemat::plan::narrow_index_limit;
   const std::int64_t usual = limit;
   if (program.wide_indices) limit = 0;
-  Execution(program, fused).run(expected, compared);
+  Execution(program, fused, input).run([&](Id id, std::span<Ref> operands) {
+    if (program[id].action == Action::Read) {
+      compare(fused, program[id].operands[0], expected.at(id), download(operands[0]), compared);
+    } else {
+      for (Ref& root : operands) root = fd::detach(std::move(root));
+      fd::evaluate(operands);
+    }
+    return true;
+  });
   fd::synchronize({});
   limit = usual;
+}
+
+void record(const Program& program, const std::function<Ref(const Statement&)>& make_input,
+            const std::function<void(std::span<const Ref>)>& use_roots) {
+  Execution(program, true, make_input).run([&](Id id, std::span<Ref> operands) {
+    const bool is_eval = program[id].action == Action::Eval;
+    if (is_eval) use_roots(operands);
+    return !is_eval;
+  });
 }
 
 std::vector<Cell> map_alone(Op op, DType operand_type, DType result_type,

@@ -2,6 +2,8 @@
 
 // Runs programs through the library, on the current device, calling the graph as the typed front end does.
 
+#include <functional>
+
 #include "interpreter.hpp"
 
 namespace differential {
@@ -13,6 +15,10 @@ struct Compared {
 
 /// Throws Difference at the first reading that is not as `expected`.
 void execute(const Program& program, bool fused, const Readings& expected, Compared& compared);
+
+/// Records `program`, which has no spans, as far as its first `Eval`, and hands over the operands of that.
+void record(const Program& program, const std::function<fusemat::detail::Ref(const Statement&)>& make_input,
+            const std::function<void(std::span<const fusemat::detail::Ref>)>& use_roots);
 
 /// One operation, in a kernel of its own.
 std::vector<Cell> map_alone(Op op, DType operand_type, DType result_type,

@@ -1,0 +1,88 @@
+#include "programs.hpp"
+
+#include "bench/stencils.hpp"
+
+namespace pins {
+namespace {
+
+using namespace bench::formulas;
+
+void add_stencils(Planner& p) {
+  for (const Stencil& stencil : stencils) {
+    p.add(stencil.name, [&] {
+      Fields fields{p.input(8192, 8192), p.input(8192, 8192)};
+      for (int step = 0; step < 8; ++step) stencil.step(fields);
+      return fields;
+    });
+  }
+  p.add("heat_with_wall", [&] {
+    Matrix u = p.input(8192, 8192);
+    for (int step = 0; step < 8; ++step) {
+      u(range(1, -1), range(1, -1)) += 0.2 * laplacian(u);
+      u(0) = 1;
+    }
+    return u;
+  });
+  p.add("heat_by_roll", [&] {
+    Vector u = p.input(1 << 26);
+    for (int step = 0; step < 8; ++step) u += 0.2 * (roll(u, 1) + roll(u, -1) - 2 * u);
+    return u;
+  });
+}
+
+void add_folds(Planner& p) {
+  p.add("flat_cumsum", [&] { return cumsum(p.input(1 << 26)); });
+  p.add("column_cumsum", [&] { return cumsum(p.input(65536, 1024), axis(0)); });
+  p.add("row_cumprod", [&] { return cumprod(p.input(65536, 1024), axis(1)); });
+  p.add("double_variance", [&] { return var(p.input<double>(1 << 25)); });
+  p.add("argmax", [&] { return argmax(p.input(1 << 26)); });
+  p.add("long_softmax", [&] { return bench::formulas::softmax(p.input(4, 1 << 24)); });
+}
+
+void add_writes(Planner& p) {
+  const auto scattered = [&](const char* name, std::int64_t rows, std::int64_t count, bool adds) {
+    p.add(name, [&] {
+      Matrix table = p.input(rows, 64);
+      const auto indices = p.input<std::int32_t>(count);
+      adds ? scatter_add(table, indices, p.input(count, 64), axis(0))
+           : put(table, indices, p.input(count, 64), axis(0));
+      return table;
+    });
+  };
+  scattered("put_rows", 1 << 20, 4096, false);
+  scattered("scatter_add_few", 1 << 20, 4096, true);
+  scattered("scatter_add_many", 256, 1 << 20, true);
+  p.add("row_recurrence", [&] {
+    Matrix a = p.input(8192, 8192);
+    for (int row = 1; row < 12; ++row) a(row) += 0.5 * a(row - 1);
+    return a;
+  });
+  p.add("join_two", [&] { return concatenate(p.input(8192, 4096), p.input(8192, 4096), axis(1)); });
+  p.add("join_many", [&] { return stack(std::vector<Vector>(20, p.input(1 << 20))); });
+}
+
+void add_products(Planner& p) {
+  const auto square = [&] { return p.input(4096, 4096); };
+  const auto halves = [&] { return p.input<fm::bfloat16>(4096, 4096); };
+  p.add("dense_layer", [&] { return max(0.5 * matmul(square(), transpose(square())) + p.input(4096), 0); });
+  p.add("half_product", [&] { return matmul(halves(), halves()); });
+  p.add("matrix_vector", [&] { return matmul(square(), p.input(4096)); });
+  p.add("tiny_batches", [&] { return matmul(p.input(1 << 20, 4, 4), p.input(1 << 20, 4, 4)); });
+  p.add("gram", [&] {
+    const Matrix x = p.input(1'000'000, 64);
+    return matmul(transpose(x), x);
+  });
+}
+
+}  // namespace
+
+std::vector<WorkloadPlan> other_plans(const fm::jit::Target& target) {
+  Planner p(target, false);
+  add_stencils(p);
+  add_folds(p);
+  add_writes(p);
+  add_products(p);
+  return std::move(p.plans);
+}
+
+}  // namespace pins
