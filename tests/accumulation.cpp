@@ -163,6 +163,8 @@ TEST_CASE("a complex product overflows only if its result does") {
   expect.near(prod(seesaw), Complex(1), 1e-12);
   expect.near(cumprod(concatenate(seesaw(range(0, 3, 2)), seesaw(range(1, 4, 2))))(-1), Complex(1), 1e-12);
   expect(prod(Vector<Complex>{{1, 1}, {2, 1}, {3, 1}}), Complex(0, 10));
+  const std::complex<float> large(1.9e19F, 0.7e19F);
+  expect.near(prod(fm::full(2, large)), std::complex<float>(3.12e38F, 2.66e38F));
 }
 
 TEST_CASE("equal factors do not all round the same way") {
@@ -205,13 +207,31 @@ TEST_CASE_TEMPLATE("a statistic that fits is not lost on the way", T, float, dou
   const T root = std::sqrt(max) / 2;
   CHECK(error_of(var(where(fm::arange(1000) % 2, root, -root)).item(), static_cast<long double>(root) * root) <= 4);
   check(var(eval(fm::full(100, max))), T(0));
-  check(mean(eval(fm::full({3, 70000}, max / 2 * T(1.5))), axis(1)) / max > 0.749, {true, true, true});
+  for (const std::int64_t count : {5000, 70001}) CHECK(error_of(mean(eval(fm::full(count, -max))).item(), -max) <= 4);
+
+  const Vector<T> high{max};
+  check(allclose(high, -high, 1.5), false);
+  check(allclose(high, -high, 2.5), true);
+  check(allclose(make_complex(0 * high, 0), make_complex(high, high)), false);
 
   const Vector<T> unbounded{-max, -max, infinity<T>};
   check(mean(unbounded), infinity<T>);
   check(norm(unbounded), infinity<T>);
   check(norm(unbounded(range(0, 2))), infinity<T>);
   check(isnan(var(unbounded)), true);
+}
+
+TEST_CASE("a variance does not cancel, far from 0 or beside outliers") {
+  const Vector<std::int64_t> times = fm::arange<std::int64_t>(1000) + 1'700'000'000'000'000'000;
+  CHECK(error_of(var(times).item(), (1e6L - 1) / 12) <= 4);
+  CHECK(var(Vector<std::int64_t>{INT64_MIN, INT64_MAX}).item() == 0x1p126);
+  CHECK(var(Vector<std::uint64_t>{UINT64_MAX, UINT64_MAX - 2}).item() == 1);
+
+  const std::int64_t count = 1 << 18;
+  Vector<double> walled = fm::ones<double>(count);
+  walled(0) = walled(-1) = 0.1;
+  const long double share = 2.L / count;
+  CHECK(error_of(var(walled).item(), share * (1 - share) * (1.L - 0.1) * (1.L - 0.1)) <= 4);
 }
 
 TEST_CASE_TEMPLATE("logsumexp keeps what the smaller elements add", T, float, double) {

@@ -47,6 +47,13 @@ TEST_CASE("an element that was never gathered has no value until the array is wr
   b(0) = take(source, Vector<int>{7})(0);
   b(1) = 1;
   CHECK_REFUSED(IndexError, "take", b.to_vector());
+  CHECK(b(1).item() == 1);
+
+  Vector<int> c = take(source, Vector<int>{2, 9});
+  CHECK_REFUSED(IndexError, "take", c.to_vector());
+  c.mutable_span() = 3;
+  synchronize(source);
+  check(c, {3, 3});
 }
 
 TEST_CASE("the report of one bad index does not hide another") {

@@ -94,6 +94,7 @@ TEST_CASE("a Function's body may end in any statement that always returns") {
         "for (;; x /= 2) if (x <= 1) return x;", "again: if (x <= 1) return x; x /= 2; goto again;",
         "switch (int(x)) { case 4: return 1; default: return x; } // and so no return;",
         "float y; if (x > 0) y = 1; else if (x <= 0) y = x; return y;",
+        "float y; if (x > 0) y = sqrtf(x) - 1; return x > 1 ? y : x;",
         "float to_return; [&] { to_return = x; if (x < 0) return; to_return = 1; }(); return to_return;"}) {
     expect(Function<float(float)>{"careful", {"x"}, body}(v), {1, -2});
   }

@@ -1,5 +1,6 @@
 // The ends of `arange` and `linspace`.
 
+#include <cmath>
 #include <limits>
 
 #include "support/expect.hpp"
@@ -24,6 +25,29 @@ TEST_CASE("steps that are finer than the type stay short of the end") {
   const fm::Vector<fm::float16> numbers = arange<fm::float16>(0.0, 1.0, 0x1p-13);
   CHECK(numbers.size() == 8192);
   CHECK(max(numbers).item() == 1 - 0x1p-11F);
+  CHECK(max(arange<fm::bfloat16>(300)).item() == 298);
+  check(arange<float>(16777217, 16777220), {16777216, 16777218, 16777218});
+}
+
+TEST_CASE("a range keeps its first number, and those that round to short of the end") {
+  check(arange<fm::bfloat16>(256.F, 257.F), {256});
+  check(arange<float>(1e8, 1e8 + 2, 1.0), {1e8, 1e8});
+  check(arange<float>(1.0, 1 + 1e-9, 1.0), {1});
+  check(arange<fm::float16>(0.F, 2049.F, 512.F), {0, 512, 1024, 1536, 2048});
+  CHECK(arange<float>(0.0, 2.1, 0.7).size() == 3);
+  check(arange(0.0, std::nextafter(1.0, 2.0), 0.5), {0, 0.5, 1});
+}
+
+TEST_CASE("decimal ranges of floats have the count that was meant") {
+  for (const double scale : {10.0, 100.0, 1000.0}) {
+    for (int step = 1; step < 10; ++step) {
+      for (int count = 1; count < 60; ++count) {
+        const auto decimal = [&](int units) { return static_cast<float>(units / scale); };
+        CHECK(arange(decimal(3), decimal(3 + count * step), decimal(step)).size() == count);
+        CHECK(arange(0.F, decimal(-count * step), decimal(-step)).size() == count);
+      }
+    }
+  }
 }
 
 TEST_CASE("a range may be wider than the largest number") {

@@ -104,7 +104,7 @@ class Array : public detail::Readable<Array<T, Rank>, T, Rank, false> {
   }
 
   /// Evaluates the array into memory that no copy shares. The span is valid until the array is next used in any way.
-  [[nodiscard]] Span<T, Rank> mutable_span() & {
+  [[nodiscard]] const Span<T, Rank> mutable_span() & {
     detail::Buffer memory = detail::unowned(detail::unshare(filled_handle()));
     return Span<T, Rank>(layout_in(std::move(memory), handle_.ref()));
   }

@@ -140,7 +140,7 @@ template <Element T, int Rank, detail::dlpack::Managed M>
 
 /// Borrows the memory of `tensor`, to read or, unless `T` is const, to write.
 template <class T, int Rank>
-[[nodiscard]] Span<T, Rank> as_span(const DLTensor& tensor, std::optional<Device> device = {}) {
+[[nodiscard]] const Span<T, Rank> as_span(const DLTensor& tensor, std::optional<Device> device = {}) {
   constexpr detail::DType type = detail::dtype_of<std::remove_const_t<T>>;
   return Span<T, Rank>(detail::dlpack::layout_of(tensor, type, Rank, device, "as_span"));
 }

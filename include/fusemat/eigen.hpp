@@ -21,7 +21,7 @@ concept EigenDense = requires(M& matrix) { detail::takes_eigen_dense(matrix); };
 /// Borrows a matrix, an array, a map, a `Ref`, or a block or transpose of one. Eigen's vectors have rank 1, and all
 /// else rank 2. Give `device` for a map of a GPU's memory.
 template <detail::EigenDense M>
-[[nodiscard]] auto as_span(M&& matrix, Device device = Device::cpu()) {
+[[nodiscard]] const auto as_span(M&& matrix, Device device = Device::cpu()) {
   using Dense = std::remove_cvref_t<M>;
   static_assert(std::is_lvalue_reference_v<M> || !std::is_base_of_v<Eigen::PlainObjectBase<Dense>, Dense>,
                 "fusemat: the span would outlive this temporary matrix; keep the matrix in a variable");

@@ -72,6 +72,13 @@ class Span : public detail::Readable<Span<T, Rank>, std::remove_const_t<T>, Rank
                   "fusemat: a named span cannot be assigned a span; to copy the elements write s(all) = t, or at rank "
                   "0 s() = t, and to make two spans change places swap(s, t) without std::");
   }
+  /// Likewise `*it = t`, where an iterator makes spans. Those that the library returns are const, and so told apart.
+  template <detail::AnySpan S>
+  void operator=(S&& /*unused*/) && {
+    static_assert(detail::never<S>,
+                  "fusemat: a span that was returned or moved cannot be assigned a span; to copy the elements write "
+                  "s(all) = t");
+  }
   void operator=(const Span& other) const& { operator= <const Span&>(other); }
 
   /// The two change places, and no element moves.
@@ -80,7 +87,7 @@ class Span : public detail::Readable<Span<T, Rank>, std::remove_const_t<T>, Rank
 
   /// A span of part of the same memory.
   template <class... Indices>
-  [[nodiscard]] auto operator()(const Indices&... indices) const {
+  [[nodiscard]] const auto operator()(const Indices&... indices) const {
     using Part = Span<T, detail::subscripted_rank<Rank, Indices...>()>;
     return Part(detail::ops::subscript(layout_, detail::to_subscripts(indices...)));
   }
@@ -153,34 +160,35 @@ Dims strides_for(const Dims& shape, DType type, const Spacing& spacing) {
 
 /// A span of memory on `device`. `spacing` is `strides(...)` or `pitch_bytes(n)`.
 template <class T, detail::ShapeLike S, class Spacing = detail::Dense>
-[[nodiscard]] auto span_on(Device device, T* data, const S& shape, const Spacing& spacing = {}) {
+[[nodiscard]] const auto span_on(Device device, T* data, const S& shape, const Spacing& spacing = {}) {
   constexpr int rank = detail::shape_rank<S>;
   constexpr detail::DType type = detail::dtype_of<std::remove_const_t<T>>;
   const detail::Dims dims = detail::to_dims(shape);
   return Span<T, rank>({type, dims, detail::strides_for<rank>(dims, type, spacing), detail::unowned(data), device});
 }
 template <class T, std::size_t Rank, class Spacing = detail::Dense>
-[[nodiscard]] auto span_on(Device device, T* data, const detail::Braced<Rank>& shape, const Spacing& spacing = {}) {
+[[nodiscard]] const auto span_on(Device device, T* data, const detail::Braced<Rank>& shape,
+                                 const Spacing& spacing = {}) {
   return span_on(device, data, detail::to_shape(shape), spacing);
 }
 
 /// A span of memory on the current CUDA device.
 template <class T, detail::ShapeLike S, class Spacing = detail::Dense>
-[[nodiscard]] auto device_span(T* data, const S& shape, const Spacing& spacing = {}) {
+[[nodiscard]] const auto device_span(T* data, const S& shape, const Spacing& spacing = {}) {
   return span_on(detail::ops::span_device(), data, shape, spacing);
 }
 template <class T, std::size_t Rank, class Spacing = detail::Dense>
-[[nodiscard]] auto device_span(T* data, const detail::Braced<Rank>& shape, const Spacing& spacing = {}) {
+[[nodiscard]] const auto device_span(T* data, const detail::Braced<Rank>& shape, const Spacing& spacing = {}) {
   return device_span(data, detail::to_shape(shape), spacing);
 }
 
 /// A span of host memory. Formulas over it run on the CPU.
 template <class T, detail::ShapeLike S, class Spacing = detail::Dense>
-[[nodiscard]] auto host_span(T* data, const S& shape, const Spacing& spacing = {}) {
+[[nodiscard]] const auto host_span(T* data, const S& shape, const Spacing& spacing = {}) {
   return span_on(Device::cpu(), data, shape, spacing);
 }
 template <class T, std::size_t Rank, class Spacing = detail::Dense>
-[[nodiscard]] auto host_span(T* data, const detail::Braced<Rank>& shape, const Spacing& spacing = {}) {
+[[nodiscard]] const auto host_span(T* data, const detail::Braced<Rank>& shape, const Spacing& spacing = {}) {
   return host_span(data, detail::to_shape(shape), spacing);
 }
 

@@ -49,7 +49,7 @@ concept ThrustVector =
 
 /// Borrows all the elements of `vector`, in row-major order, until it is resized or destroyed.
 template <detail::ThrustVector V, detail::ShapeLike S>
-[[nodiscard]] auto as_span(V&& vector, const S& shape) {
+[[nodiscard]] const auto as_span(V&& vector, const S& shape) {
   static_assert(std::is_lvalue_reference_v<V>,
                 "fusemat: the span would outlive this temporary vector; keep the vector in a variable");
   const detail::Dims dims = detail::to_dims(shape);
@@ -62,11 +62,11 @@ template <detail::ThrustVector V, detail::ShapeLike S>
   return span_on(detail::thrust_device(first), first, shape);
 }
 template <detail::ThrustVector V, std::size_t Rank>
-[[nodiscard]] auto as_span(V&& vector, const detail::Braced<Rank>& shape) {
+[[nodiscard]] const auto as_span(V&& vector, const detail::Braced<Rank>& shape) {
   return as_span(std::forward<V>(vector), detail::to_shape(shape));
 }
 template <detail::ThrustVector V>
-[[nodiscard]] auto as_span(V&& vector) {
+[[nodiscard]] const auto as_span(V&& vector) {
   return as_span(std::forward<V>(vector), vector.size());
 }
 

@@ -21,6 +21,8 @@ constexpr std::string_view strict_host = R"(#pragma GCC diagnostic push
 #pragma GCC diagnostic error "-Wuninitialized"
 #ifdef __clang__
 #pragma GCC diagnostic ignored "-Wsometimes-uninitialized"
+#else
+#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
 #endif
 )";
 

@@ -12,7 +12,7 @@
 #include "graph/graph_mutex.hpp"
 
 namespace fusemat::runtime {
-class IndexCheck;
+struct Suspicion;
 struct Origin;
 }  // namespace fusemat::runtime
 
@@ -22,7 +22,7 @@ class Window;
 struct Node;
 
 /// The index checks behind a value that are not yet known to have passed. Null if there are none.
-using IndexChecks = std::shared_ptr<const std::vector<std::shared_ptr<runtime::IndexCheck>>>;
+using IndexChecks = std::shared_ptr<const std::vector<runtime::Suspicion>>;
 
 /// The attribute of `Op::Data`.
 struct Storage {

@@ -12,7 +12,7 @@
 namespace fusemat::runtime {
 namespace {
 
-using Checks = std::vector<std::shared_ptr<IndexCheck>>;
+using Checks = std::vector<Suspicion>;
 
 IndexChecks shared_unless_empty(Checks checks) {
   return checks.empty() ? nullptr : std::make_shared<const Checks>(std::move(checks));
@@ -76,7 +76,7 @@ struct IndexCheck::Flags {
   }
 };
 
-IndexCheck::IndexCheck(Device device, const detail::Indexing& operation, std::int64_t extent)
+IndexCheck::IndexCheck(Device device, const char* operation, std::int64_t extent)
     : device_(device), operation_(operation), extent_(extent), flag_(Flags::instance().take(device)) {}
 
 void IndexCheck::launched(std::shared_ptr<IndexCheck> check) {
@@ -85,18 +85,23 @@ void IndexCheck::launched(std::shared_ptr<IndexCheck> check) {
   flags.of(check->device_).running.push_back(std::move(check));
 }
 
+bool IndexCheck::is_over(const Suspicion& suspicion) {
+  return suspicion.check->state_ == State::Passed || (suspicion.check->reported_ && !suspicion.outlasts_report);
+}
+
 void IndexCheck::verify(const IndexChecks& checks) {
   if (!checks) return;
   const std::lock_guard lock(Flags::instance().mutex);
-  const IndexCheck* failed = nullptr;
-  for (const auto& check : *checks) {  // one report stands for them all
-    if (check->is_over() || (check->state_ == State::Running && *check->flag_ == 0)) continue;
-    check->reported_ = true;
-    failed = check.get();
+  std::vector<IndexCheck*> failed;
+  for (const Suspicion& suspicion : *checks) {
+    const IndexCheck& check = *suspicion.check;
+    if (!is_over(suspicion) && (check.state_ == State::Failed || *check.flag_ != 0))
+      failed.push_back(suspicion.check.get());
   }
-  if (failed == nullptr) return;
+  if (failed.empty()) return;
+  for (IndexCheck* check : failed) check->reported_ = true;  // one report stands for them all
   throw IndexError(fmt::format("{}: an index array holds an index that is out of range for an axis of extent {}",
-                               failed->operation_.name, failed->extent_));
+                               failed[0]->operation_, failed[0]->extent_));
 }
 
 IndexChecks IndexCheck::merge(const IndexChecks& a, const IndexChecks& b) {
@@ -106,18 +111,18 @@ IndexChecks IndexCheck::merge(const IndexChecks& a, const IndexChecks& b) {
   std::ranges::set_union(*a, *b, std::back_inserter(both));
   // A loop that goes wrong in every turn must not gather failures without end.
   std::size_t failures = 0;
-  std::erase_if(both, [&](const auto& check) {
-    return check->is_over() || (check->state_ == State::Failed && ++failures > Flags::most_running);
+  std::erase_if(both, [&](const Suspicion& suspicion) {
+    return is_over(suspicion) || (suspicion.check->state_ == State::Failed && ++failures > Flags::most_running);
   });
   return shared_unless_empty(std::move(both));
 }
 
-IndexChecks IndexCheck::unreported(const IndexChecks& checks) {
-  const auto is_reported = [](const auto& check) { return check->reported_.load(); };
-  if (!checks || std::ranges::none_of(*checks, is_reported)) return checks;
-  Checks rest = *checks;
-  std::erase_if(rest, is_reported);
-  return shared_unless_empty(std::move(rest));
+IndexChecks IndexCheck::after_write(const IndexChecks& checks) {
+  if (!checks || std::ranges::none_of(*checks, &Suspicion::outlasts_report)) return checks;
+  Checks once = *checks;
+  for (Suspicion& suspicion : once) suspicion.outlasts_report = false;
+  once.erase(std::ranges::unique(once).begin(), once.end());
+  return shared_unless_empty(std::move(once));
 }
 
 IndexChecks& checks_behind_spans() {

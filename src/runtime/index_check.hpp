@@ -17,7 +17,7 @@ using detail::IndexChecks;
 class IndexCheck {
  public:
   /// Takes a lowered flag, waiting for the device if many are out.
-  IndexCheck(Device device, const detail::Indexing& operation, std::int64_t extent);
+  IndexCheck(Device device, const char* operation, std::int64_t extent);
 
   [[nodiscard]] std::uint32_t* flag() const { return flag_; }
 
@@ -29,21 +29,29 @@ class IndexCheck {
 
   /// The checks of both that may still throw.
   static IndexChecks merge(const IndexChecks& a, const IndexChecks& b);
-  /// Those that nobody has been told of, which are all that a write hands on from the array that it changes.
-  static IndexChecks unreported(const IndexChecks& checks);
+  /// `checks`, for an array that the program has written to, so that they throw only until they are reported.
+  static IndexChecks after_write(const IndexChecks& checks);
 
  private:
   struct Flags;
   enum class State : std::uint8_t { Running, Passed, Failed };
 
-  [[nodiscard]] bool is_over() const { return state_ == State::Passed || (reported_ && operation_.writes); }
+  static bool is_over(const Suspicion& suspicion);
 
   Device device_;
-  const detail::Indexing& operation_;
+  const char* operation_;
   std::int64_t extent_;
   std::uint32_t* flag_;
   std::atomic<State> state_{State::Running};
   std::atomic<bool> reported_{false};
+};
+
+/// A check that a value depends on.
+struct Suspicion {
+  std::shared_ptr<IndexCheck> check;
+  bool outlasts_report;
+
+  friend auto operator<=>(const Suspicion&, const Suspicion&) = default;
 };
 
 /// The checks behind what this thread has written to spans, which its next `synchronize` takes.

@@ -103,12 +103,13 @@ void Job::start_checks() {
     if (value.same_as != plan::no_value || !value.live()) continue;
     if (value.along.operation != nullptr) {
       const std::int64_t extent = graph.operand(value, 0).shape[value.axis()];
-      const auto check = own_checks_[id] = std::make_shared<IndexCheck>(plan().device, *value.along.operation, extent);
-      checks_[id] = std::make_shared<IndexChecks::element_type>(1, check);
+      const auto check = own_checks_[id] =
+          std::make_shared<IndexCheck>(plan().device, value.along.operation->name, extent);
+      checks_[id] = std::make_shared<IndexChecks::element_type>(1, Suspicion{check, !value.along.operation->writes});
     }
     for (std::size_t k = 0; k < value.operands.size(); ++k) {
       const IndexChecks& behind = checks_[value.operands[k]];
-      checks_[id] = IndexCheck::merge(checks_[id], value.writes && k == 0 ? IndexCheck::unreported(behind) : behind);
+      checks_[id] = IndexCheck::merge(checks_[id], value.writes && k == 0 ? IndexCheck::after_write(behind) : behind);
     }
   }
 }

@@ -55,7 +55,7 @@ Ref in_memory(const Ref& node) { return evaluated(node->borrows || !node->device
 
 void hand_to_span(const Ref& stored) {
   IndexChecks& behind = runtime::checks_behind_spans();
-  behind = runtime::IndexCheck::merge(behind, as_node(stored).storage().checks);
+  behind = runtime::IndexCheck::merge(behind, runtime::IndexCheck::after_write(as_node(stored).storage().checks));
 }
 
 }  // namespace
@@ -136,6 +136,8 @@ std::byte* unshare(Handle& array) {
   if (array.ref()->owners > 1 || storage.buffer.use_count() > 1 || storage.foreign_strides) {
     array = Handle(evaluated(snapshot(array.ref())));
   }
+  IndexChecks& checks = std::get<Storage>(as_node(array.ref()).attribute).checks;
+  checks = runtime::IndexCheck::after_write(checks);
   return buffer_of(array.ref()).get();
 }
 

@@ -17,9 +17,21 @@ Ref new_positions(Count count, std::string_view what) {
   return iota(count > 0 ? static_cast<std::int64_t>(count) : 0, current_device());
 }
 
+/// `numbers` run from `begin` to `last`, which is short of `end`. Where the type is coarser than the step, several may
+/// round to `end`, and take the value before it instead.
+Ref short_of(double end, Ref numbers, double begin, double last, DType type) {
+  if (kind_of(type) != Kind::Float || element_count(numbers->shape) == 0) return numbers;
+  const FloatLadder ladder(type);
+  const std::int64_t forward = end > begin ? 1 : -1;
+  const std::int64_t limit = ladder.rung_before(end, forward);
+  const auto passes = [&](double number) { return forward * ladder.rung_nearest(number) > forward * limit; };
+  if (!ladder.holds(end) || !passes(last) || passes(begin)) return numbers;
+  return step(forward > 0 ? Op::Minimum : Op::Maximum, cast_to(std::move(numbers), type), ladder.value_at(limit));
+}
+
 Ref integer_range(DType type, WideInteger begin, WideInteger end, WideInteger step) {
   const WideInteger count = (end - begin + step + (step > 0 ? -1 : 1)) / step;
-  Ref positions = new_positions(count, "arange");
+  const Ref positions = new_positions(count, "arange");
   const WideInteger last = begin + (count - 1) * step;
   // Past the range of int64 there is only that of uint64, whose arithmetic wraps to the same bits.
   const DType exact = fits(begin, DType::Int64) && fits(last, DType::Int64) ? DType::Int64 : DType::UInt64;
@@ -27,8 +39,11 @@ Ref integer_range(DType type, WideInteger begin, WideInteger end, WideInteger st
   if (count > 0 && !(fits(begin, bounded) && fits(last, bounded))) {
     fail<ValueError>("arange", "the numbers from {} to {} are out of range for {}", begin, last, row(bounded).name);
   }
-  if (begin == 0 && step == 1) return positions;
-  return cast_to(std::move(positions) * static_cast<std::int64_t>(step) + static_cast<std::int64_t>(begin), exact);
+  Ref numbers = begin == 0 && step == 1
+                    ? positions
+                    : cast_to(positions * static_cast<std::int64_t>(step) + static_cast<std::int64_t>(begin), exact);
+  return short_of(static_cast<double>(end), std::move(numbers), static_cast<double>(begin), static_cast<double>(last),
+                  type);
 }
 
 /// `to - from`, also where a double cannot hold it.
@@ -45,26 +60,30 @@ Ref moved(double first, Ref offsets, double unit) {
   return unit == 1 ? std::move(offsets) + first : (std::move(offsets) + first / unit) * unit;
 }
 
-Ref real_range(DType type, double begin, double end, double stride) {
+/// How far an argument may be from the number that was meant. A range that is all in double counts as NumPy's does.
+double rounding_of(const Number& argument, DType type) {
+  if (argument.type != DType::Float32 && real_type(type) == DType::Float64) return 0;
+  return std::abs(argument.value.real()) * (argument.type == DType::Float32 ? 0x1p-24 : 0x1p-52);
+}
+
+Ref real_range(DType type, const Number& from, const Number& to, const Number& by) {
+  const double begin = from.value.real();
+  const double end = to.value.real();
+  const double stride = by.value.real();
   const Distance distance(begin, end);
   double count = std::ceil(distance.units / stride * distance.unit);
   if (std::isnan(count) || std::isinf(stride))
     fail<ValueError>("arange", "cannot count from {} to {} in steps of {}", begin, end, stride);
 
-  const FloatLadder ladder(real_type(type));
-  const std::int64_t forward = stride > 0 ? 1 : -1;
-  const std::int64_t last_rung = ladder.rung_nearest(end) - forward;
-  const auto last = [&] { return ((count - 1) * (stride / distance.unit) + begin / distance.unit) * distance.unit; };
-  const auto reaches_end = [&] {
-    return count > 0 && ladder.holds(end) && forward * ladder.rung_nearest(last()) > forward * last_rung;
-  };
   // A step such as 0.01f is a little short, so there is room for one more number, which is the end but for rounding.
-  if (reaches_end() && (end - last()) / stride < 0.5) --count;
+  const auto last = [&] { return ((count - 1) * (stride / distance.unit) + begin / distance.unit) * distance.unit; };
+  const double steps_left = (end - last()) / stride;
+  const double doubt =
+      (rounding_of(from, type) + rounding_of(to, type) + count * rounding_of(by, type)) / std::abs(stride);
+  if (count > 1 && steps_left <= std::min(doubt, 0.25)) --count;
 
   Ref numbers = moved(begin, new_positions(count, "arange") * (stride / distance.unit), distance.unit);
-  if (!reaches_end()) return numbers;
-  // The steps are finer than the type, and several round to the end.
-  return step(stride > 0 ? Op::Minimum : Op::Maximum, std::move(numbers), ladder.value_at(last_rung));
+  return short_of(end, std::move(numbers), begin, last(), type);
 }
 
 }  // namespace
@@ -86,7 +105,7 @@ Ref eye(DType type, const Dims& shape, std::int64_t diagonal, std::string_view w
 Ref arange(DType type, const Number& begin, const Number& end, const Number& step) {
   if (step.value == 0.0) fail<ValueError>("arange", "the step cannot be 0");
   const bool real = is_inexact(begin.type) || is_inexact(end.type) || is_inexact(step.type);
-  Ref numbers = real ? real_range(type, begin.value.real(), end.value.real(), step.value.real())
+  Ref numbers = real ? real_range(type, begin, end, step)
                      : integer_range(type, exact_integer(begin), exact_integer(end), exact_integer(step));
   return cast_to(std::move(numbers), type, current_mode());
 }

@@ -20,6 +20,15 @@ class FloatLadder {
     return (bits & sign_) != 0 ? -magnitude : magnitude;
   }
 
+  /// The last rung short of `value`, on the way up if `forward` is 1 and down if it is -1.
+  [[nodiscard]] std::int64_t rung_before(double value, std::int64_t forward) const {
+    double nearest = value;
+    if (type_ == DType::Float32) nearest = static_cast<float>(value);
+    if (type_ == DType::Float16) nearest = float16(value);
+    if (type_ == DType::BFloat16) nearest = bfloat16(value);
+    return rung_nearest(value) - ((forward > 0 ? nearest < value : nearest > value) ? 0 : forward);
+  }
+
   /// Whether `value` rounds to a finite number.
   [[nodiscard]] bool holds(double value) const {
     return std::abs(rung_nearest(value)) < rung_nearest(std::numeric_limits<double>::infinity());

@@ -38,7 +38,7 @@ Ref from_scaled(const Ref& pairs, DType type, Mode mode) {
 /// turn {2, 0.5, 2, 0.5, ...} into infinity times 0, and make equal factors all round the same way.
 template <class FoldWith>
 Ref product_of(const Ref& source, std::int64_t length, Mode mode, const FoldWith& fold_with) {
-  if (!is_inexact(source->type) || length <= 2) return fold_with(Fold::Product, source, mode);
+  if (!is_inexact(source->type) || length <= 1) return fold_with(Fold::Product, source, mode);
   const Mode inner = mode.as_inner();
   if (!is_complex(source->type)) {
     return from_scaled(fold_with(Fold::ScaledProduct, as_scaled(source), inner), source->type, mode);

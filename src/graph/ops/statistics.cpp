@@ -2,19 +2,22 @@
 
 #include <cmath>
 #include <limits>
+#include <numbers>
 
 #include "graph/ops/reduction.hpp"
 
 namespace fusemat::detail::ops {
 namespace {
 
-/// The element that lies `halves` halves of the way along each reduced axis.
-Ref sample(const Ref& source, AxisSet axes, int halves) {
+/// One element of each row: the first, or for a `number` from 1 one at a place that no pattern is likely to favour,
+/// such as an edge, the middle or a diagonal.
+Ref sample(const Ref& source, AxisSet axes, int number) {
   Dims shape = source->shape;
   Picks picks = whole_axes(shape.size());
   for (int axis = 0; axis < shape.size(); ++axis) {
     if (!contains(axes, axis)) continue;
-    picks[axis] = {.start = (shape[axis] - 1) * halves / 2};
+    const double fraction = std::fmod(number * (std::numbers::phi + axis * std::numbers::sqrt2), 1);
+    picks[axis] = {.start = static_cast<std::int64_t>(fraction * static_cast<double>(shape[axis]))};
     shape[axis] = 1;
   }
   return view(source, shape, picks);
@@ -23,11 +26,11 @@ Ref sample(const Ref& source, AxisSet axes, int halves) {
 /// A value among the elements. Sums in double leave a float digits to spare wherever it lies; a double has none, so
 /// it takes a median, which one outlier cannot drag away.
 Ref typical_element(const Ref& source, AxisSet axes) {
-  Ref first = sample(source, axes, 0);
-  if (mean_type(source->type) == DType::Float32) return first;
-  const Ref last = sample(source, axes, 2);
-  return step(Op::Maximum, step(Op::Minimum, first, last),
-              step(Op::Minimum, step(Op::Maximum, first, last), sample(source, axes, 1)));
+  if (mean_type(source->type) == DType::Float32) return sample(source, axes, 0);
+  const Ref a = sample(source, axes, 1);
+  const Ref b = sample(source, axes, 2);
+  return step(Op::Maximum, step(Op::Minimum, a, b),
+              step(Op::Minimum, step(Op::Maximum, a, b), sample(source, axes, 3)));
 }
 
 /// A sum of squares, in double: `total * unit * unit`.
@@ -63,12 +66,22 @@ Ref scaled(Ref value, double scale) {
   return scale == 1 ? value : std::move(value) * scale;
 }
 
+/// `(x - from) * scale`, in double and with one rounding.
+Ref scaled_distance(const Ref& x, const Ref& from, double scale) {
+  if (is_integer(x->type) && size_of(x->type) == 8) {
+    const Ref size =
+        cast_to(cast_to(step(Op::Maximum, x, from) - step(Op::Minimum, x, from), DType::UInt64), DType::Float64);
+    return step(Op::Where, step(Op::Less, x, from), step(Op::Negate, size), size);
+  }
+  // Huge elements shrink before they are subtracted, and tiny distances grow afterwards.
+  const double before = std::min(scale, 1.0);
+  return scaled(scaled(x, before) - scaled(from, before), scale / before);
+}
+
 /// The sum of squared distances from the mean, in one pass. Measuring from a typical element keeps the two sums from
 /// cancelling.
 Ref squared_deviations(const Reduction& reduction, const Ref& x, double scale) {
-  // Huge elements shrink before they are subtracted, and tiny distances grow afterwards.
-  const double before = std::min(scale, 1.0);
-  const Ref distance = scaled(scaled(x, before) - scaled(typical_element(x, reduction.axes()), before), scale / before);
+  const Ref distance = scaled_distance(x, typical_element(x, reduction.axes()), scale);
   const Ref total = reduction.fold(Fold::Sum, distance);
   const Ref squares = reduction.fold(Fold::Sum, distance * distance);
   return squares - total * (total / reduction.count());
@@ -95,9 +108,14 @@ Ref real_mean(const Reduction& reduction, const Ref& x, Mode mode) {
   const double unit = std::ldexp(2.0, std::ilogb(count + 1) + 1);
   const Ref plain = reduction.fold(Fold::Sum, x);
   const Ref fits = step(Op::IsFinite, plain);
-  Ref total = step(Op::Where, fits, plain, reduction.fold(Fold::Sum, x * (1 / unit)));
+  const Ref total = step(Op::Where, fits, plain, reduction.fold(Fold::Sum, x * (1 / unit)));
   Ref divisor = step(Op::Where, fits, scalar(count, x->type, "mean"), count / unit);
-  return step_with(mode, Op::Divide, std::move(total), std::move(divisor));
+  // The mean of finite numbers is finite, even if rounding has taken it past the largest.
+  const double largest =
+      x->type == DType::Float32 ? std::numeric_limits<float>::max() : std::numeric_limits<double>::max();
+  const Ref size = step(Op::Abs, total);
+  return step_with(mode, Op::CopySign, step(Op::Minimum, size / std::move(divisor), step(Op::Maximum, size, largest)),
+                   total);
 }
 
 Ref as_inexact(Ref source, DType (&type_for)(DType)) {
@@ -161,8 +179,14 @@ Ref allclose(Ref a, Ref b, double rtol, double atol) {
   const DType type = mean_type(promote(a->type, b->type));
   const Ref x = cast_to(std::move(a), type);
   const Ref y = cast_to(std::move(b), type);
-  Ref near = step(Op::LessEqual, step(Op::Abs, x - y), atol + rtol * step(Op::Abs, y));
-  return all_of(step(Op::Where, step(Op::IsFinite, y), std::move(near), step(Op::Equal, x, y)), {});
+  const Ref distance = step(Op::Abs, x - y);
+  const Ref size = step(Op::Abs, y);
+  // Where one of those overflows, they are compared at a quarter of the size.
+  Ref near = step(Op::Where, step(Op::IsFinite, step(Op::Maximum, distance, size)),
+                  step(Op::LessEqual, distance, atol + rtol * size),
+                  step(Op::LessEqual, step(Op::Abs, x * 0.25 - y * 0.25), atol / 4 + rtol * step(Op::Abs, y * 0.25)));
+  Ref are_finite = step(Op::LogicalAnd, step(Op::IsFinite, x), step(Op::IsFinite, y));
+  return all_of(step(Op::Where, std::move(are_finite), std::move(near), step(Op::Equal, x, y)), {});
 }
 
 }  // namespace fusemat::detail::ops
