@@ -9,7 +9,7 @@ namespace {
 using ByRows = Eigen::Matrix<float, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
 
 template <class M, class T, int Rank>
-constexpr bool gives = std::is_same_v<decltype(as_span(std::declval<M>())), fm::Span<T, Rank>>;
+constexpr bool gives = std::is_same_v<decltype(as_span(std::declval<M>())), const fm::Span<T, Rank>>;
 
 static_assert(gives<Eigen::MatrixXf&, float, 2>);
 static_assert(gives<const Eigen::MatrixXf&, const float, 2>);
