@@ -88,3 +88,10 @@ TEST_CASE("a long formula inside a short reduction is not unrolled, which would 
   CHECK_FALSE(is_unrolled(40));
   check(max(iterate(40), fm::axis(0)), max(eval(iterate(40)), fm::axis(0)));
 }
+
+TEST_CASE("a running sum that is stored in a narrower type") {
+  const fm::Vector<int> terms = counting<int>({35});
+  const fm::Vector<std::uint16_t> narrow =
+      fm::cast<std::uint16_t>(fm::Vector<int>(fm::detail::scan(fm::detail::Fold::Sum, terms.node(), 0, {})));
+  check(narrow, tabulate<std::uint16_t>({35}, [](std::int64_t k) { return k * (k + 1) / 2; }));
+}

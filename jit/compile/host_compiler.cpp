@@ -51,10 +51,11 @@ constexpr const char* gcc_flags[] = {
     "-fno-tree-sink", "-fno-tree-pre", "-fno-thread-jumps",
     "-fno-tree-loop-distribute-patterns",  // a call of memcpy costs more than the few vector moves it stands for
     "-fno-loop-unroll-and-jam",            // which reads many rows at once, all in the same sets of the cache
+    "-fno-tree-slp-vectorize",  // GCC 13 miscompiles the halves of a vector that this builds; the loops need none of it
 };
 // Before version 13, GCC's vectoriser contracts a complex number's alternating sums and differences whatever it is
 // told.
-constexpr const char* old_gcc_complex_flags[] = {"-fno-tree-loop-vectorize", "-fno-tree-slp-vectorize"};
+constexpr const char* old_gcc_complex_flags[] = {"-fno-tree-loop-vectorize"};
 constexpr const char* clang_flags[] = {"-Wno-everything", "-fno-color-diagnostics"};
 constexpr const char* libraries[] = {"-lm", "-lgcc"};  // -lm brings the vector maths library too
 
