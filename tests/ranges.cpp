@@ -26,7 +26,7 @@ TEST_CASE("steps that are finer than the type stay short of the end") {
   CHECK(numbers.size() == 8192);
   CHECK(max(numbers).item() == 1 - 0x1p-11F);
   CHECK(max(arange<fm::bfloat16>(300)).item() == 298);
-  check(arange<float>(16777217, 16777220), {16777216, 16777218, 16777218});
+  check(arange<float>(16777217, 16777220), {16777216.F, 16777218.F, 16777218.F});
 }
 
 TEST_CASE("a range keeps its first number, and those that round to short of the end") {
