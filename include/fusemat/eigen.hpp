@@ -18,6 +18,10 @@ concept EigenDense = requires(M& matrix) { detail::takes_eigen_dense(matrix); };
 
 }  // namespace detail
 
+// A span that the library makes is const, which clang takes for a qualifier without effect on a deduced type.
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wignored-qualifiers"
+
 /// Borrows a matrix, an array, a map, a `Ref`, or a block or transpose of one. Eigen's vectors have rank 1, and all
 /// else rank 2. Give `device` for a map of a GPU's memory.
 template <detail::EigenDense M>
@@ -34,6 +38,8 @@ template <detail::EigenDense M>
                    strides(matrix.rowStride(), matrix.colStride()));
   }
 }
+
+#pragma GCC diagnostic pop
 
 /// An `Eigen::Map` of a span of host memory: a column vector at rank 1, and a matrix at rank 2.
 template <class T, int Rank>

@@ -87,9 +87,10 @@ class Span : public detail::Readable<Span<T, Rank>, std::remove_const_t<T>, Rank
 
   /// A span of part of the same memory.
   template <class... Indices>
-  [[nodiscard]] const auto operator()(const Indices&... indices) const {
-    using Part = Span<T, detail::subscripted_rank<Rank, Indices...>()>;
-    return Part(detail::ops::subscript(layout_, detail::to_subscripts(indices...)));
+  [[nodiscard]] const Span<T, detail::subscripted_rank<Rank, Indices...>()> operator()(
+      const Indices&... indices) const {
+    return Span<T, detail::subscripted_rank<Rank, Indices...>()>(
+        detail::ops::subscript(layout_, detail::to_subscripts(indices...)));
   }
 
   /// The address, on `device()`, of the element whose indices are all 0.
@@ -160,35 +161,38 @@ Dims strides_for(const Dims& shape, DType type, const Spacing& spacing) {
 
 /// A span of memory on `device`. `spacing` is `strides(...)` or `pitch_bytes(n)`.
 template <class T, detail::ShapeLike S, class Spacing = detail::Dense>
-[[nodiscard]] const auto span_on(Device device, T* data, const S& shape, const Spacing& spacing = {}) {
+[[nodiscard]] const Span<T, detail::shape_rank<S>> span_on(Device device, T* data, const S& shape,
+                                                           const Spacing& spacing = {}) {
   constexpr int rank = detail::shape_rank<S>;
   constexpr detail::DType type = detail::dtype_of<std::remove_const_t<T>>;
   const detail::Dims dims = detail::to_dims(shape);
   return Span<T, rank>({type, dims, detail::strides_for<rank>(dims, type, spacing), detail::unowned(data), device});
 }
 template <class T, std::size_t Rank, class Spacing = detail::Dense>
-[[nodiscard]] const auto span_on(Device device, T* data, const detail::Braced<Rank>& shape,
-                                 const Spacing& spacing = {}) {
+[[nodiscard]] const Span<T, int{Rank}> span_on(Device device, T* data, const detail::Braced<Rank>& shape,
+                                               const Spacing& spacing = {}) {
   return span_on(device, data, detail::to_shape(shape), spacing);
 }
 
 /// A span of memory on the current CUDA device.
 template <class T, detail::ShapeLike S, class Spacing = detail::Dense>
-[[nodiscard]] const auto device_span(T* data, const S& shape, const Spacing& spacing = {}) {
+[[nodiscard]] const Span<T, detail::shape_rank<S>> device_span(T* data, const S& shape, const Spacing& spacing = {}) {
   return span_on(detail::ops::span_device(), data, shape, spacing);
 }
 template <class T, std::size_t Rank, class Spacing = detail::Dense>
-[[nodiscard]] const auto device_span(T* data, const detail::Braced<Rank>& shape, const Spacing& spacing = {}) {
+[[nodiscard]] const Span<T, int{Rank}> device_span(T* data, const detail::Braced<Rank>& shape,
+                                                   const Spacing& spacing = {}) {
   return device_span(data, detail::to_shape(shape), spacing);
 }
 
 /// A span of host memory. Formulas over it run on the CPU.
 template <class T, detail::ShapeLike S, class Spacing = detail::Dense>
-[[nodiscard]] const auto host_span(T* data, const S& shape, const Spacing& spacing = {}) {
+[[nodiscard]] const Span<T, detail::shape_rank<S>> host_span(T* data, const S& shape, const Spacing& spacing = {}) {
   return span_on(Device::cpu(), data, shape, spacing);
 }
 template <class T, std::size_t Rank, class Spacing = detail::Dense>
-[[nodiscard]] const auto host_span(T* data, const detail::Braced<Rank>& shape, const Spacing& spacing = {}) {
+[[nodiscard]] const Span<T, int{Rank}> host_span(T* data, const detail::Braced<Rank>& shape,
+                                                 const Spacing& spacing = {}) {
   return host_span(data, detail::to_shape(shape), spacing);
 }
 

@@ -47,6 +47,10 @@ concept ThrustVector =
 
 }  // namespace detail
 
+// A span that the library makes is const, which clang takes for a qualifier without effect on a deduced type.
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wignored-qualifiers"
+
 /// Borrows all the elements of `vector`, in row-major order, until it is resized or destroyed.
 template <detail::ThrustVector V, detail::ShapeLike S>
 [[nodiscard]] const auto as_span(V&& vector, const S& shape) {
@@ -69,5 +73,7 @@ template <detail::ThrustVector V>
 [[nodiscard]] const auto as_span(V&& vector) {
   return as_span(std::forward<V>(vector), vector.size());
 }
+
+#pragma GCC diagnostic pop
 
 }  // namespace fusemat
