@@ -8,28 +8,27 @@
 #include <variant>
 #include <vector>
 
+#include "devices/index_check.hpp"
 #include "fusemat/detail/graph.hpp"
 #include "graph/graph_mutex.hpp"
-
-namespace fusemat::runtime {
-struct Suspicion;
-struct Origin;
-}  // namespace fusemat::runtime
 
 namespace fusemat::detail {
 
 class Window;
 struct Node;
 
-/// The index checks behind a value that are not yet known to have passed. Null if there are none.
-using IndexChecks = std::shared_ptr<const std::vector<runtime::Suspicion>>;
+/// Enough of an evaluation to plan it again, and so to show it.
+struct Origin {
+  std::shared_ptr<const std::vector<std::int64_t>> key;
+  std::vector<std::pair<int, std::shared_ptr<const std::string>>> names;  ///< by position on its tape
+};
 
 /// The attribute of `Op::Data`.
 struct Storage {
   Buffer buffer;
   std::optional<Dims> foreign_strides;  ///< only for other people's memory; the library's own is row-major
-  IndexChecks checks;
-  std::shared_ptr<const runtime::Origin> origin;  ///< the plan that made it
+  devices::IndexChecks checks;
+  std::shared_ptr<const Origin> origin;
 };
 
 /// The attribute of reductions, scans, gathers and scatters.
@@ -97,6 +96,14 @@ constexpr bool is_view(Op op) { return op == Op::View || op == Op::Reshape; }
 
 /// Whether `part` elements are so few of `whole` that copying them beats keeping, or rewriting, all of it.
 constexpr bool is_small_part(std::int64_t part, std::int64_t whole) { return part <= whole / 4; }
+
+inline bool is_dense(const Dims& shape, const Dims& strides) {
+  const Dims dense = row_major_strides(shape);
+  for (int axis = 0; axis < shape.size(); ++axis) {
+    if (shape[axis] != 1 && strides[axis] != dense[axis]) return false;
+  }
+  return true;
+}
 
 inline Node& as_node(const Ref& ref) { return const_cast<Node&>(static_cast<const Node&>(*ref.get())); }
 

@@ -1,6 +1,5 @@
 // The primitives that combine many elements.
 
-#include "fusemat/detail/evaluate.hpp"
 #include "graph/record.hpp"
 
 namespace fusemat::detail {

@@ -44,6 +44,16 @@ Ref stored(DType type, const Dims& shape, Buffer buffer, Device device) {
   return record(std::move(node));
 }
 
+Ref foreign(DType type, const Dims& shape, const Dims& strides, Buffer memory, Device device, bool borrows) {
+  auto node = make_node(Op::Data, type, shape);
+  node->attribute = Storage{std::move(memory), strides, {}, {}};
+  node->device = device;
+  node->borrows = borrows;
+  Ref data = record(std::move(node));
+  // Whatever an array holds is row-major once it is stored, so one at other strides is a pending copy.
+  return borrows || is_dense(shape, strides) ? data : placed(std::move(data));
+}
+
 Ref draw(Op op, DType type, const Dims& shape, std::uint64_t seed, std::uint64_t first_block, Device device,
          Mode mode) {
   auto node = make_node(op, type, shape, mode);

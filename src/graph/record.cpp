@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include "fusemat/detail/evaluate.hpp"
 #include "fusemat/error.hpp"
 
 namespace fusemat::detail {

@@ -5,9 +5,6 @@
 #include <tuple>
 #include <unordered_map>
 
-#include "fusemat/detail/evaluate.hpp"
-#include "graph/record.hpp"
-
 namespace fusemat::detail {
 namespace {
 
@@ -230,19 +227,6 @@ void note_formula(std::uint64_t serial, const Ref& node) {
   Window& window = Window::of_this_thread();
   const std::lock_guard lock(graph_mutex);
   window.note(serial, as_node(node));
-}
-
-Handle::Handle(Ref node) {
-  if (node && !node->device) node = placed(std::move(node));
-  Window& window = Window::of_this_thread();
-  while (window.needs_attention()) {
-    std::unique_lock lock(graph_mutex);
-    const std::vector<Ref> roots = window.overdue();
-    lock.unlock();
-    evaluate(roots);
-  }
-  node_ = std::move(node);
-  count(1);
 }
 
 }  // namespace fusemat::detail

@@ -10,8 +10,8 @@
 
 #include "base/files.hpp"
 #include "fusemat/io.hpp"
-#include "graph/ops/rules.hpp"
 #include "io/npy_format.hpp"
+#include "ops/rules.hpp"
 
 namespace fusemat::detail {
 namespace {

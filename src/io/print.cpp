@@ -4,8 +4,8 @@
 #include <ostream>
 #include <sstream>
 
+#include "devices/backend.hpp"
 #include "fusemat/io.hpp"
-#include "runtime/backend.hpp"
 
 namespace fusemat::detail {
 namespace {
@@ -24,7 +24,7 @@ struct Excerpt {
 };
 
 /// Copies the excerpt's part of one sub-array, which starts at `from` and has `bytes` in all.
-void copy_edges(runtime::Backend& device, const Dims& whole, int axis, const std::byte* from, std::int64_t bytes,
+void copy_edges(devices::Backend& device, const Dims& whole, int axis, const std::byte* from, std::int64_t bytes,
                 Excerpt& excerpt) {
   if (excerpt.abridged >> axis == 0) {
     excerpt.bytes.resize(excerpt.bytes.size() + bytes);
@@ -55,7 +55,7 @@ Excerpt excerpt_of(Ref array) {
   array = detach(std::move(array));
   synchronize({&array, 1});  // throws for a bad index, as any read does
   const Buffer memory = buffer_of(array);
-  copy_edges(runtime::backend(device_of(array)), array->shape, 0, memory.get(), bytes, excerpt);
+  copy_edges(devices::backend(device_of(array)), array->shape, 0, memory.get(), bytes, excerpt);
   return excerpt;
 }
 

@@ -4,9 +4,9 @@
 
 #include <variant>
 
-#include "plan/lower.hpp"
+#include "plan/key/tape.hpp"
+#include "plan/lower/lower.hpp"
 #include "plan/specialise.hpp"
-#include "plan/tape.hpp"
 
 namespace fusemat::plan {
 

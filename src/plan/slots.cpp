@@ -1,7 +1,7 @@
 #include <map>
 
 #include "plan/plan.hpp"
-#include "plan/split.hpp"
+#include "plan/schedules/split.hpp"
 
 namespace fusemat::plan {
 namespace {

@@ -5,9 +5,9 @@
 #include <cmath>
 
 #include "fusemat/error.hpp"
-#include "plan/cpu_rewrites.hpp"
-#include "plan/split.hpp"
-#include "plan/widen.hpp"
+#include "plan/lower/cpu_rewrites.hpp"
+#include "plan/lower/widen.hpp"
+#include "plan/schedules/split.hpp"
 
 namespace fusemat::plan {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "plan/builder.hpp"
+#include "plan/lower/builder.hpp"
 
 namespace fusemat::plan {
 

@@ -75,7 +75,7 @@ void pack_arguments(Executable& executable, const plan::Step& step, Executable::
 }  // namespace
 
 Executable::Executable(plan::Key key)
-    : device(backend(plan::device_of(key))), plan(plan::make_plan(key, device.target())) {
+    : device(devices::backend(plan::device_of(key))), plan(plan::make_plan(key, device.target())) {
   origin = std::make_shared<const Origin>(
       Origin{std::make_shared<const std::vector<std::int64_t>>(key.begin(), key.end()), {}});
 

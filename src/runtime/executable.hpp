@@ -7,11 +7,7 @@
 
 namespace fusemat::runtime {
 
-/// Enough of an evaluation to plan it again, and so to show it.
-struct Origin {
-  std::shared_ptr<const std::vector<std::int64_t>> key;
-  std::vector<std::pair<plan::ValueId, std::shared_ptr<const std::string>>> names;
-};
+using detail::Origin;
 
 /// A plan with its kernels loaded and its arguments packed, but for those that change from run to run.
 struct Executable {
@@ -29,7 +25,7 @@ struct Executable {
 
   explicit Executable(plan::Key key);
 
-  Backend& device;
+  devices::Backend& device;
   plan::Plan plan;
   std::shared_ptr<const Origin> origin;  ///< without names
   std::vector<Call> calls;               ///< one for each step
@@ -40,7 +36,7 @@ struct Executable {
 
   mutable std::atomic<int> runs{0};
   mutable std::atomic_flag replaying;
-  mutable std::unique_ptr<Replay> replay;  ///< belongs to whoever set `replaying`
+  mutable std::unique_ptr<devices::Replay> replay;  ///< belongs to whoever set `replaying`
 };
 
 /// The plans that ran most recently. These need `graph_mutex`; `remember` returns what it evicts.

@@ -12,8 +12,13 @@ namespace fusemat::runtime {
 namespace {
 
 using detail::as_node;
+using detail::Buffer;
 using detail::Node;
 using detail::Op;
+using devices::IndexCheck;
+using devices::IndexChecks;
+using devices::Launch;
+using devices::MatmulCall;
 using plan::Slot;
 using plan::ValueId;
 
@@ -71,7 +76,7 @@ void Job::run() {
 }
 
 void Job::allocate() {
-  Backend& device = executable_->device;
+  devices::Backend& device = executable_->device;
   const std::vector<Slot>& slots = plan().slots;
   buffers_.resize(slots.size());
   addresses_.resize(slots.size());
@@ -105,7 +110,8 @@ void Job::start_checks() {
       const std::int64_t extent = graph.operand(value, 0).shape[value.axis()];
       const auto check = own_checks_[id] =
           std::make_shared<IndexCheck>(plan().device, value.along.operation->name, extent);
-      checks_[id] = std::make_shared<IndexChecks::element_type>(1, Suspicion{check, !value.along.operation->writes});
+      checks_[id] =
+          std::make_shared<IndexChecks::element_type>(1, devices::Suspicion{check, !value.along.operation->writes});
     }
     for (std::size_t k = 0; k < value.operands.size(); ++k) {
       const IndexChecks& behind = checks_[value.operands[k]];
@@ -195,7 +201,7 @@ void Job::multiply(const plan::ProductCall& call) const {
                   .allow_tf32 = product.mode.fast};
   if (product.word >= 0) {
     const detail::Bits& scale = words_[product.word];
-    blas.scale = product.type == DType::Float32 ? read_as<float>(scale) : read_as<double>(scale);
+    blas.scale = product.type == detail::DType::Float32 ? read_as<float>(scale) : read_as<double>(scale);
   }
   if (product.operands.size() > 2) {
     const bool is_whole = graph.operand(product, 2).size() == product.size();

@@ -3,8 +3,8 @@
 #include <boost/container/small_vector.hpp>
 #include <map>
 
+#include "devices/index_check.hpp"
 #include "runtime/executable.hpp"
-#include "runtime/index_check.hpp"
 
 namespace fusemat::runtime {
 
@@ -38,7 +38,7 @@ class Job {
   void start_checks();
   void fill_arguments();
   void launch_all();
-  [[nodiscard]] Launch launch_of(std::size_t step) const;
+  [[nodiscard]] devices::Launch launch_of(std::size_t step) const;
   void multiply(const plan::ProductCall& call) const;
   [[nodiscard]] std::byte* address_of(plan::ValueId id) const { return addresses_[plan().slot_of[id]]; }
 
@@ -46,12 +46,12 @@ class Job {
   std::shared_ptr<const Origin> origin_;
   List<detail::Ref> nodes_;  ///< of the executable's `involved` values
   List<detail::Bits> words_;
-  List<Buffer> buffers_;  ///< of the slots that are allocated, or given and overwritten
+  List<detail::Buffer> buffers_;  ///< of the slots that are allocated, or given and overwritten
   List<std::byte*> addresses_;
-  Buffer scratch_;
+  detail::Buffer scratch_;
   List<Block> arguments_;
-  std::map<plan::ValueId, std::shared_ptr<IndexCheck>> own_checks_;
-  std::vector<IndexChecks> checks_;  ///< behind each value; empty if there are none at all
+  std::map<plan::ValueId, std::shared_ptr<devices::IndexCheck>> own_checks_;
+  std::vector<devices::IndexChecks> checks_;  ///< behind each value; empty if there are none at all
   int steps_done_ = 0;
 };
 

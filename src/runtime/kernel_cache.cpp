@@ -50,7 +50,7 @@ class KernelCache {
 
   std::shared_ptr<const LoadedKernel> load(const Key& key) {
     const auto loaded = std::make_shared<const LoadedKernel>(
-        LoadedKernel{key.device, *key.kernel, backend(key.device).load(jit::emit(*key.kernel))});
+        LoadedKernel{key.device, *key.kernel, devices::backend(key.device).load(jit::emit(*key.kernel))});
     std::vector<std::shared_ptr<const LoadedKernel>> evicted;
     const std::lock_guard lock(mutex_);
     evicted = kernels_.insert({key.device, &loaded->kernel}, loaded, 1);

@@ -3,15 +3,15 @@
 #include <span>
 #include <vector>
 
+#include "devices/backend.hpp"
 #include "jit/kernel.hpp"
-#include "runtime/backend.hpp"
 
 namespace fusemat::runtime {
 
 struct LoadedKernel {
   Device device;
   jit::Kernel kernel;
-  std::shared_ptr<const Program> program;
+  std::shared_ptr<const devices::Program> program;
 };
 
 /// Finds each kernel among those that are loaded, and loads the rest in parallel.

@@ -1,8 +1,8 @@
 #include "fusemat/detail/lend.hpp"
 
+#include "devices/backend.hpp"
 #include "fusemat/detail/evaluate.hpp"
 #include "fusemat/error.hpp"
-#include "runtime/backend.hpp"
 
 namespace fusemat::detail {
 
@@ -13,7 +13,7 @@ Buffer finished_buffer(Ref node) {
 }
 
 Buffer held_until_idle(void* address, Device device, std::shared_ptr<void> owner) {
-  runtime::Backend& backend = runtime::backend(device);
+  devices::Backend& backend = devices::backend(device);
   auto release = [&backend, owner = std::move(owner)](std::byte* /*address*/) mutable {
     try {
       backend.wait();

@@ -1,8 +1,8 @@
 // Getting values into and out of arrays.
 
+#include "devices/index_check.hpp"
 #include "graph/record.hpp"
 #include "runtime/evaluate.hpp"
-#include "runtime/index_check.hpp"
 
 namespace fusemat::detail {
 namespace {
@@ -17,14 +17,6 @@ struct Region {
   Ref owner;
   const std::byte* first;
 };
-
-bool is_dense(const Dims& shape, const Dims& strides) {
-  const Dims dense = row_major_strides(shape);
-  for (int axis = 0; axis < shape.size(); ++axis) {
-    if (shape[axis] != 1 && strides[axis] != dense[axis]) return false;
-  }
-  return true;
-}
 
 /// Finds an array, or a row or element of one, that is already in memory, so that reading it launches nothing.
 std::optional<Region> find_in_memory(const Ref& ref) {
@@ -54,28 +46,18 @@ std::optional<Region> find_in_memory(const Ref& ref) {
 Ref in_memory(const Ref& node) { return evaluated(node->borrows || !node->device ? snapshot(node) : node); }
 
 void hand_to_span(const Ref& stored) {
-  IndexChecks& behind = runtime::checks_behind_spans();
-  behind = runtime::IndexCheck::merge(behind, runtime::IndexCheck::after_write(as_node(stored).storage().checks));
+  devices::IndexChecks& behind = devices::checks_behind_spans();
+  behind = devices::IndexCheck::merge(behind, devices::IndexCheck::after_write(as_node(stored).storage().checks));
 }
 
 }  // namespace
 
-Buffer allocate(Device device, std::size_t bytes) { return runtime::backend(device).allocate(bytes); }
-
-Ref foreign(DType type, const Dims& shape, const Dims& strides, Buffer memory, Device device, bool borrows) {
-  auto node = make_node(Op::Data, type, shape);
-  node->attribute = Storage{std::move(memory), strides, {}, {}};
-  node->device = device;
-  node->borrows = borrows;
-  Ref data = record(std::move(node));
-  // Whatever an array holds is row-major once it is stored, so one at other strides is a pending copy.
-  return borrows || is_dense(shape, strides) ? data : placed(std::move(data));
-}
+Buffer allocate(Device device, std::size_t bytes) { return devices::backend(device).allocate(bytes); }
 
 Ref upload(DType type, const Dims& shape, const void* elements, Device device) {
   const auto bytes = static_cast<std::size_t>(element_count(shape) * size_of(type));
   Buffer buffer = allocate(device, bytes);
-  if (bytes > 0) runtime::backend(device).upload(buffer.get(), elements, bytes);
+  if (bytes > 0) devices::backend(device).upload(buffer.get(), elements, bytes);
   return stored(type, shape, std::move(buffer), device);
 }
 
@@ -91,16 +73,16 @@ void download(const Ref& node, void* elements) {
     const Ref stored = in_memory(node);
     region = {stored, as_node(stored).storage().buffer.get()};
   }
-  runtime::backend(device_of(region->owner)).download(elements, region->first, as_node(node).bytes());
-  runtime::IndexCheck::verify(as_node(region->owner).storage().checks);
+  devices::backend(device_of(region->owner)).download(elements, region->first, as_node(node).bytes());
+  devices::IndexCheck::verify(as_node(region->owner).storage().checks);
 }
 
 void synchronize(std::span<const Ref> roots) {
   evaluate(roots);
-  runtime::wait_for_all_devices();
-  runtime::IndexCheck::verify(std::exchange(runtime::checks_behind_spans(), nullptr));
+  devices::wait_for_all_devices();
+  devices::IndexCheck::verify(std::exchange(devices::checks_behind_spans(), nullptr));
   for (const Ref& root : roots) {
-    if (root && root->device) runtime::IndexCheck::verify(as_node(root).storage().checks);
+    if (root && root->device) devices::IndexCheck::verify(as_node(root).storage().checks);
   }
 }
 
@@ -136,8 +118,8 @@ std::byte* unshare(Handle& array) {
   if (array.ref()->owners > 1 || storage.buffer.use_count() > 1 || storage.foreign_strides) {
     array = Handle(evaluated(snapshot(array.ref())));
   }
-  IndexChecks& checks = std::get<Storage>(as_node(array.ref()).attribute).checks;
-  checks = runtime::IndexCheck::after_write(checks);
+  devices::IndexChecks& checks = std::get<Storage>(as_node(array.ref()).attribute).checks;
+  checks = devices::IndexCheck::after_write(checks);
   return buffer_of(array.ref()).get();
 }
 
@@ -146,7 +128,7 @@ Ref to_device(Ref node, Device device) {
   const auto bytes = static_cast<std::size_t>(as_node(node).bytes());
   if (node->device == Device::cpu()) {
     const Ref stored = in_memory(node);
-    runtime::IndexCheck::verify(as_node(stored).storage().checks);
+    devices::IndexCheck::verify(as_node(stored).storage().checks);
     return upload(node->type, node->shape, as_node(stored).storage().buffer.get(), device);
   }
   Buffer host = allocate(Device::cpu(), bytes);

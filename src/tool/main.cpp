@@ -7,18 +7,18 @@
 #include <vector>
 
 #include "base/settings.hpp"
+#include "compile/disk_cache.hpp"
+#include "compile/host_compiler.hpp"
+#include "compile/nvrtc.hpp"
+#include "devices/backend.hpp"
+#include "devices/cpu/open_blas.hpp"
+#include "devices/gpu_probe.hpp"
 #include "fusemat/device.hpp"
 #include "fusemat/error.hpp"
-#include "jit/compile/disk_cache.hpp"
-#include "jit/compile/host_compiler.hpp"
-#include "jit/compile/nvrtc.hpp"
-#include "runtime/backend.hpp"
-#include "runtime/cpu/open_blas.hpp"
-#include "runtime/gpu_probe.hpp"
 
 #if FUSEMAT_HAVE_CUDA
-#include "runtime/cuda/card.hpp"
-#include "runtime/cuda/cublas.hpp"
+#include "devices/cuda/card.hpp"
+#include "devices/cuda/cublas.hpp"
 #endif
 
 namespace fusemat {
@@ -45,7 +45,7 @@ bool report(std::string_view label, const std::function<std::string()>& describe
 /// Also checks that the device starts, and that its compiler is there and knows it.
 std::string describe_default_device() {
   const Device device = current_device();
-  const jit::Target& target = runtime::backend(device).target();
+  const jit::Target& target = devices::backend(device).target();
   device.is_cuda() ? jit::compile_to_ptx({}, target.architecture) : jit::describe_host_compiler();
   if (settings().device) return to_string(device) + ", as FUSEMAT_DEVICE says";
   return to_string(device) + (device.is_cuda() ? "" : ", as there is no GPU");
@@ -55,13 +55,13 @@ void report_gpus() {
   int count = 0;
   report("GPUs", [&] {
     count = cuda_device_count();
-    return count > 0 ? std::to_string(count) : "none: " + runtime::probe_gpus().why_none;
+    return count > 0 ? std::to_string(count) : "none: " + devices::probe_gpus().why_none;
   });
   report("NVRTC", jit::describe_nvrtc);
 #if FUSEMAT_HAVE_CUDA
-  report("cuBLASLt", runtime::cuda::describe_cublas);
+  report("cuBLASLt", devices::cuda::describe_cublas);
   for (Device gpu = Device::cuda(); gpu.index < count; ++gpu.index) {
-    report(to_string(gpu), [&] { return runtime::cuda::Card(gpu).describe(); });
+    report(to_string(gpu), [&] { return devices::cuda::Card(gpu).describe(); });
   }
 #endif
 }
@@ -82,7 +82,7 @@ bool show_info() {
   report_gpus();
   print_row("Threads", std::to_string(threads));
   report("Compiler", jit::describe_host_compiler);
-  report("BLAS", runtime::cpu::describe_open_blas);
+  report("BLAS", devices::cpu::describe_open_blas);
   show_cache();
   return usable;
 }

@@ -2,11 +2,11 @@
 
 #include <fmt/format.h>
 
+#include "devices/backend.hpp"
 #include "fusemat/detail/evaluate.hpp"
-#include "graph/ops/folds.hpp"
 #include "operations.hpp"
-#include "plan/tape.hpp"
-#include "runtime/backend.hpp"
+#include "ops/folds.hpp"
+#include "plan/key/tape.hpp"
 
 namespace differential {
 namespace {
@@ -219,7 +219,7 @@ std::vector<Cell> draw_alone(const Statement& draw) {
 }
 
 int multiprocessors() {
-  const fusemat::jit::Target& target = fusemat::runtime::backend(current_device()).target();
+  const fusemat::jit::Target& target = fusemat::devices::backend(current_device()).target();
   return target.is_gpu() ? target.multiprocessors : 2;
 }
 

@@ -23,6 +23,11 @@ void add_stencils(Planner& p) {
     }
     return u;
   });
+  p.add("squared_heat", [&] {
+    Matrix u = p.input(8192, 8192);
+    for (int step = 0; step < 4; ++step) u(range(1, -1), range(1, -1)) += 0.1 * laplacian(Matrix(square(u)));
+    return u;
+  });
   p.add("heat_by_roll", [&] {
     Vector u = p.input(1 << 26);
     for (int step = 0; step < 8; ++step) u += 0.2 * (roll(u, 1) + roll(u, -1) - 2 * u);
@@ -36,6 +41,9 @@ void add_folds(Planner& p) {
   p.add("row_cumprod", [&] { return cumprod(p.input(65536, 1024), axis(1)); });
   p.add("double_variance", [&] { return var(p.input<double>(1 << 25)); });
   p.add("argmax", [&] { return argmax(p.input(1 << 26)); });
+  p.add("double_softmax", [&] { return fm::softmax(p.input<double>(8192, 4096), axis(1)); });
+  p.add("double_trigonometry",
+        [&] { return sum(sin(p.input<double>(4096, 4096)) * cos(p.input<double>(4096)), axis(0)); });
   p.add("long_softmax", [&] { return bench::formulas::softmax(p.input(4, 1 << 24)); });
 }
 
@@ -56,6 +64,13 @@ void add_writes(Planner& p) {
     Matrix a = p.input(8192, 8192);
     for (int row = 1; row < 12; ++row) a(row) += 0.5 * a(row - 1);
     return a;
+  });
+  p.add("swap_rows", [&] {
+    Fields both{p.input(8192, 8192), p.input(8192, 8192)};
+    const Vector first = both[0](3);
+    both[0](3) = both[1](5);
+    both[1](5) = first;
+    return both;
   });
   p.add("join_two", [&] { return concatenate(p.input(8192, 4096), p.input(8192, 4096), axis(1)); });
   p.add("join_many", [&] { return stack(std::vector<Vector>(20, p.input(1 << 20))); });

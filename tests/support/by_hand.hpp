@@ -6,13 +6,13 @@
 #include <span>
 #include <vector>
 
-#include "runtime/backend.hpp"
+#include "devices/backend.hpp"
 
 namespace by_hand {
 
 using fusemat::detail::Buffer;
 
-inline fusemat::runtime::Backend& backend() { return fusemat::runtime::backend(fusemat::current_device()); }
+inline fusemat::devices::Backend& backend() { return fusemat::devices::backend(fusemat::current_device()); }
 
 template <class T>
 Buffer upload(const std::vector<T>& values) {
@@ -52,7 +52,7 @@ struct alignas(16) Affine {
   int term;
 
   /// It points into this object.
-  [[nodiscard]] fusemat::runtime::Launch launch(const fusemat::runtime::Program& program, std::uint32_t count) const {
+  [[nodiscard]] fusemat::devices::Launch launch(const fusemat::devices::Program& program, std::uint32_t count) const {
     return {&program, {count, 1, 1}, 4, std::as_bytes(std::span(this, 1)), backend().target().architecture >= 90};
   }
 };

@@ -5,8 +5,8 @@
 #include <dlfcn.h>
 #include <doctest/doctest.h>
 
+#include "devices/backend.hpp"
 #include "fusemat/device.hpp"
-#include "runtime/backend.hpp"
 #include "stand_in/control.h"
 
 inline bool on_gpu() { return fusemat::current_device().is_cuda(); }

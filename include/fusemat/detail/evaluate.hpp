@@ -39,7 +39,4 @@ std::byte* unshare(Handle& array);
 /// `node`, which may borrow, as a value on `device`.
 Ref to_device(Ref node, Device device);
 
-/// Where `node` is, or would be computed now.
-inline Device device_of(const Ref& node) { return node->device ? *node->device : current_device(); }
-
 }  // namespace fusemat::detail

@@ -39,6 +39,9 @@ using Picks = PerAxis<Pick>;
 /// Memory on some device. The last owner frees it.
 using Buffer = std::shared_ptr<std::byte>;
 
+/// Where `node` is, or would be computed now.
+inline Device device_of(const Ref& node) { return node->device ? *node->device : current_device(); }
+
 /// `value` at every index. It reaches kernels as an argument.
 Ref constant(DType type, const Bits& value, const Dims& shape = {}, std::optional<Device> device = {});
 

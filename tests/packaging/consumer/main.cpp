@@ -4,7 +4,7 @@
 #include <iomanip>
 #include <sstream>
 
-#if defined(FUSEMAT_HOST_COMPILER) || __has_include("runtime/backend.hpp")
+#if defined(FUSEMAT_HOST_COMPILER) || __has_include("devices/backend.hpp")
 #error "fusemat's private settings have leaked into its user's build"
 #endif
 

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <cstdint>
+
+namespace fusemat::devices::cpu {
+
+using Entry = void (*)(const void* arguments, std::int64_t first_block, std::int64_t last_block);
+
+/// Runs `blocks` blocks of a kernel on up to `threads` threads, this one among them, and returns when all are done.
+/// While the worker threads serve one caller, other callers work alone.
+void run_blocks(Entry entry, const void* arguments, std::int64_t blocks, int threads);
+
+}  // namespace fusemat::devices::cpu

@@ -1,0 +1,58 @@
+#include <fmt/format.h>
+
+#include "inspect/describe.hpp"
+#include "jit/emit/names.hpp"
+#include "jit/emit/text.hpp"
+
+namespace fusemat::plan {
+namespace {
+
+std::string label_of(const NamedPlan& named, ValueId id) {
+  const Value& value = named.plan.graph[id];
+  std::string title(value.op == Op::Reduce ? jit::name_of(value.along.fold) : row(value.op).name);
+  if (value.function != nullptr) title = jit::identifier_from(value.function->name);
+  if (named.names.contains(id)) title = fmt::format("{} = {}", jit::identifier_from(named.names.at(id)), title);
+  return fmt::format("{}\\n{} {}", title, row(value.type).name, to_string(value.shape));
+}
+
+/// The first step that computes each value; -1 for stored data.
+std::vector<int> steps_of(const Plan& plan) {
+  std::vector<int> steps(plan.graph.size(), -1);
+  for (ValueId id = plan.graph.size() - 1; id >= 0; --id) {
+    const Value& value = plan.graph[id];
+    if (value.op == Op::Data || value.same_as != no_value) continue;
+    if (plan.slot_of[id] >= 0) steps[id] = plan.written_by[id];
+    for (const ValueId user : value.users) {
+      if (plan.slot_of[id] < 0 && (steps[id] < 0 || steps[user] < steps[id])) steps[id] = steps[user];
+    }
+  }
+  return steps;
+}
+
+}  // namespace
+
+std::string graphviz(std::span<const NamedPlan> plans) {
+  std::string text = "digraph fusemat {\n  node [shape=box, style=rounded];\n";
+  int kernel = 0;
+  for (std::size_t number = 0; number < plans.size(); ++number) {
+    const Plan& plan = plans[number].plan;
+    const std::vector<int> steps = steps_of(plan);
+    std::map<int, std::string> nodes;
+    std::string edges;
+    for (ValueId id = 0; id < plan.graph.size(); ++id) {
+      if (!plan.graph[id].live() || plan.graph[id].same_as != no_value) continue;
+      nodes[steps[id]] += fmt::format("    v{}_{} [label=\"{}\"{}];\n", number, id, label_of(plans[number], id),
+                                      plan.slot_of[id] >= 0 ? ", style=filled" : "");
+      for (const ValueId operand : plan.graph[id].operands)
+        edges += fmt::format("  v{0}_{1} -> v{0}_{2};\n", number, operand, id);
+    }
+    text += nodes[-1];
+    for (int step = 0; step < std::ssize(plan.steps); ++step) {
+      text += fmt::format("  subgraph cluster_{0} {{\n    label=\"kernel {0}\";\n{1}  }}\n", ++kernel, nodes[step]);
+    }
+    text += edges;
+  }
+  return text + "}\n";
+}
+
+}  // namespace fusemat::plan

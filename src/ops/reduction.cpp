@@ -1,0 +1,68 @@
+// The reductions and scans that are one primitive.
+
+#include "ops/reduction.hpp"
+
+#include "ops/folds.hpp"
+
+namespace fusemat::detail::ops {
+
+Reduction::Reduction(const Ref& source, const Over& over, std::string_view what)
+    : what_(what),
+      checked_(what, source),
+      device_(source->device),
+      axes_(over.axes ? checked_axes(*over.axes, source->shape, what) : every_axis(source->shape)),
+      count_(folded_count(source->shape, axes_)),
+      folded_(over.keep_dims ? Folded::Unit : Folded::Dropped),
+      result_shape_(folded_shape(source->shape, axes_, folded_)) {}
+
+Ref Reduction::fold(Fold how, Ref value, Mode mode) const {
+  if (count_ == 0 && how != Fold::Sum && how != Fold::Product) {
+    fail<ShapeError>(what_, "there is no answer over an empty axis of the shape {}", shape_text(value->shape));
+  }
+  return reduced(how, std::move(value), axes_, mode, folded_);
+}
+
+Ref Reduction::finish_with(const Number& value, DType type) const {
+  return finish(constant(type, to_bits(value, type, what_), result_shape_, device_));
+}
+
+namespace {
+
+Ref fold_as(DType (&type_for)(DType), Fold how, Ref source, const Over& over, std::string_view what) {
+  const Reduction reduction(source, over, what);
+  const DType type = type_for(source->type);
+  return reduction.finish(reduction.fold(how, cast_to(std::move(source), type), current_mode()));
+}
+
+Ref fold_truth(Fold how, Ref source, const Over& over, std::string_view what) {
+  const Reduction reduction(source, over, what);
+  if (reduction.count() == 0) return reduction.finish_with(how == Fold::Min, DType::Bool);
+  return reduction.finish(reduction.fold(how, cast_to(std::move(source), DType::Bool), current_mode()));
+}
+
+Ref running(Fold how, Ref source, AxisOrFlat axis, std::string_view what) {
+  const FiniteCheck checked(what, source);
+  const int along = axis_or_flatten(source, axis, what);
+  const DType type = sum_type(source->type);
+  return checked(scanned(how, cast_to(std::move(source), type), along, current_mode()));
+}
+
+}  // namespace
+
+Ref sum(Ref source, const Over& over) { return fold_as(sum_type, Fold::Sum, std::move(source), over, "sum"); }
+Ref prod(Ref source, const Over& over) { return fold_as(sum_type, Fold::Product, std::move(source), over, "prod"); }
+Ref min(Ref source, const Over& over) { return fold_as(widened, Fold::Min, std::move(source), over, "min"); }
+Ref max(Ref source, const Over& over) { return fold_as(widened, Fold::Max, std::move(source), over, "max"); }
+Ref argmin(Ref source, const Over& over) { return fold_as(widened, Fold::ArgMin, std::move(source), over, "argmin"); }
+Ref argmax(Ref source, const Over& over) { return fold_as(widened, Fold::ArgMax, std::move(source), over, "argmax"); }
+Ref all_of(Ref source, const Over& over) { return fold_truth(Fold::Min, std::move(source), over, "all_of"); }
+Ref any_of(Ref source, const Over& over) { return fold_truth(Fold::Max, std::move(source), over, "any_of"); }
+
+Ref count_nonzero(Ref source, const Over& over) {
+  return fold_as(sum_type, Fold::Sum, cast_to(std::move(source), DType::Bool), over, "count_nonzero");
+}
+
+Ref cumsum(Ref source, AxisOrFlat axis) { return running(Fold::Sum, std::move(source), axis, "cumsum"); }
+Ref cumprod(Ref source, AxisOrFlat axis) { return running(Fold::Product, std::move(source), axis, "cumprod"); }
+
+}  // namespace fusemat::detail::ops

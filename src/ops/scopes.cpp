@@ -1,0 +1,60 @@
+#include "fusemat/scopes.hpp"
+
+#include <array>
+#include <atomic>
+#include <utility>
+
+#include "base/settings.hpp"
+#include "ops/steps.hpp"
+
+namespace fusemat::detail {
+namespace {
+
+/// The thread's switches. One that no scope has set follows the environment.
+struct Switches {
+  std::optional<bool> fuse;
+  std::optional<bool> fast;
+  std::optional<bool> check;
+};
+
+constinit thread_local Switches switches;
+
+/// Threads take numbers in batches, so that a formula costs no atomic update.
+std::uint64_t next_serial() {
+  constexpr std::uint64_t batch = 1 << 16;
+  static constinit std::atomic<std::uint64_t> taken{batch};
+  constinit thread_local std::uint64_t next = 0;
+  if (next % batch == 0) next = taken.fetch_add(batch, std::memory_order_relaxed);
+  return next++;
+}
+
+Mode mode_under(const Settings& defaults) {
+  return {.fused = switches.fuse.value_or(defaults.fusion), .fast = switches.fast.value_or(false)};
+}
+
+}  // namespace
+
+SwitchScope::SwitchScope(Switch which, bool on)
+    : position_(std::array{&switches.fuse, &switches.fast, &switches.check}.at(static_cast<std::size_t>(which))),
+      previous_(std::exchange(*position_, on)) {}
+
+SwitchScope::~SwitchScope() { *position_ = previous_; }
+
+namespace ops {
+
+Mode current_mode() { return mode_under(settings()); }
+
+bool checking_finite() { return switches.check.value_or(settings().check_finite); }
+
+Operation operation_here(Op op, DType compute, DType result) {
+  const Settings& defaults = settings();
+  return {.op = op,
+          .compute = compute,
+          .result = result,
+          .mode = mode_under(defaults),
+          .check_finite = switches.check.value_or(defaults.check_finite),
+          .serial = next_serial()};
+}
+
+}  // namespace ops
+}  // namespace fusemat::detail

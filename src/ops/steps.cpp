@@ -1,0 +1,64 @@
+#include "ops/steps.hpp"
+
+namespace fusemat::detail::ops {
+
+Ref step_in(Mode mode, Op op, std::span<Term> terms) {
+  constexpr std::size_t max_arity = 3;
+  std::array<OperandType, max_arity> types{};
+  for (std::size_t k = 0; k < terms.size(); ++k) {
+    types.at(k) = terms[k].node ? OperandType{terms[k].node->type, false} : OperandType{terms[k].number.type, true};
+  }
+  const Signature found = signature(op, std::span(types).first(terms.size()));
+  const Operation operation{op, found.compute, found.result, mode};
+
+  std::array<Ref, max_arity> operands;
+  Dims shape;
+  for (std::size_t k = 0; k < terms.size(); ++k) {
+    operands.at(k) = terms[k].node ? std::move(terms[k].node) : scalar_operand(operation, k, terms[k].number);
+    shape = broadcast_shapes(shape, operands.at(k)->shape, row(op).name);
+  }
+  return apply(operation, shape, std::span(operands).first(terms.size()));
+}
+
+Ref flattened(Ref value) {
+  const Dims shape{element_count(value->shape)};
+  return reshape(std::move(value), shape);
+}
+
+Ref uniform_like(const Ref& neighbour, DType type, const Dims& shape, const Number& value) {
+  return constant(type, to_bits(value, type, "fill"), shape, neighbour->device);
+}
+
+Picks whole_axes(int rank) {
+  Picks picks;
+  for (int axis = 0; axis < rank; ++axis) picks.push_back({.axis = axis});
+  return picks;
+}
+
+Ref slice_of(Ref source, int axis, std::int64_t start, std::int64_t count) {
+  const Dims shape = replace_axis(source->shape, axis, {count});
+  Picks picks = whole_axes(shape.size());
+  picks[axis].start = start;
+  return view(std::move(source), shape, picks);
+}
+
+Ref padded_along(Ref source, int axis, std::int64_t before, std::int64_t after, const Number& fill) {
+  const Dims shape = replace_axis(source->shape, axis, {before + source->shape[axis] + after});
+  Picks box = whole_axes(shape.size());
+  box[axis].start = before;
+  Ref background = uniform_like(source, source->type, shape, fill);
+  return paste(std::move(background), std::move(source), box, PasteUse::Build, inner_mode());
+}
+
+Ref positions_along(int axis, int rank, std::int64_t count, std::optional<Device> device) {
+  if (rank == 1) return iota(count, device);
+  return view(iota(count, device), replace_axis(Dims::filled(rank, 1), axis, {count}), {Pick{.axis = axis}});
+}
+
+int axis_or_flatten(Ref& source, std::optional<std::int64_t> axis, std::string_view what) {
+  if (axis) return checked_axis(*axis, source->shape, what);
+  source = flattened(std::move(source));
+  return 0;
+}
+
+}  // namespace fusemat::detail::ops

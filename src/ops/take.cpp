@@ -1,0 +1,100 @@
+// Reading and writing at the positions that an index array gives.
+
+#include "fusemat/detail/evaluate.hpp"
+#include "fusemat/detail/ops/arrange.hpp"
+#include "ops/finite.hpp"
+#include "ops/folds.hpp"
+#include "ops/steps.hpp"
+
+namespace fusemat::detail::ops {
+namespace {
+
+constexpr Indexing taking{"take", false}, taking_along_axis{"take_along_axis", false};
+constexpr Indexing putting{"put", true}, putting_along_axis{"put_along_axis", true}, adding{"scatter_add", true};
+
+/// The indices of `take` or `put` in a line along `axis`, which makes them indices for `take_along_axis`.
+Ref lined_up(Ref indices, int axis, int rank) {
+  const Dims shape = replace_axis(Dims::filled(rank, 1), axis, {element_count(indices->shape)});
+  return reshape(std::move(indices), shape);
+}
+
+/// The shape of the elements that `indices` addresses along `axis`.
+Dims addressed_shape(const Dims& array, const Dims& indices, int axis, const char* what) {
+  Dims shape = replace_axis(array, axis, {1});
+  if (!broadcast_into(shape, indices)) {
+    fail<ShapeError>(what, "the shape {} and indices of the shape {} do not broadcast off axis {}", shape_text(array),
+                     shape_text(indices), axis);
+  }
+  require_valid(shape, what);
+  if (array[axis] == 0 && element_count(shape) > 0) {
+    fail<IndexError>(what, "every index is out of range for axis {} of the shape {}", axis, shape_text(array));
+  }
+  return shape;
+}
+
+Ref gather_along(Ref source, Ref indices, int axis, const Indexing& operation) {
+  const Dims shape = addressed_shape(source->shape, indices->shape, axis, operation.name);
+  if (element_count(shape) == 0) return uniform_like(source, source->type, shape, false);
+  return gather(std::move(source), std::move(indices), axis, &operation, current_mode());
+}
+
+Ref scatter_along(Fold fold, Ref base, Ref indices, Ref values, int axis, const Indexing& operation) {
+  const char* const what = operation.name;
+  const Dims shape = addressed_shape(base->shape, indices->shape, axis, what);
+  if (shape != replace_axis(base->shape, axis, {shape[axis]})) {
+    fail<ShapeError>(what, "indices of the shape {} do not broadcast to the shape {} off axis {}",
+                     shape_text(indices->shape), shape_text(base->shape), axis);
+  }
+  // Reading spans first leaves a write that can reuse the memory of `base`.
+  values = broadcast_to(detach(std::move(values)), shape, what);
+  if (element_count(shape) == 0) return base;
+  indices = detach(std::move(indices));
+  if (fold == Fold::Replace)
+    return scattered(fold, base, std::move(indices), std::move(values), axis, &operation, current_mode());
+
+  const FiniteCheck checked(what, base, values);
+  const DType type = base->type;
+  Ref sums = scattered(fold, cast_to(std::move(base), widened(type)), std::move(indices),
+                       cast_to(std::move(values), widened(type)), axis, &operation, current_mode());
+  return checked(cast_to(std::move(sums), type, current_mode()));
+}
+
+Ref scatter_at(Fold fold, Ref base, Ref indices, Ref values, AxisOrFlat axis, const Indexing& operation) {
+  const char* const what = operation.name;
+  const Dims whole = base->shape;
+  const int along = axis_or_flatten(base, axis, what);
+  values = broadcast_to(detach(std::move(values)), replace_axis(base->shape, along, indices->shape), what);
+  values = reshape(std::move(values), replace_axis(base->shape, along, {element_count(indices->shape)}));
+  indices = lined_up(std::move(indices), along, base->shape.size());
+  return reshape(scatter_along(fold, std::move(base), std::move(indices), std::move(values), along, operation), whole);
+}
+
+}  // namespace
+
+Ref take(Ref source, Ref indices, AxisOrFlat axis) {
+  const int along = axis_or_flatten(source, axis, "take");
+  const Dims shape = replace_axis(source->shape, along, indices->shape);
+  indices = lined_up(std::move(indices), along, source->shape.size());
+  return reshape(gather_along(std::move(source), std::move(indices), along, taking), shape);
+}
+
+Ref take_along_axis(Ref source, Ref indices, std::int64_t axis) {
+  const int along = checked_axis(axis, source->shape, "take_along_axis");
+  return gather_along(std::move(source), std::move(indices), along, taking_along_axis);
+}
+
+Ref put(Ref base, Ref indices, Ref values, AxisOrFlat axis) {
+  return scatter_at(Fold::Replace, std::move(base), std::move(indices), std::move(values), axis, putting);
+}
+
+Ref scatter_add(Ref base, Ref indices, Ref values, AxisOrFlat axis) {
+  return scatter_at(Fold::Sum, std::move(base), std::move(indices), std::move(values), axis, adding);
+}
+
+Ref put_along_axis(Ref base, Ref indices, Ref values, std::int64_t axis) {
+  const int along = checked_axis(axis, base->shape, "put_along_axis");
+  return scatter_along(Fold::Replace, std::move(base), std::move(indices), std::move(values), along,
+                       putting_along_axis);
+}
+
+}  // namespace fusemat::detail::ops

@@ -1,0 +1,288 @@
+#include "plan/lower/builder.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+namespace fusemat::plan {
+
+Index operator+(const Index& a, const Index& b) {
+  std::map<Id, std::int64_t> strides;
+  for (const Index* side : {&a, &b}) {
+    for (const Index::Term& term : side->terms) strides[term.value] += term.stride.literal;
+  }
+  Index sum{{a.offset.literal + b.offset.literal}, {}};
+  for (const auto& [value, stride] : strides) {
+    if (stride != 0) sum.terms.push_back({value, {stride}});
+  }
+  return sum;
+}
+
+Index operator*(const Index& index, std::int64_t factor) {
+  if (factor == 0) return {};
+  Index product = index;
+  product.offset.literal *= factor;
+  for (Index::Term& term : product.terms) term.stride.literal *= factor;
+  return product;
+}
+
+std::int64_t stride_of(const Index& index, Id value) {
+  const auto term = std::ranges::find(index.terms, value, &Index::Term::value);
+  return term == index.terms.end() ? 0 : term->stride.literal;
+}
+
+int Builder::add_axis(const Axis& axis) {
+  kernel.axes.push_back(axis);
+  return kernel.axis_count() - 1;
+}
+
+int Builder::bind(const Binding& binding) {
+  const auto [found, is_new] = bound_.try_emplace(binding, static_cast<int>(bindings.size()));
+  if (is_new) bindings.push_back(binding);
+  return found->second;
+}
+
+Id Builder::add(Instruction instruction) { return add(std::move(instruction), Facts{}); }
+
+Id Builder::add(Instruction instruction, const Facts& known) {
+  jit::Varies varies = 0;
+  instruction.for_each_input([&](Id input) { varies |= kernel[input].varies; });
+  const auto all_of = [&](int axis) {
+    return kernel.axes[axis].lanes > 1 ? jit::axis_bits(axis) : jit::group_bit(axis);
+  };
+  switch (instruction.code) {
+    case Code::Coord:
+    case Code::Row:
+    case Code::Delay: varies |= jit::group_bit(instruction.axis); break;
+    case Code::Lane: varies |= jit::lane_bit(instruction.axis); break;
+    case Code::Reduce: varies &= ~jit::axis_bits(instruction.axis); break;
+    case Code::Scan:
+    case Code::Shift: varies |= all_of(instruction.axis); break;
+    case Code::Store:  // a scatter adds once for each element, even if all go to one place
+      for (int axis = 0; axis < kernel.axis_count(); ++axis) {
+        if (kernel.axes[axis].role == Axis::Role::Outer) varies |= all_of(axis);
+      }
+      break;
+    default: break;
+  }
+  instruction.varies = varies;
+
+  const auto [found, is_new] = known_.try_emplace(instruction, kernel.size());
+  if (is_new) {
+    kernel.instructions.push_back(std::move(instruction));
+    facts.push_back(known);
+  }
+  return found->second;
+}
+
+Index Builder::coordinate(int axis) {
+  const int lanes = kernel.axes[axis].lanes;
+  const std::int64_t beyond = kernel.sweep ? 1024 : 0;
+  const std::int64_t last = (kernel.axes[axis].run().literal - 1) / lanes * lanes;
+  const Index first = index_of(add({.code = Code::Coord, .axis = axis}, {-beyond, last + beyond, lanes}));
+  return lanes == 1 ? first : first + index_of(add({.code = Code::Lane, .axis = axis}, {0, lanes - 1}));
+}
+
+Index Builder::row_start(int axis) {
+  const std::int64_t length = kernel.axes[axis].row_length.literal;
+  if (length == 0) return {};
+  return index_of(add({.code = Code::Row, .axis = axis}, {0, extent(axis) / length - 1})) * length;
+}
+
+Id Builder::find(Code code, int axis) const {
+  const jit::Varies varies = code == Code::Coord ? jit::group_bit(axis) : jit::lane_bit(axis);
+  const auto found = known_.find({.code = code, .axis = axis, .varies = varies});
+  return found == known_.end() ? no_id : found->second;
+}
+
+jit::Varies Builder::varies(const Index& index) const {
+  jit::Varies varies = 0;
+  for (const Index::Term& term : index.terms) varies |= kernel[term.value].varies;
+  return varies;
+}
+
+std::pair<std::int64_t, std::int64_t> Builder::range(const Index& index) const {
+  std::pair range{index.offset.literal, index.offset.literal};
+  for (const auto& [value, stride] : index.terms) {
+    const std::int64_t a = facts[value].low * stride.literal;
+    const std::int64_t b = facts[value].high * stride.literal;
+    range.first += std::min(a, b);
+    range.second += std::max(a, b);
+  }
+  return range;
+}
+
+double Builder::reach(const Index& index) const {
+  double reach = std::abs(static_cast<double>(index.offset.literal));
+  for (const auto& [value, stride] : index.terms) {
+    const std::int64_t largest = std::max({-facts[value].low, facts[value].high, std::int64_t{1}});
+    reach += static_cast<double>(largest) * std::abs(static_cast<double>(stride.literal));
+  }
+  return reach;
+}
+
+std::int64_t Builder::alignment(const Index& index, Id skipped, std::int64_t limit) const {
+  std::int64_t divisor = std::gcd(limit, index.offset.literal);
+  for (const auto& [value, stride] : index.terms) {
+    if (value != skipped) divisor = std::gcd(divisor, stride.literal * facts[value].alignment);
+  }
+  return divisor;
+}
+
+bool Builder::is_nonnegative(const Index& index) const {
+  return range(index).first >= 0 && std::ranges::all_of(index.terms, [&](const Index::Term& term) {
+           const Instruction& value = kernel[term.value];
+           return term.stride.literal > 0 && (value.code < Code::Affine || value.nonnegative);
+         });
+}
+
+Id Builder::affine(const Index& index) {
+  if (index.terms.size() == 1 && index == index_of(index.terms[0].value)) return index.terms[0].value;
+  const auto [low, high] = range(index);
+  return add({.code = Code::Affine, .index = index}, {low, high});
+}
+
+Index Builder::without_lane(const Index& index, std::int64_t bound) const {
+  for (const auto& [value, stride] : index.terms) {
+    if (kernel[value].code != Code::Lane || !stride.is(1)) continue;
+    const int lanes = kernel.axes[kernel[value].axis].lanes;
+    if (bound % lanes == 0 && alignment(index, value, lanes) == lanes) return index - index_of(value);
+  }
+  return index;
+}
+
+std::pair<Index, Index> Builder::separate(const Index& index, std::int64_t divisor) const {
+  const std::int64_t spare = (index.offset.literal % divisor + divisor) % divisor;
+  std::pair<Index, Index> parts{{{index.offset.literal - spare}, {}}, {{spare}, {}}};
+  for (const Index::Term& term : index.terms) {
+    const bool divisible = term.stride.literal * facts[term.value].alignment % divisor == 0;
+    (divisible ? parts.first : parts.second).terms.push_back(term);
+  }
+  return parts;
+}
+
+Index Builder::quotient(const Index& index, std::int64_t divisor) {
+  const auto divide = [&](const Index& dividend) {
+    const auto [low, high] = range(dividend);
+    return index_of(
+        add({.code = Code::Div, .nonnegative = is_nonnegative(dividend), .index = dividend, .bound = {divisor}},
+            {low / divisor, high / divisor}));
+  };
+  const auto [whole, rest] = separate(index, divisor);
+  const auto [low, high] = range(rest);
+  const bool is_lane = rest.terms.size() == 1 && kernel[rest.terms[0].value].code == Code::Lane;
+  if (low < 0 || (high >= divisor && !is_lane)) return divide(without_lane(index, divisor));
+
+  Index result = high < divisor ? Index{} : divide(rest);
+  if (std::ranges::any_of(whole.terms, [&](const Index::Term& term) { return term.stride.literal % divisor != 0; })) {
+    return result + divide(whole);  // which is exact
+  }
+  for (const auto& [value, stride] : whole.terms) result = result + index_of(value) * (stride.literal / divisor);
+  return result + whole.offset.literal / divisor;
+}
+
+Id Builder::remainder(const Index& index, std::int64_t divisor) {
+  const Index rest = separate(index, divisor).second;
+  const auto [low, high] = range(rest);
+  if (low >= 0 && high < divisor) return affine(rest);
+  const Index& dividend = low >= 0 ? rest : index;
+  return add({.code = Code::Mod, .nonnegative = is_nonnegative(dividend), .index = dividend, .bound = {divisor}},
+             {1 - divisor, divisor - 1});
+}
+
+Id Builder::in_range(const Index& index, std::int64_t bound) {
+  return add({.code = Code::InRange, .type = DType::Bool, .index = without_lane(index, bound), .bound = {bound}});
+}
+
+Id Builder::within(Id guard, const Index& index, std::int64_t bound) {
+  const auto [low, high] = range(index);
+  return low >= 0 && high < bound ? guard : both(guard, in_range(index, bound));
+}
+
+Id Builder::both(Id a, Id b) {
+  if (a == no_id || a == b) return b;
+  return b == no_id ? a : apply(Op::LogicalAnd, DType::Bool, {a, b});
+}
+
+Id Builder::apply(Op op, DType type, std::vector<Id> operands, bool fast) {
+  if (op == Op::Cast) {
+    const Instruction& source = kernel[operands[0]];
+    if (source.type == type && source.code >= Code::InRange) return operands[0];
+    // An index widened to int64 converts to the same thing as the index itself, which may have only 32 bits.
+    if (source.op == Op::Cast && source.type == DType::Int64 && kernel[source.operands[0]].code < Code::InRange) {
+      operands = source.operands;
+    }
+  }
+  if (fast && (op == Op::Add || op == Op::Subtract) && kind_of(type) == detail::Kind::Float) {
+    if (const Id fused = contract(op, type, operands); fused != no_id) return fused;
+  }
+  return add({.type = type, .op = op, .fast = fast, .operands = std::move(operands)});
+}
+
+/// Under FastMath a product and the sum that uses it round once.
+Id Builder::contract(Op op, DType type, const std::vector<Id>& operands) {
+  for (const int side : {0, 1}) {
+    const Instruction product = kernel[operands[side]];
+    if ((product.op != Op::Multiply && product.op != Op::Square) || !product.fast) continue;
+    std::vector<Id> terms{product.operands.front(), product.operands.back(), operands[1 - side]};
+    if (op == Op::Subtract) {
+      Id& negated = terms[side == 0 ? 2 : 0];
+      negated = apply(Op::Negate, type, {negated});
+    }
+    return apply(Op::Fma, type, std::move(terms), true);
+  }
+  return no_id;
+}
+
+std::vector<bool> live_instructions(const jit::Kernel& kernel) {
+  std::vector<bool> live(kernel.size());
+  for (Id id = kernel.size() - 1; id >= 0; --id) {
+    live[id] = live[id] || kernel[id].code == Code::Store;
+    if (live[id]) kernel[id].for_each_input([&](Id input) { live[input] = true; });
+  }
+  return live;
+}
+
+Builder rebuild(const Builder& old, const std::vector<Axis>& axes) {
+  std::vector<int> same_axes(axes.size());
+  std::iota(same_axes.begin(), same_axes.end(), 0);
+  return rebuild(old, axes, same_axes);
+}
+
+Builder rebuild(const Builder& old, const std::vector<Axis>& axes, const std::vector<int>& new_axis) {
+  Builder built;
+  built.kernel = old.kernel;
+  built.kernel.instructions.clear();
+  built.kernel.axes = axes;
+  for (const Binding& binding : old.bindings) built.bind(binding);
+
+  std::vector<Index> forms(old.kernel.size());  // what each old instruction has become
+  const std::vector<bool> live = live_instructions(old.kernel);
+  for (Id id = 0; id < old.kernel.size(); ++id) {
+    if (!live[id]) continue;
+    Instruction instruction = old.kernel[id];
+    Index index{instruction.index.offset, {}};
+    for (const auto& [value, stride] : instruction.index.terms) index = index + forms[value] * stride.literal;
+    instruction.index = index;
+    for (Id& operand : instruction.operands) operand = built.affine(forms[operand]);
+    if (instruction.guard != no_id) instruction.guard = built.affine(forms[instruction.guard]);
+    if (instruction.axis >= 0) instruction.axis = new_axis[instruction.axis];
+
+    const std::int64_t bound = instruction.bound.literal;
+    switch (instruction.code) {
+      case Code::Coord:
+        if (instruction.axis < 0) break;
+        if (old.kernel.axes[old.kernel[id].axis].row_length.is(0)) forms[id] = built.row_start(instruction.axis);
+        forms[id] = forms[id] + built.coordinate(instruction.axis);
+        break;
+      case Code::Affine: forms[id] = index; break;
+      case Code::Div: forms[id] = built.quotient(index, bound); break;
+      case Code::Mod: forms[id] = index_of(built.remainder(index, bound)); break;
+      case Code::InRange: forms[id] = index_of(built.in_range(index, bound)); break;
+      default: forms[id] = index_of(built.add(std::move(instruction), old.facts[id]));
+    }
+  }
+  return built;
+}
+
+}  // namespace fusemat::plan

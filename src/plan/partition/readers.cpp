@@ -1,0 +1,42 @@
+#include "plan/partition/readers.hpp"
+
+namespace fusemat::plan {
+namespace {
+
+void add_reader(Readers& readers, const Edge& edge, const Readers& through) {
+  if (edge.kind == Edge::Kind::Remap) {
+    readers.remapped += std::max(1, through.count());
+  } else {
+    readers.direct = true;
+    readers.remapped += through.remapped;
+  }
+  readers.remapped = std::min(readers.remapped, 1 << 20);
+
+  if (!edge.shift || !through.only_shifts) {
+    // A direct reader of another kind loads a stage afterwards, and so does not stand in the way of a sweep.
+    if (edge.kind == Edge::Kind::Remap || through.remapped > 0) readers.only_shifts = false;
+    return;
+  }
+  const Offset low = *edge.shift + through.low;
+  const Offset high = *edge.shift + through.high;
+  readers.low = {std::min(readers.low.rows, low.rows), std::min(readers.low.columns, low.columns)};
+  readers.high = {std::max(readers.high.rows, high.rows), std::max(readers.high.columns, high.columns)};
+}
+
+}  // namespace
+
+std::vector<Readers> find_readers(const Graph& graph) {
+  std::vector<Readers> readers(graph.size());
+  for (ValueId id = graph.size() - 1; id >= 0; --id) {
+    const Value& user = graph[id];
+    if (!user.live() || user.same_as != no_value) continue;
+    const Readers through = is_index_map(graph, user) ? readers[id] : Readers{};
+    for (int k = 0; k < std::ssize(user.operands); ++k) {
+      add_reader(readers[user.operands[k]], edge_to(graph, user, k), through);
+    }
+    if (user.in_place) readers[user.operands[0]].overwrites = true;
+  }
+  return readers;
+}
+
+}  // namespace fusemat::plan

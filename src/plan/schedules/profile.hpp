@@ -1,0 +1,59 @@
+#pragma once
+
+#include "plan/lower/builder.hpp"
+
+namespace fusemat::plan {
+
+/// What the choice of a split needs to know of a lowered kernel.
+class Profile {
+ public:
+  explicit Profile(const Builder& builder);
+
+  std::vector<int> outer;  ///< fastest first
+  int inner = -1;
+  int fastest = -1;  ///< the outer or inner axis along which the most bytes are contiguous
+  int crossed = -1;  ///< another outer axis along which a large operand is contiguous, as in a transpose
+
+  std::int64_t rows = 1;  ///< the product of the outer extents
+  double work = 0;        ///< the cost of all instructions at all points
+  int weight = 0;         ///< the cost of all instructions at one point
+  int reductions = 0;     ///< over the inner axis
+  int delayed_bytes = 0;  ///< for each lane of a sweep
+  int row_words = 1;      ///< the 32-bit words that are loaded, or scanned, for each element along the inner axis
+
+  bool draws = false;
+  bool gathers = false;
+  bool scans = false;
+  bool scatters = false;
+  bool feeds_back = false;  ///< something along the inner axis needs a result from all of it
+  bool stencil = false;     ///< an array is read at several offsets
+  bool all_pairs = false;   ///< neighbouring rows load the same things along the inner axis
+
+  [[nodiscard]] const std::vector<Axis>& axes() const { return builder_.kernel.axes; }
+  [[nodiscard]] std::int64_t extent(int axis) const { return builder_.extent(axis); }
+  [[nodiscard]] bool sweep() const { return builder_.kernel.sweep; }
+
+  /// The largest element among the large accesses along `axis`, in bytes.
+  [[nodiscard]] int widest(int axis) const;
+  /// The most lanes, up to `limit`, at which all large accesses that are contiguous along `axis` stay aligned.
+  [[nodiscard]] int aligned_lanes(int axis, int limit, bool stores_only = false) const;
+  /// About how many machine instructions a thread has once the lanes and repeats of `split` are unrolled.
+  [[nodiscard]] double code_size(const std::vector<Axis>& split) const;
+
+ private:
+  [[nodiscard]] double points(jit::Varies varies) const;
+  [[nodiscard]] double traffic(const Instruction& access) const;
+  [[nodiscard]] bool is_contiguous(const Instruction& access, int axis) const;
+  /// Those that vary along `axis` and move more than a small share of what the largest of them does.
+  [[nodiscard]] std::vector<const Instruction*> large_accesses(int axis) const;
+  void survey_instructions();
+  void survey_accesses();
+
+  const Builder& builder_;
+  std::vector<const Instruction*> accesses_;
+};
+
+/// The elements that the pointer behind `access` is aligned to.
+int pointer_alignment(const Builder& builder, const Instruction& access);
+
+}  // namespace fusemat::plan

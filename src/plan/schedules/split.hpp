@@ -1,0 +1,59 @@
+#pragma once
+
+// All the tuning: how each axis is dealt out to lanes, threads and blocks.
+
+#include <bit>
+
+#include "plan/edges.hpp"
+#include "plan/schedules/profile.hpp"
+
+namespace fusemat::plan {
+
+/// For each axis a split sets `lanes`, `repeat` and `threads`; `looped` with `share` if a block takes several turns;
+/// and, for the inner axis, `blocks`. The rest follows from those.
+///
+/// The emitter relies on these rules. Threads are powers of two, in whole warps if they cooperate. The inner axis is
+/// spread over a grid only if nothing feeds back and no outer axis is looped. The threads of a scan or a cluster lie
+/// along the inner axis first, and a scan has one block.
+struct Split {
+  std::vector<Axis> axes;
+  int vector_axis = -1;  ///< whose threads are neighbours, and whose lanes make the innermost loop
+  int resident_blocks = 0;
+};
+
+/// The most lanes that the CPU keeps in registers. With more, the loop over them is a real one.
+inline constexpr int wide_lanes = 64;
+
+Split split_for_gpu(const Profile& profile, const jit::Target& target);
+Split split_for_cpu(const Profile& profile);
+
+/// Whether each fold of `frame` can be done by one block or cluster, and so be used by the kernel that computes it.
+bool stays_in_block(const Frame& frame, const jit::Target& target);
+
+/// Whether a stencil over `shape` is large enough to gain from a sweep.
+bool suits_sweep(const Dims& shape, const jit::Target& target);
+
+constexpr std::int64_t ceil_div(std::int64_t a, std::int64_t b) { return (a + b - 1) / b; }
+constexpr std::int64_t round_up(std::int64_t a, std::int64_t b) { return ceil_div(a, b) * b; }
+
+/// The least power of two that reaches `wanted`, or else `limit`.
+constexpr int power_of_two(std::int64_t wanted, int limit) {
+  return wanted >= limit ? limit : static_cast<int>(std::bit_ceil(static_cast<std::uint64_t>(wanted)));
+}
+
+/// Gives each block about `elements` of `axis`, in whole tiles, or whole rows if it is walked in those.
+inline void loop_over(Axis& axis, std::int64_t elements) {
+  const std::int64_t unit = axis.row_length.is(0) ? axis.tile() : axis.row_length.literal;
+  axis.looped = true;
+  axis.share = {round_up(std::clamp<std::int64_t>(elements, 1, axis.extent.literal), unit)};
+}
+
+/// Runs all of `axis` inside one thread, unrolled if it is short.
+inline void run_in_thread(Axis& axis, int lanes = 1) {
+  const std::int64_t extent = axis.extent.literal;
+  if (extent > 32) return loop_over(axis, extent);
+  axis.lanes = extent % lanes == 0 ? lanes : 1;
+  axis.repeat = static_cast<int>(extent) / axis.lanes;
+}
+
+}  // namespace fusemat::plan

@@ -1,0 +1,151 @@
+// Kernels with an inner axis: a row in a thread, a warp, a block, a cluster or the whole grid.
+
+#include "plan/schedules/gpu_split.hpp"
+
+namespace fusemat::plan {
+namespace {
+
+class FoldSplit {
+ public:
+  explicit FoldSplit(GpuSplit& gpu)
+      : gpu_(gpu), profile_(gpu.profile), inner_(gpu.axis(profile_.inner)), length_(inner_.extent.literal) {}
+
+  /// The inner axis is the contiguous one.
+  void rows() {
+    inner_.lanes = gpu_.lanes_for(profile_.inner);
+    const bool fills_device = gpu_.has_rows(4);
+    const bool may_cluster = profile_.feeds_back && !profile_.scans && cluster_blocks() > 1;
+    // The elements that a thread can hold, and that it does best with. Few rows take more threads, to finish sooner.
+    const int limit = gpu_.is_heavy() ? inner_.lanes : resident_elements;
+    const std::int64_t most = std::clamp(2 * resident_elements / profile_.row_words, inner_.lanes, limit);
+    const std::int64_t usual = std::min<std::int64_t>(most, fills_device ? 16 : 4);
+    const std::int64_t most_in_cluster = most * (profile_.row_words == 1 && is_light() && gpu_.unrolls ? 2 : 1);
+
+    if (length_ <= usual * warp && !profile_.outer.empty()) {
+      short_rows();
+    } else if (length_ <= most * (profile_.feeds_back || !fills_device ? wide_block : block_threads / 2)) {
+      const int threads = power_of_two(ceil_div(length_, usual), wide_block);
+      hold(length_, std::max(threads, profile_.outer.empty() ? block_threads : warp));
+    } else if (may_cluster && length_ <= most_in_cluster * wide_block * cluster_blocks()) {
+      return rows_in_clusters(most_in_cluster);
+    } else {
+      return long_rows(may_cluster);
+    }
+    gpu_.deal_threads(std::max(1, block_threads / inner_.threads));
+  }
+
+  /// An outer axis is the contiguous one.
+  void columns() {
+    Axis& across = gpu_.axis(profile_.fastest);
+    const bool fills_device = gpu_.has_rows(4096);
+    across.lanes = profile_.scans && !fills_device ? 1 : gpu_.lanes_for(profile_.fastest);
+    if (length_ <= 8) {
+      gpu_.keep_in_thread(profile_.inner);
+      return gpu_.deal_threads(block_threads);
+    }
+    const int narrowness = across.lanes == 1 ? 2 : 1;  // narrow accesses need twice as many in flight
+    if (!gpu_.is_heavy()) inner_.repeat = 4 * narrowness;
+    int threads = block_threads;
+    if (!profile_.scans && !fills_device) {
+      threads *= narrowness;
+      across.threads = power_of_two(gpu_.tiles(profile_.fastest), warp * narrowness);
+      inner_.threads = power_of_two(gpu_.tiles(profile_.inner), threads / across.threads);
+    }
+    gpu_.deal_threads(threads / across.threads / inner_.threads);
+    // A mean and a deviation, with their rounding errors, come within a few registers of leaving room for one block.
+    if (profile_.reductions >= 4 && profile_.reductions <= 6 && is_light())
+      gpu_.split.resident_blocks = wide_block / threads;
+    // With few columns one block gathers every part of every sum, so there must be few parts.
+    const int few = profile_.reductions > 1 ? 2 : 4;
+    spread(profile_.rows <= 256 ? few : 16);
+  }
+
+  /// Arithmetic is the limit, so each thread takes several rows and uses every load for all of them.
+  void all_pairs() {
+    const bool row_a_thread = gpu_.has_rows(2048) || length_ < 128;
+    const bool has_nested = gpu_.split.axes.back().role == Axis::Role::Nested;
+    gpu_.split.vector_axis = row_a_thread ? profile_.outer.front() : profile_.inner;
+    if (row_a_thread) {
+      inner_.repeat = 2;
+    } else {
+      if (!has_nested) {
+        inner_.lanes = profile_.aligned_lanes(profile_.inner, 4);
+        const bool has_whole_turns = inner_.lanes > 1 && length_ % 2048 == 0;  // otherwise the body is written twice
+        inner_.repeat = (has_whole_turns ? 16 : 8) / inner_.lanes;
+      }
+      inner_.threads = power_of_two(std::max<std::int64_t>(1, gpu_.tiles(profile_.inner) / 4), 128);
+    }
+    if (profile_.weight <= 128) gpu_.axis(profile_.outer.front()).repeat = has_nested || row_a_thread ? 2 : 4;
+    loop_over(inner_, length_);
+    gpu_.deal_threads(std::max(1, 128 / inner_.threads));
+  }
+
+ private:
+  [[nodiscard]] int cluster_blocks() const { return gpu_.target.cluster_blocks; }
+
+  /// So little arithmetic that a thread needs few registers beside those for its part of the row.
+  [[nodiscard]] bool is_light() const { return profile_.weight <= 64; }
+
+  /// Keeps `elements` of a row in the registers of `threads`.
+  void hold(std::int64_t elements, int threads) {
+    inner_.threads = threads;
+    inner_.repeat = static_cast<int>(ceil_div(elements, std::int64_t{threads} * inner_.lanes));
+  }
+
+  // Few threads to a row keep the shuffles few, and several rows to a thread keep enough loads in flight. The cache
+  // joins up the short pieces: softmax of rows of 10 runs at the speed of a copy.
+  void short_rows() {
+    const int repeat = inner_.lanes == 1 ? 8 : 4;
+    hold(length_, power_of_two(ceil_div(gpu_.tiles(profile_.inner), gpu_.unrolls ? repeat : 1), warp));
+    if (!gpu_.is_heavy()) gpu_.axis(profile_.outer.front()).repeat = std::max(1, 8 / (inner_.lanes * inner_.repeat));
+  }
+
+  // Blocks that wait for each other leave memory idle, so as many must fit a multiprocessor as can without spilling.
+  // Softmax of rows of 2^17 takes 211 us with two blocks of 256 threads, 216 with two of 512 and 226 with three of 128.
+  void rows_in_clusters(std::int64_t most) {
+    const int blocks = std::max(2, power_of_two(ceil_div(length_, most * block_threads), cluster_blocks()));
+    const std::int64_t share = ceil_div(length_, blocks);
+    hold(share, share <= most * block_threads ? block_threads : wide_block);
+    inner_.blocks = Axis::Blocks::Cluster;
+    inner_.count = {blocks};
+    const int registers = inner_.repeat * inner_.lanes * profile_.row_words + (is_light() ? 24 : 48);
+    gpu_.split.resident_blocks = std::clamp(65536 / (inner_.threads * registers), 1, 1024 / inner_.threads);
+  }
+
+  void long_rows(bool may_cluster) {
+    const bool is_small = profile_.rows * length_ <= std::int64_t{8192} * gpu_.target.multiprocessors;
+    inner_.threads = profile_.feeds_back ? wide_block : block_threads;
+    if (!gpu_.is_heavy()) inner_.repeat = std::max(1, (is_small ? 2 : 16) / inner_.lanes);
+    if (!may_cluster) return spread(profile_.draws ? 64 : 32);  // several waves, so that the last one matters little
+    loop_over(inner_, ceil_div(length_, cluster_blocks()));
+    inner_.blocks = Axis::Blocks::Cluster;
+    inner_.count = {cluster_blocks()};
+  }
+
+  /// Cuts the inner axis so that each multiprocessor gets about `blocks_each`, if its results allow that.
+  void spread(int blocks_each) {
+    std::int64_t outer_blocks = 1;
+    for (const int index : profile_.outer) outer_blocks *= gpu_.tiles(index);
+    // Each outer block of a cut axis takes one of the device's 4,096 counters.
+    const std::int64_t wanted = std::min(blocks_each * gpu_.target.multiprocessors, 2 * 4096);
+    const std::int64_t pieces = profile_.feeds_back ? 1 : std::max<std::int64_t>(1, wanted / outer_blocks);
+    loop_over(inner_, ceil_div(length_, pieces));
+    if (inner_.share.literal < length_) inner_.blocks = Axis::Blocks::Grid;
+    inner_.looped = inner_.share.literal > inner_.tile();
+  }
+
+  GpuSplit& gpu_;
+  const Profile& profile_;
+  Axis& inner_;
+  std::int64_t length_;
+};
+
+}  // namespace
+
+void split_fold(GpuSplit& gpu) {
+  FoldSplit fold(gpu);
+  if (gpu.profile.all_pairs && gpu.unrolls && gpu.has_rows(8)) return fold.all_pairs();
+  gpu.profile.fastest == gpu.profile.inner ? fold.rows() : fold.columns();
+}
+
+}  // namespace fusemat::plan

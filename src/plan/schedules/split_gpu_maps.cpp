@@ -1,0 +1,89 @@
+// Kernels whose threads fold nothing together.
+
+#include "plan/schedules/gpu_split.hpp"
+
+namespace fusemat::plan {
+namespace {
+
+// A full grid with 16 bytes in each thread: triad takes 264 us, against 292 with 4 bytes and 282 in a loop.
+void split_plain(GpuSplit& gpu) {
+  const Profile& profile = gpu.profile;
+  Axis& fastest = gpu.axis(profile.fastest);
+  const int element = profile.widest(profile.fastest);
+  // Rows of floats that are not aligned still go faster in pairs: 182 us against 192.
+  if (fastest.lanes == 1 && element == 4 && !profile.gathers && profile.outer.size() > 1 &&
+      fastest.extent.literal > 256) {
+    fastest.lanes = 2;
+  }
+  // A gather waits for memory twice, so it needs twice the bytes in flight.
+  const int bytes = profile.gathers ? 32 : 16;
+  const int repeat = std::clamp(bytes / (fastest.lanes * element), 1, 8 / std::min(4, fastest.lanes));
+  const auto found = std::ranges::find_if(profile.outer, [&](int index) {
+    const int at_once = repeat * (index == profile.fastest ? warp : 1);
+    return round_up(gpu.tiles(index), at_once) * 7 <= gpu.tiles(index) * 8;
+  });
+  gpu.axis(found == profile.outer.end() ? profile.outer.back() : *found).repeat = repeat;
+}
+
+// Shifted loads are never all aligned, but the stores may be. Rows that a thread reads again come from the cache.
+void split_stencil(GpuSplit& gpu) {
+  const Profile& profile = gpu.profile;
+  Axis& columns = gpu.axis(profile.fastest);
+  columns.lanes =
+      profile.aligned_lanes(profile.fastest, std::min(2, gpu.full_lanes(profile.fastest)), /*stores_only=*/true);
+  if (!gpu.has_rows(4096)) return;
+  columns.repeat = 2;
+  gpu.axis(profile.outer[1]).repeat = 8 / columns.lanes;
+}
+
+// Each thread takes a small rectangle, which it reads along whichever axis is contiguous. That comes within 1% of a
+// tile in shared memory.
+void split_transposed(GpuSplit& gpu) {
+  const Profile& profile = gpu.profile;
+  const bool is_aligned = gpu.lanes_for(profile.fastest) > 1;
+  int threads = is_aligned ? block_threads : wide_block;
+  for (const int index : {profile.fastest, profile.crossed}) {
+    Axis& side = gpu.axis(index);
+    const bool is_fastest = index == profile.fastest;
+    const int elements = power_of_two(profile.extent(index), is_fastest && is_aligned ? 8 : 4);
+    side.lanes = std::min(4, gpu.lanes_for(index));
+    side.repeat = gpu.is_heavy() ? 1 : std::max(1, elements / side.lanes);
+    side.threads = power_of_two(gpu.tiles(index), is_fastest && profile.extent(profile.crossed) > 16 ? 16 : threads);
+    threads /= side.threads;
+  }
+  gpu.deal_threads(threads);
+}
+
+}  // namespace
+
+void split_map(GpuSplit& gpu) {
+  const Profile& profile = gpu.profile;
+  if (profile.crossed >= 0) return split_transposed(gpu);
+  gpu.axis(profile.fastest).lanes = gpu.lanes_for(profile.fastest);
+  if (!gpu.is_heavy()) profile.stencil&& profile.outer.size() > 1 ? split_stencil(gpu) : split_plain(gpu);
+  gpu.deal_threads(block_threads);
+}
+
+// One warp to a block, each on a strip of its own.
+void split_sweep(GpuSplit& gpu) {
+  const Profile& profile = gpu.profile;
+  const int last = profile.outer.front();
+  Axis& columns = gpu.axis(last);
+  Axis& rows = gpu.axis(last - 1);
+  gpu.split.vector_axis = last;
+  columns.lanes = std::min(4, gpu.full_lanes(last));
+  columns.threads = warp;
+  columns.lead_in = static_cast<int>(round_up(columns.lead_in, columns.lanes));
+  columns.lead_out = static_cast<int>(round_up(columns.lead_out, columns.lanes));
+
+  // Two waves of blocks. More would repeat more rows at the top of each; fewer would leave multiprocessors idle.
+  const std::int64_t stored_columns = columns.tile() - columns.lead_in - columns.lead_out;
+  const std::int64_t strips = std::max<std::int64_t>(1, profile.rows / rows.extent.literal / stored_columns);
+  const std::int64_t bands = std::max<std::int64_t>(1, std::int64_t{32} * gpu.target.multiprocessors / strips);
+  loop_over(rows, std::clamp<std::int64_t>(ceil_div(rows.extent.literal, bands), 32, 256));
+  // With 18 rows of delay or fewer, 128 registers are enough. Holding the compiler to that takes heat from 1.8 ms
+  // to 1.4.
+  if (profile.delayed_bytes * columns.lanes <= 18 * 16) gpu.split.resident_blocks = 16;
+}
+
+}  // namespace fusemat::plan
