@@ -3,6 +3,7 @@
 // A kernel, as the planner hands it to the emitter. It holds no pointer to memory and no concrete size, so it is the
 // key under which compiled kernels are cached.
 
+#include <algorithm>
 #include <compare>
 #include <cstdint>
 #include <vector>
@@ -16,6 +17,7 @@ namespace fusemat::jit {
 
 using detail::DType;
 using detail::Fold;
+using detail::is_among;
 using detail::Op;
 
 /// The position of an instruction in its kernel. Operands come before their users.
@@ -71,6 +73,18 @@ enum class Code : std::uint8_t {
   Shift,    ///< operand 0, `bound` lanes further along `axis`
   Store,    ///< folds operand 0 into `parameter[index]` where `guard` holds
 };
+
+/// A place along an axis, which a thread has without arithmetic, and which is never negative.
+constexpr bool is_coordinate(Code code) { return is_among(code, Code::Coord, Code::Lane, Code::Row, Code::Start); }
+constexpr bool is_index_arithmetic(Code code) { return is_among(code, Code::Affine, Code::Div, Code::Mod); }
+/// Whether the result has the kernel's index type, whatever the instruction's `type` is.
+constexpr bool yields_index(Code code) {
+  return is_coordinate(code) || is_index_arithmetic(code) || code == Code::Checked;
+}
+/// Whether it moves or computes the elements of arrays, rather than their places or an argument of the kernel.
+constexpr bool handles_elements(Code code) {
+  return !yields_index(code) && !is_among(code, Code::InRange, Code::Scalar);
+}
 
 struct Instruction {
   Code code = Code::Apply;
@@ -167,7 +181,8 @@ struct Parameter {
   Role role = Role::Number;
   DType type = DType::Int64;
 
-  [[nodiscard]] bool is_pointer() const { return role < Role::Scalar; }
+  [[nodiscard]] bool is_pointer() const { return !is_among(role, Role::Scalar, Role::Number); }
+  [[nodiscard]] bool is_array() const { return is_among(role, Role::Input, Role::Output); }
   friend auto operator<=>(const Parameter&, const Parameter&) = default;
 };
 

@@ -40,8 +40,8 @@ constexpr bool is_type(DLDataType found, DType type) {
 }
 
 inline std::string name_of(DLDataType found) {
-  for (std::size_t type = 0; type < dtype_table.size(); ++type) {
-    if (is_type(found, static_cast<DType>(type))) return std::string(dtype_table[type].name);
+  for (const DTypeRow& entry : dtype_table) {
+    if (is_type(found, entry.type)) return std::string(entry.name);
   }
   return fmt::format("DLPack type {} (bits: {}, lanes: {})", found.code, found.bits, found.lanes);
 }

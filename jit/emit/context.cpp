@@ -9,7 +9,7 @@ namespace {
 
 /// Identities such as `a == a` make any integer a constant, but none applies to a floating-point input.
 bool is_foreseeable(const Instruction& instruction, const std::vector<bool>& earlier) {
-  if (kind_of(instruction.type) < detail::Kind::Float) return true;
+  if (!is_inexact(instruction.type)) return true;
   if (instruction.operands.empty() || is_draw(instruction.op)) return false;
   const std::vector<Id>& operands = instruction.operands;
   if (instruction.op == Op::Where) return earlier[operands[1]] || earlier[operands[2]];
@@ -71,7 +71,7 @@ const Expression& Context::operator[](Id id) const {
 }
 
 std::string_view Context::type_of(Id id) const {
-  return kernel[id].code < Code::InRange ? names.index_type() : row(kernel[id].type).source;
+  return yields_index(kernel[id].code) ? names.index_type() : row(kernel[id].type).source;
 }
 
 Expression Context::index(const Index& index) const {

@@ -3,21 +3,35 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
 #include <boost/container_hash/hash.hpp>
 
 #include "jit/emit/text.hpp"
 
 namespace fusemat::jit {
+namespace {
+
+const char* stem_of(Parameter::Role role) {
+  switch (role) {
+    case Parameter::Role::Input: return "in";
+    case Parameter::Role::Output: return "out";
+    case Parameter::Role::Partials: return "partials";
+    case Parameter::Role::Counters: return "counters";
+    case Parameter::Role::Flag: return "bad_index";
+    case Parameter::Role::Scalar: return "s";
+    case Parameter::Role::Number: break;
+  }
+  return "n";
+}
+
+}  // namespace
 
 std::string label_at(const std::vector<std::string>& labels, int index) {
   return index < std::ssize(labels) && !labels[index].empty() ? identifier_from(labels[index]) : std::string();
 }
 
 Names::Names(const Kernel& kernel, const Labels& labels) : kernel_(kernel), labels_(labels), values_(kernel.size()) {
-  constexpr std::array stems{"in", "out", "partials", "counters", "bad_index", "s", "n"};
   for (int index = 0; index < std::ssize(kernel.parameters); ++index) {
-    const std::string stem = stems.at(static_cast<std::size_t>(kernel.parameters[index].role));
+    const std::string stem = stem_of(kernel.parameters[index].role);
     const std::string label = label_at(labels.parameters, index);
     const std::string plain = fmt::format("{}_{}", label, stem);
     const bool is_free = !label.empty() && std::ranges::find(parameters_, plain) == parameters_.end();
@@ -37,7 +51,7 @@ std::string Names::stem(Id id) const {
     case Code::Delay: return "earlier";
     case Code::Shift: return "beside";
     case Code::InRange: return "inside";
-    default: return instruction.code < Code::InRange ? "at" : "t";
+    default: return yields_index(instruction.code) ? "at" : "t";
   }
 }
 
@@ -51,8 +65,18 @@ std::string Names::number(const Num& number) const {
 }
 
 std::string_view name_of(Fold fold) {
-  constexpr std::array names{"sum", "prod", "min", "max", "argmin", "argmax", "prod", "sum", "replace"};
-  return names.at(static_cast<std::size_t>(fold));
+  switch (fold) {
+    case Fold::Sum:
+    case Fold::CompensatedSum: return "sum";
+    case Fold::Product:
+    case Fold::ScaledProduct: return "prod";
+    case Fold::Min: return "min";
+    case Fold::Max: return "max";
+    case Fold::ArgMin: return "argmin";
+    case Fold::ArgMax: return "argmax";
+    case Fold::Replace: break;
+  }
+  return "replace";
 }
 
 std::string name_of(const detail::UserFunction& function) {

@@ -20,7 +20,7 @@ Reduction::Reduction(Context& context, Id id)
       identity_(fmt::format("{}::identity<{}>()", fold_type(fold_.fold), type_)),
       total_(folding_ == rows_ ? name_ : name_ + "_lanes"),
       error_(name_ + "_error"),
-      sums_floats_(fold_.fold == Fold::Sum && kind_of(fold_.type) >= detail::Kind::Float) {
+      sums_floats_(fold_.fold == Fold::Sum && is_inexact(fold_.type)) {
   if (finds_position(fold_.fold)) {
     identity_ = fmt::format("{}::identity<{}, {}>()", fold_type(fold_.fold), type_, c_.names.index_type());
     type_ = fmt::format("fm::Found<{}, {}>", type_, c_.names.index_type());

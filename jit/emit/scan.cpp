@@ -10,7 +10,7 @@ namespace fusemat::jit {
 namespace {
 
 bool has_base(const Context& context, const Instruction& scan) {
-  return scan.fold == Fold::Sum && kind_of(scan.type) >= detail::Kind::Float && context.kernel.axes[scan.axis].looped;
+  return scan.fold == Fold::Sum && is_inexact(scan.type) && context.kernel.axes[scan.axis].looped;
 }
 
 /// The loops that a thread has a row for each point of.

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <set>
+#include <stdexcept>
 #include <utility>
 
 #include "jit/emit/accesses.hpp"
@@ -19,7 +20,8 @@ constexpr int loaded_words = 96;  // more registers than this waiting for loads 
 // In a long formula the lanes keep in step. One after another, each would hold every scalar in a register for the next.
 constexpr std::size_t longest_nest = 32;
 
-enum class Stage : std::uint8_t { Loading, Computing, Storing };
+/// Of two statements that are ready, the one of the lower number is written first.
+enum class Stage : std::uint8_t { Loading = 0, Computing = 1, Storing = 2 };
 
 class Writer {
  public:
@@ -181,7 +183,8 @@ class Writer {
     // Inside `?:` a costly value would become a branch, which stops the CPU's compiler from vectorising.
     const bool inlines =
         users.size() == 1 && nest.contains(users[0]) && value.text.size() <= longest_inline &&
-        (instruction.code == Code::Apply || instruction.code <= Code::Mod || instruction.code == Code::InRange) &&
+        (instruction.code == Code::Apply || is_index_arithmetic(instruction.code) ||
+         instruction.code == Code::InRange) &&
         (row(instruction.op).cost <= 2 || (kernel_[users[0]].op != Op::Where && kernel_[users[0]].code == Code::Apply &&
                                            row(kernel_[users[0]].op).cost > 0 && c_.geometry.on_gpu()));
     if (!inlines) c_.text.line("const {} {} = {};", type, c_.names.value(id), value.text);
@@ -193,8 +196,7 @@ class Writer {
   [[nodiscard]] Expression as_operand(const Instruction& user, Id id) const {
     const Expression& plain = c_[id];
     if (c_.geometry.on_gpu()) {
-      const bool may_approximate = row(user.op).cost > 2 || user.op == Op::Call;
-      const bool hides = may_approximate && c_.foreseeable[id] && kind_of(kernel_[id].type) >= detail::Kind::Float;
+      const bool hides = may_approximate(user.op) && c_.foreseeable[id] && is_inexact(kernel_[id].type);
       return hides ? function_call("fm::unforeseen", {&plain, 1}) : plain;
     }
     const Varies lane = kernel_.vector_axis < 0 ? 0 : lane_bit(kernel_.vector_axis);
@@ -269,8 +271,18 @@ class Writer {
 void write_statements(Context& context, const std::vector<Id>& ids) { Writer(context).write(ids); }
 
 std::string fold_type(Fold fold) {
-  constexpr std::array names{"Sum", "Product", "Min", "Max", "ArgMin", "ArgMax", "ScaledProduct"};
-  return fmt::format("fm::{}", names.at(static_cast<std::size_t>(fold)));
+  switch (fold) {
+    case Fold::Sum: return "fm::Sum";
+    case Fold::Product: return "fm::Product";
+    case Fold::Min: return "fm::Min";
+    case Fold::Max: return "fm::Max";
+    case Fold::ArgMin: return "fm::ArgMin";
+    case Fold::ArgMax: return "fm::ArgMax";
+    case Fold::ScaledProduct: return "fm::ScaledProduct";
+    case Fold::CompensatedSum:
+    case Fold::Replace: break;
+  }
+  throw std::logic_error("fusemat: only a store can fold in this way");
 }
 
 Expression combined(const Instruction& fold, const Expression& a, const Expression& b) {

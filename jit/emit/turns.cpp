@@ -12,7 +12,7 @@ bool is_settled_by_ends(const Kernel& kernel, const Instruction& test, int axis,
   if (test.code != Code::InRange || (test.varies & closed) != 0) return false;
   return std::ranges::all_of(test.index.terms, [&](const Index::Term& term) {
     const Instruction& value = kernel[term.value];
-    return value.code < Code::Affine && (value.axis < 0 || value.axis == axis || kernel.axes[value.axis].tile() == 1);
+    return is_coordinate(value.code) && (value.axis < 0 || value.axis == axis || kernel.axes[value.axis].tile() == 1);
   });
 }
 

@@ -70,7 +70,7 @@ jit::Labels labels_for(const KernelCall& call, const Names& names) {
   const auto label = [&](ValueId id) { return names.contains(id) ? names.at(id) : std::string(); };
   jit::Labels labels;
   for (const Binding& binding : call.bindings) {
-    const bool is_array = binding.parameter.role <= jit::Parameter::Role::Output;
+    const bool is_array = binding.parameter.is_array();
     labels.parameters.push_back(is_array ? label(static_cast<ValueId>(binding.source)) : std::string());
   }
   for (const ValueId origin : call.origins) labels.instructions.push_back(label(origin));

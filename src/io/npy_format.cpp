@@ -28,11 +28,19 @@ using detail::Dims, detail::DType, detail::Kind;
 constexpr std::string_view magic = "\x93NUMPY";
 constexpr char native_order = std::endian::native == std::endian::little ? '<' : '>';
 
-/// NumPy's code for a type, such as `f4`.
-std::string type_code(DType type) {
-  constexpr std::string_view letter_of_kind = "buifc";
-  return fmt::format("{}{}", letter_of_kind[static_cast<std::size_t>(kind_of(type))], size_of(type));
+char letter_of(Kind kind) {
+  switch (kind) {
+    case Kind::Bool: return 'b';
+    case Kind::Unsigned: return 'u';
+    case Kind::Signed: return 'i';
+    case Kind::Float: return 'f';
+    case Kind::Complex: break;
+  }
+  return 'c';
 }
+
+/// NumPy's code for a type, such as `f4`.
+std::string type_code(DType type) { return fmt::format("{}{}", letter_of(kind_of(type)), size_of(type)); }
 
 /// The buffer grows only as bytes arrive, so a header that lies about the size costs nothing.
 std::vector<char> read_bytes(std::istream& file, std::size_t count, std::string_view what) {
@@ -84,8 +92,8 @@ class HeaderParser {
 
  private:
   static DType element_type(std::string_view code) {
-    for (std::size_t k = 0; k < detail::dtype_table.size(); ++k) {
-      if (code == type_code(static_cast<DType>(k))) return static_cast<DType>(k);  // float16 precedes bfloat16
+    for (const detail::DTypeRow& entry : detail::dtype_table) {
+      if (entry.type != DType::BFloat16 && code == type_code(entry.type)) return entry.type;  // NumPy's f2 is float16
     }
     if (code.starts_with('O')) throw IoError("its elements are pickled Python objects, not numbers");
     if (code.starts_with('U') || code.starts_with('S')) throw IoError("its elements are strings, not numbers");

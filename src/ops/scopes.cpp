@@ -1,6 +1,5 @@
 #include "fusemat/scopes.hpp"
 
-#include <array>
 #include <atomic>
 #include <utility>
 
@@ -35,7 +34,9 @@ Mode mode_under(const Settings& defaults) {
 }  // namespace
 
 SwitchScope::SwitchScope(Switch which, bool on)
-    : position_(std::array{&switches.fuse, &switches.fast, &switches.check}.at(static_cast<std::size_t>(which))),
+    : position_(which == Switch::Fuse   ? &switches.fuse
+                : which == Switch::Fast ? &switches.fast
+                                        : &switches.check),
       previous_(std::exchange(*position_, on)) {}
 
 SwitchScope::~SwitchScope() { *position_ = previous_; }

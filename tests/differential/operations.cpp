@@ -10,7 +10,6 @@ namespace {
 
 using Complex = std::complex<double>;
 
-bool is_one_of(Op op, std::initializer_list<Op> ops) { return std::ranges::find(ops, op) != ops.end(); }
 double size_of_parts(const Cell& cell) { return std::abs(cell.re) + std::abs(cell.im); }
 
 [[noreturn]] void refuse(Op op) { throw std::logic_error("the interpreter lacks " + std::string(row(op).name)); }
@@ -72,7 +71,7 @@ Wide on_integers(Op op, DType type, Wide a, Wide b) {
     default: break;
   }
   if (is_comparison(op)) return compare(op, a, b);
-  return is_one_of(op, {Op::Conj, Op::Real, Op::Floor, Op::Ceil, Op::Trunc, Op::Round, Op::Rint}) ? a : (refuse(op), 0);
+  return is_among(op, Op::Conj, Op::Real, Op::Floor, Op::Ceil, Op::Trunc, Op::Round, Op::Rint) ? a : (refuse(op), 0);
 }
 
 double approximately(Op op, double a, double b) {
@@ -226,7 +225,7 @@ double carried_slack(Op op, DType type, const Cell& a, const Cell& b, const Cell
   const double x = size_of_parts(a);
   const double y = size_of_parts(b);
   double slack = unknown;
-  if (is_one_of(op, {Op::Add, Op::Subtract, Op::Negate, Op::Abs, Op::Minimum, Op::Maximum, Op::Real, Op::Imag})) {
+  if (is_among(op, Op::Add, Op::Subtract, Op::Negate, Op::Abs, Op::Minimum, Op::Maximum, Op::Real, Op::Imag)) {
     slack = 2 * (a.slack + b.slack);
   } else if (op == Op::Multiply) {
     slack = a.slack * y + b.slack * x + 2 * a.slack * b.slack + allowance(type, x * y, 4);
@@ -255,16 +254,19 @@ bool is_exact_product(const Cell& a, const Cell& b) {
 bool depends_on_free_sign(Op op, const Cell& a, const Cell& b) {
   if ((op == Op::SignBit && std::isnan(a.re)) || (op == Op::CopySign && std::isnan(b.re))) return true;
   if (!a.loose_zero && !b.loose_zero) return false;
-  return is_one_of(op, {Op::Divide, Op::FloorDivide, Op::SignBit, Op::CopySign, Op::Atan2, Op::Arg, Op::Pow, Op::Rsqrt,
-                        Op::Sqrt, Op::Log, Op::Tgamma});
+  return is_among(op, Op::Divide, Op::FloorDivide, Op::SignBit, Op::CopySign, Op::Atan2, Op::Arg, Op::Pow, Op::Rsqrt,
+                  Op::Sqrt, Op::Log, Op::Tgamma);
 }
 
 }  // namespace
 
 bool is_approximate(Op op, DType type) {
   if (!is_inexact(type)) return false;
-  if (is_complex(type) && is_one_of(op, {Op::Divide, Op::Sign, Op::Abs, Op::Sqrt})) return true;
-  return op == Op::Pow || op == Op::Arg || (op >= Op::Exp && op <= Op::Hypot && op != Op::Logb);
+  if (is_complex(type) && is_among(op, Op::Divide, Op::Sign, Op::Abs, Op::Sqrt)) return true;
+  if (is_among(op, Op::Sqrt, Op::Logb, Op::CopySign, Op::NextAfter, Op::Fdim, Op::IeeeRemainder, Op::Ldexp, Op::Fma))
+    return false;
+  using fusemat::detail::TypeRule;
+  return is_among(op, Op::Pow, Op::Arg) || is_among(row(op).rule, TypeRule::Floating, TypeRule::Analytic);
 }
 
 Cell apply(Op op, DType type, DType result_type, std::span<const Cell> operands) {

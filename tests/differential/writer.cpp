@@ -14,7 +14,9 @@ bool keeps_numbers_small(const Statement& statement) {
     case Action::Memory: return statement.fill == Fill::Small;
     case Action::Draw:
     case Action::Iota: return false;
-    case Action::Map: return statement.op <= Op::Multiply || (statement.op >= Op::Minimum && statement.op < Op::Sqrt);
+    case Action::Map:
+      return !is_among(row(statement.op).rule, fd::TypeRule::Floating, fd::TypeRule::Analytic) &&
+             !is_among(statement.op, Op::Divide, Op::Remainder, Op::FloorDivide, Op::Mod, Op::Pow, Op::Fmin, Op::Fmax);
     default: return true;
   }
 }
@@ -153,13 +155,17 @@ Id Writer::reduce(Fold fold, Id id, AxisSet axes, bool keeps_rank) {
 }
 
 DType Writer::any_type() {
-  const auto any = static_cast<DType>(dice.below(fd::dtype_table.size()));
+  const auto any = dice.one_of(fd::dtype_table).type;
   return dice.one_of({any, any, any, DType::Float32, DType::Float32, DType::Int32});
 }
 
 Op Writer::any_op(DType type) {
+  std::vector<Op> ops;
+  for (const fd::OpRow& entry : fd::op_table) {
+    if (is_elementwise(entry.op)) ops.push_back(entry.op);
+  }
   for (;;) {
-    const auto op = static_cast<Op>(dice.between(static_cast<int>(Op::Call), std::ssize(fd::op_table) - 1));
+    const Op op = dice.one_of(ops);
     if (op != Op::Cast && signature_on(op, type).misuse == fd::Misuse::None) return op;
   }
 }
@@ -269,7 +275,8 @@ Id Writer::indices(const Dims& shape, std::int64_t extent) {
     const DType type = dice.one_of({DType::Int32, DType::Int64, DType::UInt32});
     return map(Op::Mod, {filling(type, shape), number(type, extent)});
   }
-  const auto type = static_cast<DType>(dice.between(static_cast<int>(DType::Int8), static_cast<int>(DType::UInt64)));
+  const auto type = dice.one_of({DType::Int8, DType::Int16, DType::Int32, DType::Int64, DType::UInt8, DType::UInt16,
+                                 DType::UInt32, DType::UInt64});
   return add({.action = Action::Input,
               .type = dice.one_of({type, DType::Int64}),
               .shape = shape,

@@ -44,7 +44,7 @@ class Case {
   static void require_type(const std::filesystem::path& path, detail::DType type) {
     std::string header;
     std::getline(std::ifstream(path, std::ios::binary), header, '}');
-    const std::string code = fmt::format("{}{}'", "buifc"[static_cast<int>(kind_of(type))], size_of(type));
+    const std::string code = fmt::format("{}{}'", "buifc"[rung_of(kind_of(type))], size_of(type));
     CHECK_MESSAGE(header.find(code) != std::string::npos, path.string(), " does not hold ", row(type).name);
   }
 

@@ -83,9 +83,8 @@ std::vector<Real> edge_magnitudes(DType type) {
 
 std::vector<DType> types_of(const std::vector<Kind>& kinds) {
   std::vector<DType> types;
-  for (std::size_t i = 0; i < fusemat::detail::dtype_table.size(); ++i) {
-    const auto type = static_cast<DType>(i);
-    if (kinds.empty() || std::ranges::count(kinds, kind_of(type)) > 0) types.push_back(type);
+  for (const fusemat::detail::DTypeRow& entry : fusemat::detail::dtype_table) {
+    if (kinds.empty() || std::ranges::count(kinds, entry.kind) > 0) types.push_back(entry.type);
   }
   return types;
 }

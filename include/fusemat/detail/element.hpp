@@ -2,11 +2,12 @@
 
 // Between C++ types and `DType`.
 
-#include <bit>
+#include <array>
 #include <boost/hana/basic_tuple.hpp>
-#include <boost/hana/type.hpp>
+#include <boost/hana/unpack.hpp>
 #include <complex>
 #include <cstdint>
+#include <initializer_list>
 #include <type_traits>
 
 #include "fusemat/detail/dtype.hpp"
@@ -16,35 +17,48 @@ namespace fusemat::detail {
 
 namespace hana = boost::hana;
 
-/// In the order of `DType`.
-inline constexpr hana::basic_tuple<hana::type<bool>, hana::type<std::int8_t>, hana::type<std::int16_t>,
-                                   hana::type<std::int32_t>, hana::type<std::int64_t>, hana::type<std::uint8_t>,
-                                   hana::type<std::uint16_t>, hana::type<std::uint32_t>, hana::type<std::uint64_t>,
-                                   hana::type<float16>, hana::type<bfloat16>, hana::type<float>, hana::type<double>,
-                                   hana::type<std::complex<float>>, hana::type<std::complex<double>>>
+template <DType code, class T>
+struct ElementType {
+  using type = T;
+  static constexpr DType dtype = code;
+};
+
+inline constexpr hana::basic_tuple<
+    ElementType<DType::Bool, bool>, ElementType<DType::Int8, std::int8_t>, ElementType<DType::Int16, std::int16_t>,
+    ElementType<DType::Int32, std::int32_t>, ElementType<DType::Int64, std::int64_t>,
+    ElementType<DType::UInt8, std::uint8_t>, ElementType<DType::UInt16, std::uint16_t>,
+    ElementType<DType::UInt32, std::uint32_t>, ElementType<DType::UInt64, std::uint64_t>,
+    ElementType<DType::Float16, float16>, ElementType<DType::BFloat16, bfloat16>, ElementType<DType::Float32, float>,
+    ElementType<DType::Float64, double>, ElementType<DType::Complex64, std::complex<float>>,
+    ElementType<DType::Complex128, std::complex<double>>>
     element_types{};
 
-template <DType type>
-using TypeOf = typename std::remove_cvref_t<decltype(hana::at_c<static_cast<std::size_t>(type)>(element_types))>::type;
-
-constexpr DType integer_type(bool is_signed, std::size_t bytes) {
-  return static_cast<DType>(static_cast<int>(is_signed ? DType::Int8 : DType::UInt8) + std::countr_zero(bytes));
+/// The place of the first match, or past the end.
+constexpr std::size_t first_of(std::initializer_list<bool> matches) {
+  std::size_t place = 0;
+  while (place < matches.size() && !matches.begin()[place]) ++place;
+  return place;
 }
+
+template <DType type>
+inline constexpr std::size_t dtype_index =
+    hana::unpack(element_types, [](auto... types) { return first_of({(decltype(types)::dtype == type)...}); });
+
+template <DType type>
+using TypeOf = typename std::remove_cvref_t<decltype(hana::at_c<dtype_index<type>>(element_types))>::type;
 
 /// The place of `T` in `element_types`, or past the end. `char` and `long long` go by their size and sign.
 template <class T>
 inline constexpr std::size_t element_index = hana::unpack(element_types, [](auto... types) {
   if constexpr (std::is_integral_v<T> && !std::is_same_v<T, bool> && requires { requires sizeof(T) <= 8; }) {
-    return static_cast<std::size_t>(integer_type(std::is_signed_v<T>, sizeof(T)));
+    return dtype_index<integer_type(std::is_signed_v<T>, sizeof(T))>;
   } else {
-    std::size_t index = 0;
-    for (const bool same : {std::is_same_v<T, typename decltype(types)::type>...}) {
-      if (same) break;
-      ++index;
-    }
-    return index;
+    return first_of({std::is_same_v<T, typename decltype(types)::type>...});
   }
 });
+
+inline constexpr std::array element_dtypes =
+    hana::unpack(element_types, [](auto... types) { return std::array{decltype(types)::dtype...}; });
 
 }  // namespace fusemat::detail
 
@@ -57,7 +71,7 @@ concept Element = std::is_same_v<T, std::remove_cvref_t<T>> && detail::element_i
 namespace detail {
 
 template <class T>
-inline constexpr DType dtype_of = Element<T> ? static_cast<DType>(element_index<T>) : DType::Float32;
+inline constexpr DType dtype_of = Element<T> ? element_dtypes[element_index<T>] : DType::Float32;
 
 /// A C++ scalar of any element type, held exactly.
 struct Number {

@@ -24,7 +24,7 @@ enum class Op : std::uint8_t {
   RandomBits,
   Uniform,
   Normal,
-  // Element-wise, from here on.
+  // Element-wise.
   Call,
   Cast,
   Where,
@@ -134,7 +134,7 @@ struct OpRow {
   std::string_view name;
   int arity;
   TypeRule rule;
-  int cost;                ///< in machine instructions for a float, roughly
+  int cost;                ///< in machine instructions for a float, roughly; it may decide speed, never a result
   std::string_view infix;  ///< the C++ operator, where that is exact for float and double
 };
 
@@ -240,8 +240,6 @@ inline constexpr std::array op_table{
 };
 
 constexpr const OpRow& row(Op op) { return op_table[static_cast<std::size_t>(op)]; }
-constexpr bool is_draw(Op op) { return op >= Op::RandomBits && op <= Op::Normal; }
-constexpr bool is_elementwise(Op op) { return op >= Op::Call; }
 
 static_assert(
     [] {
@@ -251,6 +249,33 @@ static_assert(
       return true;
     }(),
     "op_table must follow the order of Op");
+
+template <class Enum, class... Enums>
+constexpr bool is_among(Enum value, Enums... choices) {
+  return ((value == choices) || ...);
+}
+
+constexpr bool is_draw(Op op) { return is_among(op, Op::RandomBits, Op::Uniform, Op::Normal); }
+
+constexpr bool is_elementwise(Op op) {
+  return row(op).rule != TypeRule::None || is_among(op, Op::Call, Op::Cast, Op::Where);
+}
+
+/// Whether a result that the user still holds is stored, rather than computed again for each formula that reads it.
+constexpr bool is_kept_once_computed(Op op) { return is_among(op, Op::Reduce, Op::Scan, Op::Matmul, Op::Scatter); }
+
+/// Whether a compiler that works the operation out itself might get other bits than the device. Any might, unless it
+/// is known here to be exact.
+constexpr bool may_approximate(Op op) {
+  const bool is_logic = is_among(row(op).rule, TypeRule::Equality, TypeRule::Order, TypeRule::Predicate,
+                                 TypeRule::Logical, TypeRule::Bitwise);
+  const bool selects =
+      is_among(op, Op::Where, Op::Minimum, Op::Maximum, Op::Fmin, Op::Fmax, Op::Real, Op::Imag, Op::MakeComplex);
+  const bool moves_sign = is_among(op, Op::Negate, Op::Abs, Op::Sign, Op::CopySign, Op::Conj);
+  const bool is_rounded_exactly = is_among(op, Op::Cast, Op::Add, Op::Subtract, Op::Multiply, Op::Square, Op::Fma,
+                                           Op::Fdim, Op::Floor, Op::Ceil, Op::Trunc, Op::Rint);
+  return is_elementwise(op) && !is_logic && !selects && !moves_sign && !is_rounded_exactly;
+}
 
 /// How a reduction, a scan or a scatter combines values.
 enum class Fold : std::uint8_t {

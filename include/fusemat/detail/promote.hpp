@@ -2,16 +2,16 @@
 
 // The type rules. The typed headers apply them at compile time, and the compositions at run time.
 
-#include <algorithm>
 #include <span>
+#include <utility>
 
 #include "fusemat/detail/element.hpp"
 #include "fusemat/detail/op.hpp"
 
 namespace fusemat::detail {
 
-constexpr bool is_complex(DType type) { return kind_of(type) == Kind::Complex; }
-constexpr bool is_inexact(DType type) { return kind_of(type) >= Kind::Float; }
+constexpr bool is_of_higher_kind(DType a, DType b) { return rung_of(kind_of(a)) > rung_of(kind_of(b)); }
+constexpr DType wider_of(DType a, DType b) { return size_of(a) < size_of(b) ? b : a; }
 
 /// The type that arithmetic on `type` is done in.
 constexpr DType widened(DType type) { return is_half(type) ? DType::Float32 : type; }
@@ -41,15 +41,15 @@ constexpr DType mean_type(DType type) { return is_inexact(type) ? widened(type) 
 /// The smallest type that holds the values of both, as in NumPy.
 constexpr DType promote(DType a, DType b) {
   if (a == b) return a;
-  if (kind_of(a) > kind_of(b)) std::swap(a, b);
+  if (is_of_higher_kind(a, b)) std::swap(a, b);
   if (a == DType::Bool) return widened(b);
   if (is_inexact(b)) {
-    const DType real = std::max(real_type(inexact_type(a)), real_type(inexact_type(b)));
+    const DType real = wider_of(real_type(inexact_type(a)), real_type(inexact_type(b)));
     return is_complex(b) ? complex_type(real) : real;
   }
-  if (kind_of(a) == kind_of(b)) return std::max(a, b);
+  if (kind_of(a) == kind_of(b)) return wider_of(a, b);
   if (a == DType::UInt64) return DType::Float64;
-  return std::max(b, integer_type(true, 2 * static_cast<std::size_t>(size_of(a))));
+  return wider_of(b, integer_type(true, 2 * static_cast<std::size_t>(size_of(a))));
 }
 
 /// The type of an operand. C++ scalars are weak: they take the type of the arrays beside them.
@@ -60,12 +60,12 @@ struct OperandType {
 
 /// Whether a weak scalar can take the type `to`. An integer of either sign can take any integer type that it fits.
 constexpr bool adapts(DType scalar, DType to) {
-  return kind_of(scalar) <= kind_of(to) || (is_integer(scalar) && is_integer(to));
+  return !is_of_higher_kind(scalar, to) || (is_integer(scalar) && is_integer(to));
 }
 
 /// Whether assignment converts without a `cast`: NumPy's `same_kind`.
 constexpr bool assignable(OperandType from, DType to) {
-  return from.weak ? adapts(from.type, to) : kind_of(from.type) <= kind_of(to);
+  return from.weak ? adapts(from.type, to) : !is_of_higher_kind(from.type, to);
 }
 
 constexpr bool is_comparison(Op op) { return row(op).rule == TypeRule::Equality || row(op).rule == TypeRule::Order; }
@@ -104,7 +104,8 @@ struct Signature {
 
 /// The operations that NumPy does on bools as on bytes.
 constexpr bool counts_bools(Op op) {
-  return (op >= Op::Divide && op <= Op::Pow) || op == Op::Square || op == Op::ShiftLeft || op == Op::ShiftRight;
+  return is_among(op, Op::Divide, Op::Remainder, Op::FloorDivide, Op::Mod, Op::Pow, Op::Square, Op::ShiftLeft,
+                  Op::ShiftRight);
 }
 
 constexpr Signature signature(Op op, std::span<const OperandType> operands) {

@@ -132,7 +132,7 @@ std::int64_t Builder::alignment(const Index& index, Id skipped, std::int64_t lim
 bool Builder::is_nonnegative(const Index& index) const {
   return range(index).first >= 0 && std::ranges::all_of(index.terms, [&](const Index::Term& term) {
            const Instruction& value = kernel[term.value];
-           return term.stride.literal > 0 && (value.code < Code::Affine || value.nonnegative);
+           return term.stride.literal > 0 && (is_coordinate(value.code) || value.nonnegative);
          });
 }
 
@@ -207,9 +207,9 @@ Id Builder::both(Id a, Id b) {
 Id Builder::apply(Op op, DType type, std::vector<Id> operands, bool fast) {
   if (op == Op::Cast) {
     const Instruction& source = kernel[operands[0]];
-    if (source.type == type && source.code >= Code::InRange) return operands[0];
+    if (source.type == type && !yields_index(source.code)) return operands[0];
     // An index widened to int64 converts to the same thing as the index itself, which may have only 32 bits.
-    if (source.op == Op::Cast && source.type == DType::Int64 && kernel[source.operands[0]].code < Code::InRange) {
+    if (source.op == Op::Cast && source.type == DType::Int64 && yields_index(kernel[source.operands[0]].code)) {
       operands = source.operands;
     }
   }

@@ -57,7 +57,7 @@ class LastPasses {
       for (Id id = 0; id < kernel_.size(); ++id) {
         if (storing[id] && !rest[id]) saved += row(kernel_[id].op).cost;
         const bool reads_a_row = kernel_[id].code == Code::Load && kernel_[id].index == output.index;
-        if (rest[id] && (reads_a_row || folding[id]) && kernel_[id].code >= Code::Load) return no_id;
+        if (rest[id] && (reads_a_row || folding[id]) && handles_elements(kernel_[id].code)) return no_id;
       }
       return saved >= worth_parking ? value : no_id;
     }
