@@ -81,6 +81,9 @@ __device__ inline float tanhf(float x) { return fm::hyperbolic_tangent(x); }
 __device__ inline float tanh(float x) { return fm::hyperbolic_tangent(x); }
 __device__ inline double tanh(double x) { return fm::hyperbolic_tangent(x); }
 
+// tanh: the hyperbolic tangent
+__device__ inline float tanh(float x) { return ::tanhf(x); }
+
 // ::exp2, ::exp2f: 2 to the power x
 __device__ inline float exp2f(float x) {
   const float bounded = fm::within(x, 152.f), n = bounded + fm::rounder<float>;

@@ -1,4 +1,4 @@
-// What common/ leaves to each device, and the pieces of the CPU's own maths functions.
+// What common/ leaves to each device (but for tanh, in exp.h), and the pieces of the CPU's own maths functions.
 
 // complex: aligned as std::complex is
 template <class T>
@@ -52,9 +52,6 @@ template <class T>
 constexpr T log_2_high = T(sizeof(T) == 4 ? 0x1.62e4p-1 : 0x1.62e42feep-1);
 template <class T>
 constexpr T log_2_low = T(sizeof(T) == 4 ? 1.4286068203094173e-06 : 1.9082149292705877e-10);
-
-// tanh: the hyperbolic tangent
-__device__ inline float tanh(float x) { return ::tanhf(x); }
 
 // quick_sqrt: the square root
 template <class T>
