@@ -1,10 +1,11 @@
 # cmake -DFILES=<list> -DOUTPUT=<file> -P embed_prelude.cmake
-# Writes one C++ initialiser, File{folder, text}, for each of FILES.
+# Writes one C++ initialiser, PreludeFile{folder, name, text}, for each of FILES.
 set(initialisers "")
 foreach(path IN LISTS FILES)
   cmake_path(GET path PARENT_PATH parent)
   cmake_path(GET parent FILENAME folder)
+  cmake_path(GET path FILENAME name)
   file(READ "${path}" text)
-  string(APPEND initialisers "File{\"${folder}\", R\"prelude(${text})prelude\"},\n")
+  string(APPEND initialisers "PreludeFile{\"${folder}\", \"${name}\", R\"prelude(${text})prelude\"},\n")
 endforeach()
 file(WRITE "${OUTPUT}" "${initialisers}")

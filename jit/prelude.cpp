@@ -15,12 +15,7 @@
 namespace fusemat::jit {
 namespace {
 
-struct File {
-  std::string_view folder;
-  std::string_view text;
-};
-
-constexpr auto files = std::to_array<File>({
+constexpr auto files = std::to_array<PreludeFile>({
 #include "prelude_files.inc"
 });
 
@@ -40,7 +35,7 @@ using u64 = unsigned long long;
 class Library {
  public:
   explicit Library(std::string_view folder) {
-    for (const File& file : files) {
+    for (const PreludeFile& file : files) {
       if (file.folder != "common" && file.folder != folder) continue;
       for (Part& part : parts_of(file.text)) parts_.push_back(std::move(part));
     }
@@ -100,9 +95,7 @@ class Writer {
     for (const Definition& definition : part.definitions) {
       if ((definition.parameter_types & ~types_) != 0) continue;
       kept.push_back(definition.text);
-      for (const Name name : names_in(definition.text)) {
-        if (is_qualified(name.word, definition.text) || optional_type(name) != 0) write(name);
-      }
+      for (const Name name : names_used_by(definition)) write(name);
     }
     if (kept.empty()) return;
 
@@ -110,11 +103,6 @@ class Writer {
     text_ += '\n';
     text_ += part.heading;
     for (const std::string_view definition : kept) text_ += definition;
-  }
-
-  /// Whether `::` comes before a word of `definition`. One without it is a local name, or is being declared.
-  static bool is_qualified(std::string_view word, std::string_view definition) {
-    return definition.substr(0, word.data() - definition.data()).ends_with("::");
   }
 
   void enter_scope(bool global) {
@@ -132,7 +120,9 @@ class Writer {
 
 }  // namespace
 
-std::string prelude_for(std::string_view code, Dialect dialect) {
+std::span<const PreludeFile> prelude_files() { return files; }
+
+Source with_prelude(std::string entry, std::string_view code, Dialect dialect) {
   const std::vector<Name> names = names_in(code);
   // A part can bring in a type whose overloads were passed over, so repeat until none does.
   for (OptionalTypes types = 0;;) {
@@ -140,7 +130,8 @@ std::string prelude_for(std::string_view code, Dialect dialect) {
     for (const Name name : names) writer.write(name);
     if (writer.types_met() == types) {
       std::string text(dialect == Dialect::Cpu ? cpu_opening : "");
-      return text.append(integer_types).append(writer.finish()).append("\n");
+      text.append(integer_types).append(writer.finish()).append("\n").append(code);
+      return {std::move(entry), std::move(text), (types & optional_type({"complex"})) != 0};
     }
     types = writer.types_met();
   }

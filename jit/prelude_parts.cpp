@@ -107,6 +107,15 @@ std::vector<Name> names_in(std::string_view code) {
   return names;
 }
 
+std::vector<Name> names_used_by(const Definition& definition) {
+  std::vector<Name> names = names_in(definition.text);
+  std::erase_if(names, [&](Name name) {
+    const bool is_qualified = definition.text.substr(0, name.word.data() - definition.text.data()).ends_with("::");
+    return !is_qualified && optional_type(name) == 0;
+  });
+  return names;
+}
+
 OptionalTypes optional_type(Name name) {
   static constexpr std::array types{Name{"double", true},   Name{"float16", true},   Name{"bfloat16", true},
                                     Name{"complex", false}, Name{"complex64", true}, Name{"complex128", true}};

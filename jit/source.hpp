@@ -12,6 +12,9 @@ namespace fusemat::jit {
 struct Source {
   std::string entry;
   std::string text;
+  // These follow from the text, so they need no place in a cache's key.
+  bool uses_complex = false;
+  bool may_be_refused = false;  ///< see `refusal_marker`
 };
 
 /// Begins a comment in PTX at a place that must be unreachable. If the comment survives the optimiser, the kernel is

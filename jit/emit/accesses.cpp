@@ -42,7 +42,7 @@ Expression Accesses::load(Id id) const {
   const std::string sizes = fmt::format("<{}, {}>", kernel_.axes[load.axis].lanes, load.width);
   std::vector arguments{address(load)};
   if (const std::optional<Expression> left = lanes_left(load)) {
-    arguments.push_back(active.choosing(*left, {"0"}));
+    arguments.push_back(active.choosing(*left, literal(0)));
     return function_call("fm::load_some" + sizes, arguments);
   }
   if (!active.always()) arguments.push_back(active.expression());
@@ -53,21 +53,19 @@ void Accesses::store(const Instruction& store) {
   Condition active = is_active(store);
   c_.geometry.require_owner(active, store.varies);
   const Id value = store.operands[0];
-  std::string statement;
+  Expression statement;
   if (store.fold == Fold::CompensatedSum) {
-    statement = fmt::format("fm::add_compensated_into({}, {});", address(store).text, c_[value].text);
+    statement = spliced("fm::add_compensated_into({}, {});", address(store), c_[value]);
   } else if (store.fold != Fold::Replace) {
-    statement = fmt::format("fm::fold_into<{}>({}, {});", fold_type(store.fold), address(store).text, c_[value].text);
+    statement = spliced("fm::fold_into<{}>({}, {});", fold_type(store.fold), address(store), c_[value]);
   } else if (goes_by_lane(store)) {
-    statement =
-        fmt::format("({})[{}] = {};", address(store).text, Geometry::variable(Loop{store.axis, true}), c_[value].text);
+    statement = spliced("({})[{}] = {};", address(store), Geometry::variable(Loop{store.axis, true}), c_[value]);
   } else if (store.axis < 0) {
-    statement =
-        fmt::format("{}[{}] = {};", c_.names.parameter(store.parameter), c_.index(store.index).text, c_[value].text);
+    statement = spliced("{}[{}] = {};", c_.names.parameter(store.parameter), c_.index(store.index), c_[value]);
   } else {
     const std::optional<Expression> left = lanes_left(store);
-    statement = fmt::format("fm::store{}<{}>({}, {}{});", left ? "_some" : "", store.width, address(store).text,
-                            c_.pack_of(value, store.axis), left ? ", " + left->text : "");
+    statement = spliced("fm::store{}<{}>({}, {}{});", left ? "_some" : "", store.width, address(store),
+                        c_.pack_of(value, store.axis), left ? spliced(", {}", *left) : Expression{});
   }
   c_.text.line("{}", active.guarding(statement));
 }
@@ -77,22 +75,23 @@ std::optional<Expression> Accesses::lanes_left(const Instruction& instruction) c
 }
 
 Expression Accesses::address(const Instruction& access) const {
-  return infix({c_.names.parameter(access.parameter)}, "+", c_.index(access.index));
+  return infix(variable_named(c_.names.parameter(access.parameter)), "+", c_.index(access.index));
 }
 
 Expression Accesses::load_element(Id id, const Condition& active) const {
   const Instruction& load = kernel_[id];
-  const auto masked = [&](const std::string& element) {
+  const auto masked = [&](const Expression& element) {
     return active.choosing(c_.in_memory(id, element), {fmt::format("{}()", c_.type_of(id))});
   };
   if (load.axis < 0)
-    return masked(fmt::format("{}[{}]", c_.names.parameter(load.parameter), c_.index(load.index).text));
+    return masked(element_of(variable_named(c_.names.parameter(load.parameter)), c_.index(load.index)));
 
-  const std::string first = address(load).text;
-  const std::string lane = Geometry::variable(Loop{load.axis, true});
-  if (kernel_.has_guard_for_each_lane(load) || active.always()) return masked(fmt::format("({})[{}]", first, lane));
-  return c_.in_memory(id, fmt::format("fm::or_zeros<{}>({}, {})[{}]", kernel_.axes[load.axis].lanes, first,
-                                      active.expression().text, lane));
+  const Expression first = address(load);
+  const Expression lane = Geometry::variable(Loop{load.axis, true});
+  if (kernel_.has_guard_for_each_lane(load) || active.always()) return masked(element_of(first, lane));
+  const Expression lanes =
+      spliced("fm::or_zeros<{}>({}, {})", kernel_.axes[load.axis].lanes, first, active.expression());
+  return c_.in_memory(id, element_of(lanes, lane));
 }
 
 }  // namespace fusemat::jit

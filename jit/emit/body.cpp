@@ -190,18 +190,19 @@ class Body {
 
   void combine_in_last_block(const Each& each) {
     const Axis& axis = kernel_.axes[inner_];
-    const std::string count = c_.names.number(axis.count);
+    const Expression count = c_.names.number(axis.count);
     c_.text.paragraph("The last block to finish combines the results of them all.");
-    c_.text.constant("i64", "row_block", c_.geometry.outer_block().text);
-    c_.text.constant("int", "row_thread",
-                     fmt::format("fm::thread_among_rows<{}, {}>()", axis.threads, axis.thread_stride));
+    c_.text.constant("i64", Reduction::row_block(), c_.geometry.outer_block());
+    c_.text.constant("int", Reduction::row_thread(),
+                     spliced("fm::thread_among_rows<{}, {}>()", axis.threads, axis.thread_stride));
     each(&Reduction::publish);
-    c_.text.line("if (!fm::arrives_last({} + row_block, {})) {}",
-                 c_.names.parameter(static_cast<int>(kernel_.parameters.size()) - 1), count, c_.geometry.leave());
+    c_.text.line("if (!fm::arrives_last({} + {}, {})) {}",
+                 c_.names.parameter(static_cast<int>(kernel_.parameters.size()) - 1), Reduction::row_block(), count,
+                 c_.geometry.leave());
     each(&Reduction::begin_gathering);
     if (c_.geometry.on_gpu()) c_.text.line("#pragma unroll 4");
-    c_.text.open(fmt::format("for (int part = {}; part < {}; part += {})",
-                             axis.threads > 1 ? c_.geometry.thread(inner_).text : "0", count, axis.threads));
+    c_.text.open("for (int part = {}; part < {}; part += {})",
+                 axis.threads > 1 ? c_.geometry.thread(inner_) : literal(0), count, axis.threads);
     each(&Reduction::gather);
     c_.text.close();
     each(&Reduction::combine_in_block);
@@ -223,7 +224,7 @@ class Body {
       const Loops loops = c_.geometry.loops(kernel_[*delay].varies);
       const Id source = kernel_[*delay].operands[0];
       if (loops.empty()) {
-        c_.text.line("{} = {};", c_[*delay].text, c_[source].text);
+        c_.text.line("{} = {};", c_[*delay], c_[source]);
       } else {
         c_.text.line("{} = {};", c_.names.value(*delay), c_.pack_of(source, loops.back().axis));
       }

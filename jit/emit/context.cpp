@@ -39,10 +39,10 @@ Context::Context(const Kernel& kernel, Names& names, Text& text)
     });
     foreseeable[id] = is_foreseeable(instruction, foreseeable);
     if (instruction.code == Code::Coord) definitions[id] = {geometry.coordinate(instruction.axis)};
-    if (instruction.code == Code::Lane) definitions[id] = {{Geometry::variable(Loop{instruction.axis, true})}};
-    if (instruction.code == Code::Row) definitions[id] = {{Geometry::variable(instruction.axis, "row")}};
+    if (instruction.code == Code::Lane) definitions[id] = {Geometry::variable(Loop{instruction.axis, true})};
+    if (instruction.code == Code::Row) definitions[id] = {Geometry::variable(instruction.axis, "row")};
     if (instruction.code == Code::Start || instruction.code == Code::Scalar) {
-      definitions[id] = {{names.parameter(instruction.parameter)}};
+      definitions[id] = {variable_named(names.parameter(instruction.parameter))};
     }
   }
 
@@ -70,6 +70,12 @@ const Expression& Context::operator[](Id id) const {
   return definition->element;
 }
 
+const Expression& Context::accumulator(Id id) const {
+  const std::optional<Expression>& total = accumulators[id];
+  if (!total) throw std::logic_error("fusemat: a kernel folds into a value before it is declared");
+  return *total;
+}
+
 std::string_view Context::type_of(Id id) const {
   return yields_index(kernel[id].code) ? names.index_type() : row(kernel[id].type).source;
 }
@@ -78,48 +84,48 @@ Expression Context::index(const Index& index) const {
   std::optional<Expression> sum;
   const auto add = [&](const Expression& term, bool negated) {
     if (!sum) {
-      sum = negated ? Expression{'-' + term.at(Expression::Primary), Expression::Unary} : term;
+      sum = negated ? prefix('-', term) : term;
     } else {
-      sum =
-          negated ? infix(*sum, "-", term) : Expression{sum->text + " + " + term.at(Expression::Sum), Expression::Sum};
+      sum = negated ? infix(*sum, "-", term) : spliced("{} + {}", *sum, term.at(Expression::Sum)).with(Expression::Sum);
     }
   };
   for (const auto& [value, stride] : index.terms) {
     const bool is_unit = stride.is(1) || stride.is(-1);
-    add(is_unit ? (*this)[value] : infix((*this)[value], "*", {names.number(stride)}), stride.is(-1));
+    add(is_unit ? (*this)[value] : infix((*this)[value], "*", names.number(stride)), stride.is(-1));
   }
-  if (!index.offset.is(0)) add({index.offset.is(-1) ? "1" : names.number(index.offset)}, index.offset.is(-1));
-  return sum.value_or(Expression{"0"});
+  if (!index.offset.is(0)) add(index.offset.is(-1) ? literal(1) : names.number(index.offset), index.offset.is(-1));
+  return sum.value_or(literal(0));
 }
 
 Expression Context::with_bound(std::string_view function, const Instruction& instruction) const {
   return function_call(fmt::format("fm::{}<{}>", function, names.index_type()),
-                       std::array{index(instruction.index), Expression{names.number(instruction.bound)}});
+                       std::array{index(instruction.index), names.number(instruction.bound)});
 }
 
-Expression Context::in_memory(Id id, const std::string& element) const {
-  const bool needs_help = !geometry.on_gpu() && kernel[id].type == DType::Bool && element.ends_with(']');
-  return {needs_help ? fmt::format("fm::is_set({})", element) : element};
+Expression Context::in_memory(Id id, const Expression& element) const {
+  const bool needs_help =
+      !geometry.on_gpu() && kernel[id].type == DType::Bool && element.kind == Expression::Kind::Element;
+  return needs_help ? function_call("fm::is_set", {&element, 1}) : element;
 }
 
 void Context::define_array(Id id, const std::string& name, const Loops& loops) {
-  Definition definition{in_memory(id, name + geometry.subscript(loops))};
+  Definition definition{in_memory(id, geometry.element(name, loops))};
   if (!loops.empty() && loops.back().over_lanes) {
-    definition.pack = name + geometry.subscript({loops.begin(), loops.end() - 1});
+    definition.pack = geometry.element(name, {loops.begin(), loops.end() - 1});
     definition.pack_axis = loops.back().axis;
   }
   definitions[id] = definition;
 }
 
-std::string Context::pack_of(Id id, int axis) {
+Expression Context::pack_of(Id id, int axis) {
   if (const std::optional<Definition>& known = definitions[id]; known && known->pack_axis == axis) return known->pack;
   const Loops lanes{{axis, true}};
   const std::string name = names.fresh("lanes");
   geometry.declare(type_of(id), name, lanes);
   geometry.open(lanes, true);
-  text.line("{}{} = {};", name, geometry.subscript(lanes), (*this)[id].text);
+  text.line("{} = {};", geometry.element(name, lanes), (*this)[id]);
   text.close();
-  return name;
+  return variable_named(name);
 }
 
 }  // namespace fusemat::jit

@@ -26,7 +26,7 @@ struct LabelledKernel {
 };
 
 /// One file with all of `kernels`, for people to read.
-std::string emit_listing(std::span<const LabelledKernel> kernels);
+Source emit_listing(std::span<const LabelledKernel> kernels);
 
 /// An identifier made from the kernel's main operations, which is what a profiler shows.
 std::string name_of(const Kernel& kernel);

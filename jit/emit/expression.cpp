@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <optional>
+#include <utility>
 
 #include "jit/emit/names.hpp"
 #include "jit/emit/text.hpp"
@@ -10,6 +11,8 @@
 
 namespace fusemat::jit {
 namespace {
+
+constexpr int size_of_call = 4;  // a function's name is as much to read as a few operands
 
 Expression::Precedence precedence_of(std::string_view symbol) {
   if (symbol == "*" || symbol == "/" || symbol == "%") return Expression::Product;
@@ -19,15 +22,12 @@ Expression::Precedence precedence_of(std::string_view symbol) {
 
 /// The operator form of an operation, if it has one.
 std::optional<Expression> with_operator(Op op, std::span<const Expression> operands) {
-  const auto prefix = [&](char symbol) {
-    return Expression{symbol + operands[0].at(Expression::Primary), Expression::Unary};
-  };
   switch (op) {
     case Op::Where: return choice(operands[0], operands[1], operands[2]);
     case Op::LogicalAnd: return infix(operands[0], "&", operands[1]);
     case Op::LogicalOr: return infix(operands[0], "|", operands[1]);
-    case Op::LogicalNot: return prefix('!');
-    case Op::Negate: return prefix('-');
+    case Op::LogicalNot: return prefix('!', operands[0]);
+    case Op::Negate: return prefix('-', operands[0]);
     default: break;
   }
   if (row(op).infix.empty()) return {};
@@ -43,25 +43,59 @@ bool operator_is_exact(Op op, DType type) {
 
 }  // namespace
 
+Expression Expression::at(int wanted) const {
+  if (precedence >= wanted) return *this;
+  return {'(' + text + ')', Primary, kind, size + 1, variables};
+}
+
+Expression Expression::with(Precedence binding) const { return {text, binding, kind, size, variables}; }
+
+void Expression::include(const Expression& part) {
+  size += part.size;
+  variables.insert(part.variables.begin(), part.variables.end());
+}
+
+Expression literal(std::int64_t value) { return {fmt::to_string(value)}; }
+
+Expression always_true() { return {.text = "true", .kind = Expression::Kind::True}; }
+
+Expression variable_named(const std::string& name) {
+  return {.text = name, .kind = Expression::Kind::Variable, .variables = {name}};
+}
+
+Expression element_of(const Expression& array, const Expression& subscript) {
+  Expression element = spliced("{}[{}]", array.at(Expression::Primary), subscript);
+  element.kind = Expression::Kind::Element;
+  return element;
+}
+
+Expression prefix(char symbol, const Expression& operand) {
+  return spliced("{}{}", symbol, operand.at(Expression::Primary)).with(Expression::Unary);
+}
+
 Expression infix(const Expression& a, std::string_view symbol, const Expression& b) {
   const Expression::Precedence precedence = precedence_of(symbol);
   if (precedence > Expression::Comparison) {
-    return {fmt::format("{} {} {}", a.at(precedence), symbol, b.at(precedence + 1)), precedence};
+    return spliced("{} {} {}", a.at(precedence), symbol, b.at(precedence + 1)).with(precedence);
   }
   const int tightness = symbol == "||" ? Expression::Comparison : Expression::Sum;
-  return {fmt::format("{} {} {}", a.at(tightness), symbol, b.at(tightness)), precedence};
+  return spliced("{} {} {}", a.at(tightness), symbol, b.at(tightness)).with(precedence);
 }
 
 Expression choice(const Expression& condition, const Expression& yes, const Expression& no) {
-  return {
-      fmt::format("{} ? {} : {}", condition.at(Expression::Logic), yes.at(Expression::Logic), no.at(Expression::Logic)),
-      Expression::Choice};
+  return spliced("{} ? {} : {}", condition.at(Expression::Logic), yes.at(Expression::Logic), no.at(Expression::Logic))
+      .with(Expression::Choice);
 }
 
 Expression function_call(std::string_view name, std::span<const Expression> arguments) {
-  std::string text;
-  for (const Expression& argument : arguments) text += (text.empty() ? "" : ", ") + argument.text;
-  return {fmt::format("{}({})", name, text)};
+  Expression call{.text = fmt::format("{}(", name), .size = size_of_call};
+  std::string_view separator;
+  for (const Expression& argument : arguments) {
+    call.text.append(std::exchange(separator, ", ")).append(argument.text);
+    call.include(argument);
+  }
+  call.text += ')';
+  return call;
 }
 
 Expression code_for(const Instruction& apply, DType operand_type, std::span<const Expression> operands,

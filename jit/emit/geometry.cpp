@@ -8,7 +8,6 @@
 namespace fusemat::jit {
 namespace {
 
-Expression literal(std::int64_t value) { return {fmt::to_string(value)}; }
 Expression times(const Expression& value, std::int64_t factor) {
   return factor == 1 ? value : infix(literal(factor), "*", value);
 }
@@ -17,32 +16,35 @@ Expression plus(const std::optional<Expression>& a, const Expression& b) { retur
 }  // namespace
 
 void Condition::require(const Expression& part) {
-  const bool is_known = part.text == "true" || std::ranges::find(parts_, part.text, &Expression::text) != parts_.end();
+  const bool is_known = part.kind == Expression::Kind::True || std::ranges::find(parts_, part) != parts_.end();
   if (!is_known) parts_.push_back(part);
 }
 
 Expression Condition::expression() const {
-  if (parts_.size() <= 1) return parts_.empty() ? Expression{"true"} : parts_[0];
-  std::string text;
-  for (const Expression& part : parts_) text += (text.empty() ? "" : " && ") + part.at(Expression::Comparison);
-  return {text, Expression::Logic};
+  if (parts_.size() <= 1) return parts_.empty() ? always_true() : parts_[0];
+  Expression all = parts_[0].at(Expression::Comparison);
+  for (const Expression& part : std::span(parts_).subspan(1))
+    all = spliced("{} && {}", all, part.at(Expression::Comparison));
+  return all.with(Expression::Logic);
 }
 
-std::string Condition::guarding(std::string_view statement) const {
-  return always() ? std::string(statement) : fmt::format("if ({}) {}", expression().text, statement);
+Expression Condition::guarding(const Expression& statement) const {
+  return always() ? statement : spliced("if ({}) {}", expression(), statement);
 }
 
 Expression Condition::choosing(const Expression& value, const Expression& otherwise) const {
   return always() ? value : choice(expression(), value, otherwise);
 }
 
-std::string Geometry::variable(int axis, std::string_view suffix) {
+Expression Geometry::variable(int axis, std::string_view suffix) {
   constexpr std::string_view letters = "ijkmpq";
   const std::string name = axis < std::ssize(letters) ? std::string(1, letters[axis]) : fmt::format("i{}", axis);
-  return suffix.empty() ? name : fmt::format("{}_{}", name, suffix);
+  return variable_named(suffix.empty() ? name : fmt::format("{}_{}", name, suffix));
 }
 
-std::string Geometry::variable(Loop loop) { return (loop.over_lanes ? 'l' : 'r') + variable(loop.axis); }
+Expression Geometry::variable(Loop loop) {
+  return variable_named((loop.over_lanes ? 'l' : 'r') + variable(loop.axis).text);
+}
 
 int Geometry::extent(Loop loop) const {
   return loop.over_lanes ? kernel_.axes[loop.axis].lanes : kernel_.axes[loop.axis].repeat;
@@ -68,15 +70,15 @@ void Geometry::open(const Loops& loops, bool independent) {
       text_.line("#pragma omp simd");
     }
     const bool is_trimmed = loop.over_lanes && kernel_.axes[loop.axis].trimmed;
-    text_.open(fmt::format("for (int {0} = 0; {0} < {1}; ++{0})", variable(loop),
-                           is_trimmed ? variable(loop.axis, "lanes") : fmt::to_string(extent(loop))));
+    text_.open("for (int {0} = 0; {0} < {1}; ++{0})", variable(loop),
+               is_trimmed ? variable(loop.axis, "lanes") : literal(extent(loop)));
   }
 }
 
-std::string Geometry::subscript(const Loops& loops) const {
-  std::string text;
-  for (const Loop loop : loops) text += fmt::format("[{}]", extent(loop) > 1 ? variable(loop) : "0");
-  return text;
+Expression Geometry::element(const std::string& name, const Loops& loops) const {
+  Expression place = variable_named(name);
+  for (const Loop loop : loops) place = element_of(place, extent(loop) > 1 ? variable(loop) : literal(0));
+  return place;
 }
 
 void Geometry::declare(std::string_view type, std::string_view name, const Loops& loops, std::string_view initial) {
@@ -90,8 +92,8 @@ void Geometry::declare(std::string_view type, std::string_view name, const Loops
   if (!initial.empty()) text_.line("fm::fill({}, {});", name, initial);
 }
 
-Expression Geometry::thread(int axis) const { return {variable(axis, "thread")}; }
-Expression Geometry::block(int axis) const { return {variable(axis, "block")}; }
+Expression Geometry::thread(int axis) const { return variable(axis, "thread"); }
+Expression Geometry::block(int axis) const { return variable(axis, "block"); }
 
 Expression Geometry::grid_position(int axis) const {
   const Axis& own = kernel_.axes[axis];
@@ -99,10 +101,10 @@ Expression Geometry::grid_position(int axis) const {
   bool is_slowest = true;
   for (const Axis& other : kernel_.axes) {
     if (other.blocks == Axis::Blocks::One || other.grid_dimension != own.grid_dimension) continue;
-    if (other.rank < own.rank) position = infix(position, "/", {names_.number(other.count)});
+    if (other.rank < own.rank) position = infix(position, "/", names_.number(other.count));
     is_slowest = is_slowest && other.rank <= own.rank;
   }
-  return is_slowest ? position : infix(position, "%", {names_.number(own.count)});
+  return is_slowest ? position : infix(position, "%", names_.number(own.count));
 }
 
 Expression Geometry::outer_block() const {
@@ -111,8 +113,7 @@ Expression Geometry::outer_block() const {
     const Axis& outer = kernel_.axes[axis];
     if (outer.role != Axis::Role::Outer || outer.blocks == Axis::Blocks::One) continue;
     const bool is_alone = outer.count.is(0);
-    const Expression count{is_alone ? fmt::format("gridDim.{}", "xyz"[outer.grid_dimension])
-                                    : names_.number(outer.count)};
+    const Expression count = is_alone ? spliced("gridDim.{}", "xyz"[outer.grid_dimension]) : names_.number(outer.count);
     number = number ? infix(infix(*number, "*", count), "+", block(axis)) : block(axis);
   }
   return number.value_or(literal(0));
@@ -129,15 +130,13 @@ void Geometry::locate_along(int axis, const std::optional<Expression>& start) {
   std::optional<Expression> first = start;
   if (own.threads > 1) first = plus(first, times(thread(axis), own.lanes));
   if (own.lead_in > 0 && !own.looped) first = infix(first.value_or(literal(0)), "-", literal(own.lead_in));
-  if (first.value_or(literal(0)).text != variable(axis)) {
-    text_.constant(names_.index_type(), variable(axis), first.value_or(literal(0)).text);
-  }
+  const bool counts_the_turns = own.looped && own.threads == 1;  // so that its loop has declared it
+  if (!counts_the_turns) text_.constant(names_.index_type(), variable(axis), first.value_or(literal(0)));
   if (own.exact || kernel_.sweep) return;
-  text_.constant(names_.index_type(), variable(axis, "left"),
-                 fmt::format("{} - {}", names_.number(own.run()), variable(axis)));
+  text_.constant(names_.index_type(), variable(axis, "left"), infix(names_.number(own.run()), "-", variable(axis)));
   if (own.trimmed) {
     text_.constant("int", variable(axis, "lanes"),
-                   fmt::format("fm::minimum<{}>({}, {})", names_.index_type(), variable(axis, "left"), own.lanes));
+                   spliced("fm::minimum<{}>({}, {})", names_.index_type(), variable(axis, "left"), own.lanes));
   }
   if (leaves_early(axis) && !own.looped) text_.line("if ({} <= 0) {}", variable(axis, "left"), leave());
 }
@@ -150,52 +149,53 @@ void Geometry::locate_thread() {
       Expression place{"threadIdx.x"};
       if (own.thread_stride > 1) place = infix(place, "/", literal(own.thread_stride));
       if (own.thread_stride * own.threads < kernel_.block_threads()) place = infix(place, "%", literal(own.threads));
-      text_.constant("int", thread(axis).text, place.text);
+      text_.constant("int", thread(axis), place);
     }
     std::optional<Expression> start;
     if (own.blocks != Axis::Blocks::One) {
-      text_.constant(index, block(axis).text, grid_position(axis).text);
-      start = own.share.is(1) ? block(axis) : infix({names_.number(own.share)}, "*", block(axis));
+      text_.constant(index, block(axis), grid_position(axis));
+      start = own.share.is(1) ? block(axis) : infix(names_.number(own.share), "*", block(axis));
     }
     if (!own.looped) {
       locate_along(axis, start);
       continue;
     }
-    const std::string end = names_.number(own.extent);
+    const Expression end = names_.number(own.extent);
     const bool has_share = own.blocks == Axis::Blocks::Grid;
-    text_.constant(index, variable(axis, "first"), start ? start->text : "0");
+    text_.constant(index, variable(axis, "first"), start.value_or(literal(0)));
     text_.constant(index, variable(axis, "end"),
-                   has_share ? fmt::format("fm::minimum<{}>({} + {}, {})", index, variable(axis, "first"),
-                                           names_.number(own.share), end)
+                   has_share ? spliced("fm::minimum<{}>({} + {}, {})", index, variable(axis, "first"),
+                                       names_.number(own.share), end)
                              : end);
   }
 }
 
 void Geometry::open_turns(int axis) {
   const Axis& own = kernel_.axes[axis];
-  const std::string turn = own.threads > 1 ? variable(axis, "turn") : variable(axis);
-  std::string first = variable(axis, "first") + (own.lead_in > 0 ? fmt::format(" - {}", own.lead_in) : "");
-  std::string end = variable(axis, "end");
+  const Expression turn = own.threads > 1 ? variable(axis, "turn") : variable(axis);
+  Expression first = variable(axis, "first");
+  if (own.lead_in > 0) first = infix(first, "-", literal(own.lead_in));
+  Expression end = variable(axis, "end");
   if (!own.row_length.is(0)) {
-    const std::string length = names_.number(own.row_length);
-    text_.open(fmt::format("for ({0} {1} = {2} / {4}; {1} * {4} < {3}; ++{1})", names_.index_type(),
-                           variable(axis, "row"), std::exchange(first, "0"), std::exchange(end, length), length));
+    const Expression length = names_.number(own.row_length);
+    text_.open("for ({0} {1} = {2} / {4}; {1} * {4} < {3}; ++{1})", names_.index_type(), variable(axis, "row"),
+               std::exchange(first, literal(0)), std::exchange(end, length), length);
   }
   // Unrolled, a delay line is renamed rather than copied. Elsewhere `repeat` has done all the unrolling that pays.
   if (on_gpu()) text_.line("#pragma unroll {}", kernel_.sweep ? 3 : 1);
-  text_.open(fmt::format("for ({0} {1} = {2}; {1} < {3}; {1} += {4})", names_.index_type(), turn, first, end,
-                         own.repeat_stride() * own.repeat));
-  locate_along(axis, Expression{turn});
+  text_.open("for ({0} {1} = {2}; {1} < {3}; {1} += {4})", names_.index_type(), turn, first, end,
+             own.repeat_stride() * own.repeat);
+  locate_along(axis, turn);
 }
 
 Condition Geometry::is_whole_turn(int axis) const {
   const Axis& own = kernel_.axes[axis];
   Condition condition;
   if (on_gpu()) {
-    condition.require(infix(infix({variable(axis, own.threads > 1 ? "turn" : "")}, "+", literal(own.tile())),
-                            "<=", {variable(axis, "end")}));
+    condition.require(infix(infix(variable(axis, own.threads > 1 ? "turn" : ""), "+", literal(own.tile())),
+                            "<=", variable(axis, "end")));
   } else if (own.ragged || (!own.exact && own.repeat > 1)) {
-    condition.require(infix({variable(axis, "left")}, ">=", literal(own.tile())));
+    condition.require(infix(variable(axis, "left"), ">=", literal(own.tile())));
   }
   return condition;
 }
@@ -203,13 +203,13 @@ Condition Geometry::is_whole_turn(int axis) const {
 Expression Geometry::past_first(int axis, bool with_lane) const {
   const Axis& own = kernel_.axes[axis];
   std::optional<Expression> distance;
-  if (own.repeat > 1) distance = times({variable(Loop{axis, false})}, own.repeat_stride());
-  if (with_lane && own.lanes > 1) distance = plus(distance, {variable(Loop{axis, true})});
+  if (own.repeat > 1) distance = times(variable(Loop{axis, false}), own.repeat_stride());
+  if (with_lane && own.lanes > 1) distance = plus(distance, variable(Loop{axis, true}));
   return distance.value_or(literal(0));
 }
 
 Expression Geometry::coordinate(int axis) const {
-  const Expression first{variable(axis)};
+  const Expression first = variable(axis);
   return kernel_.axes[axis].repeat > 1 ? infix(first, "+", past_first(axis, false)) : first;
 }
 
@@ -217,12 +217,12 @@ Expression Geometry::position(int axis) const {
   const Axis& own = kernel_.axes[axis];
   Expression first = coordinate(axis);
   if (!own.row_length.is(0))
-    first = infix(infix({variable(axis, "row")}, "*", {names_.number(own.row_length)}), "+", first);
-  return own.lanes > 1 ? infix(first, "+", {variable(Loop{axis, true})}) : first;
+    first = infix(infix(variable(axis, "row"), "*", names_.number(own.row_length)), "+", first);
+  return own.lanes > 1 ? infix(first, "+", variable(Loop{axis, true})) : first;
 }
 
 Expression Geometry::is_full_repeat(int axis) const {
-  return infix({variable(Loop{axis, false})}, "<", literal(kernel_.axes[axis].full_repeats));
+  return infix(variable(Loop{axis, false}), "<", literal(kernel_.axes[axis].full_repeats));
 }
 
 Condition Geometry::in_range(Varies varies) const {
@@ -233,7 +233,7 @@ Condition Geometry::in_range(Varies varies) const {
     const bool by_lane = own.ragged && !own.trimmed && (varies & lane_bit(axis)) != 0;
     const bool group_is_in_range = leaves_early(axis) || ((own.looped || !on_gpu()) && own.threads * own.repeat == 1);
     if (!by_lane && group_is_in_range) continue;
-    const Expression inside = infix(past_first(axis, by_lane), "<", {variable(axis, "left")});
+    const Expression inside = infix(past_first(axis, by_lane), "<", variable(axis, "left"));
     condition.require(own.full_repeats > 0 ? infix(is_full_repeat(axis), "||", inside) : inside);
   }
   return condition;
@@ -241,7 +241,7 @@ Condition Geometry::in_range(Varies varies) const {
 
 std::optional<Expression> Geometry::lanes_left(int axis) const {
   if (!kernel_.axes[axis].ragged || is_whole(axis) || kernel_.sweep) return {};
-  Expression left{variable(axis, "left")};
+  Expression left = variable(axis, "left");
   if (kernel_.axes[axis].repeat == 1) return left;
   const Expression lanes = infix(left, "-", past_first(axis, false));
   return kernel_.axes[axis].full_repeats > 0 ? choice(is_full_repeat(axis), literal(kernel_.axes[axis].lanes), lanes)
@@ -256,7 +256,7 @@ void Geometry::require_owner(Condition& condition, Varies varies) const {
       if (own.blocks == Axis::Blocks::Cluster) condition.require(infix(block(axis), "==", literal(0)));
     }
     if (own.lead_in > 0) {
-      condition.require(own.looped ? infix({variable(axis)}, ">=", {variable(axis, "first")})
+      condition.require(own.looped ? infix(variable(axis), ">=", variable(axis, "first"))
                                    : infix(thread(axis), ">=", literal(own.lead_in / own.lanes)));
     }
     if (own.lead_out > 0) condition.require(infix(thread(axis), "<", literal(own.threads - own.lead_out / own.lanes)));

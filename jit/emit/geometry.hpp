@@ -25,7 +25,7 @@ class Condition {
   [[nodiscard]] bool always() const { return parts_.empty(); }
   [[nodiscard]] Expression expression() const;
   /// `if (...) statement`, or the statement alone.
-  [[nodiscard]] std::string guarding(std::string_view statement) const;
+  [[nodiscard]] Expression guarding(const Expression& statement) const;
   /// `... ? value : otherwise`, or the value alone.
   [[nodiscard]] Expression choosing(const Expression& value, const Expression& otherwise) const;
 
@@ -50,12 +50,13 @@ class Geometry {
   [[nodiscard]] Loops loops(Varies varies) const;
   void open(const Loops& loops, bool independent);
   [[nodiscard]] int extent(Loop loop) const;
-  [[nodiscard]] std::string subscript(const Loops& loops) const;
+  /// The current element of what `declare` made.
+  [[nodiscard]] Expression element(const std::string& name, const Loops& loops) const;
   /// Declares `name` with an element for each point of `loops`. A last loop over lanes makes it a `Pack`.
   void declare(std::string_view type, std::string_view name, const Loops& loops, std::string_view initial = {});
 
-  [[nodiscard]] static std::string variable(int axis, std::string_view suffix = {});
-  [[nodiscard]] static std::string variable(Loop loop);
+  [[nodiscard]] static Expression variable(int axis, std::string_view suffix = {});
+  [[nodiscard]] static Expression variable(Loop loop);
   /// Of the first lane of the current group.
   [[nodiscard]] Expression coordinate(int axis) const;
   /// Of the current point.

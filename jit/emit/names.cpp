@@ -60,8 +60,8 @@ const std::string& Names::value(Id id) {
   return values_[id];
 }
 
-std::string Names::number(const Num& number) const {
-  return number.parameter < 0 ? fmt::to_string(number.literal) : parameters_[number.parameter];
+Expression Names::number(const Num& number) const {
+  return number.parameter < 0 ? literal(number.literal) : variable_named(parameters_[number.parameter]);
 }
 
 std::string_view name_of(Fold fold) {
@@ -97,7 +97,8 @@ std::string name_of(const Kernel& kernel) {
     if (instruction.code == Code::Checked) step = {500, "indexed"};
     if (instruction.code == Code::Delay) step = {1000, "sweep"};
     if (instruction.function != nullptr) step = {500, identifier_from(instruction.function->name)};
-    const bool is_plumbing = step.second == "data" || instruction.op == Op::Cast || instruction.op == Op::LogicalAnd;
+    const bool is_plumbing = is_among(instruction.op, Op::Data, Op::Cast, Op::LogicalAnd) &&
+                             !is_among(instruction.code, Code::Reduce, Code::Scan, Code::Checked, Code::Delay);
     if (!is_plumbing && std::ranges::find(steps, step) == steps.end()) steps.push_back(step);
   }
   while (steps.size() > 4)

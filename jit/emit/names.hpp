@@ -3,6 +3,7 @@
 #include <map>
 
 #include "jit/emit/emit.hpp"
+#include "jit/emit/expression.hpp"
 
 namespace fusemat::jit {
 
@@ -16,7 +17,7 @@ class Names {
   const std::string& value(Id id);
   /// A new name that starts with `stem`.
   std::string fresh(const std::string& stem);
-  [[nodiscard]] std::string number(const Num& number) const;
+  [[nodiscard]] Expression number(const Num& number) const;
   [[nodiscard]] std::string_view index_type() const { return kernel_.wide_index ? "i64" : "int"; }
 
  private:

@@ -18,47 +18,47 @@ Reduction::Reduction(Context& context, Id id)
       name_(context.names.value(id)),
       type_(context.type_of(fold_.operands[0])),
       identity_(fmt::format("{}::identity<{}>()", fold_type(fold_.fold), type_)),
-      total_(folding_ == rows_ ? name_ : name_ + "_lanes"),
+      has_lane_totals_(folding_ != rows_),
       error_(name_ + "_error"),
       sums_floats_(fold_.fold == Fold::Sum && is_inexact(fold_.type)) {
   if (finds_position(fold_.fold)) {
     identity_ = fmt::format("{}::identity<{}, {}>()", fold_type(fold_.fold), type_, c_.names.index_type());
     type_ = fmt::format("fm::Found<{}, {}>", type_, c_.names.index_type());
   }
-  c_.geometry.declare(type_, total_, folding_, identity_);
+  c_.geometry.declare(type_, total(), folding_, identity_);
   if (sums_floats_ && axis_.compensated) c_.geometry.declare(type_, error_, folding_, type_ + "()");
-  c_.accumulators[id] = total_ + c_.geometry.subscript(folding_);
+  c_.accumulators[id] = c_.geometry.element(total(), folding_);
 }
 
 void Reduction::begin_turn() {
   if (!sums_floats_) return;
   c_.geometry.declare(type_, name_ + "_turn", folding_, identity_);
-  c_.accumulators[id_] = name_ + "_turn" + c_.geometry.subscript(folding_);
+  c_.accumulators[id_] = c_.geometry.element(name_ + "_turn", folding_);
 }
 
 void Reduction::end_turn() {
-  if (sums_floats_) add_to_total(folding_, c_.accumulators[id_], axis_.compensated);
+  if (sums_floats_) add_to_total(folding_, c_.accumulator(id_), axis_.compensated);
 }
 
-void Reduction::add_to_total(const Loops& loops, const std::string& term, bool compensated) {
-  const std::string at = c_.geometry.subscript(loops);
+void Reduction::add_to_total(const Loops& loops, const Expression& term, bool compensated) {
+  const Expression sum = c_.geometry.element(total(), loops);
   c_.geometry.open(loops, true);
   if (compensated) {
-    c_.text.line("fm::add_compensated({}{}, {}{}, {});", total_, at, error_, at, term);
+    c_.text.line("fm::add_compensated({}, {}, {});", sum, c_.geometry.element(error_, loops), term);
   } else {
-    c_.text.line("{}{} = {};", total_, at, combined(fold_, {total_ + at}, {term}).text);
+    c_.text.line("{} = {};", sum, combined(fold_, sum, term));
   }
   c_.text.close(loops.size());
 }
 
 void Reduction::combine_in_block() {
-  const std::string at = c_.geometry.subscript(rows_);
-  if (total_ != name_) {
+  const Expression result = c_.geometry.element(name_, rows_);
+  if (has_lane_totals_) {
     c_.geometry.declare(type_, name_, rows_);
     c_.geometry.open(rows_, false);
-    c_.text.line("{}{} = fm::across_lanes<{}>({}{});", name_, at, fold_type(fold_.fold), total_, at);
+    c_.text.line("{} = fm::across_lanes<{}>({});", result, fold_type(fold_.fold), c_.geometry.element(total(), rows_));
     c_.text.close(rows_.size());
-    total_ = name_;
+    has_lane_totals_ = false;
   }
   if (axis_.threads == 1) return;
   const int in_warp = std::clamp(32 / axis_.thread_stride, 1, axis_.threads);
@@ -68,7 +68,7 @@ void Reduction::combine_in_block() {
     c_.scratch_bytes = std::max(c_.scratch_bytes, c_.kernel.block_threads() / in_warp * bytes);
   }
   c_.geometry.open(rows_, false);
-  c_.text.line("{0}{1} = fm::across_{2}<{3}, {4}, {5}>({0}{1}{6});", name_, at, spans_warps ? "block" : "warp",
+  c_.text.line("{0} = fm::across_{1}<{2}, {3}, {4}>({0}{5});", result, spans_warps ? "block" : "warp",
                fold_type(fold_.fold), axis_.threads, axis_.thread_stride, spans_warps ? ", shared" : "");
   c_.text.close(rows_.size());
 }
@@ -79,22 +79,22 @@ void Reduction::combine_in_cluster() {
 }
 
 /// The results of one block lie side by side, in the order of the threads that hold them.
-std::string Reduction::partial(std::string_view block) const {
+Expression Reduction::partial(const Expression& block) const {
   const int threads = c_.kernel.block_threads() / axis_.threads;
-  Expression place = infix(infix({"row_block"}, "*", {c_.names.number(axis_.count)}), "+", {std::string(block)});
+  Expression place = infix(infix(row_block(), "*", c_.names.number(axis_.count)), "+", block);
   for (const Loop loop : rows_) {
-    place = infix(infix(place, "*", {fmt::format("{}", c_.geometry.extent(loop))}), "+", {Geometry::variable(loop)});
+    place = infix(infix(place, "*", literal(c_.geometry.extent(loop))), "+", Geometry::variable(loop));
   }
-  if (threads > 1) place = infix(infix(place, "*", {fmt::format("{}", threads)}), "+", {"row_thread"});
-  return fmt::format("static_cast<{}*>({})[{}]", type_, c_.names.parameter(fold_.parameter), place.text);
+  if (threads > 1) place = infix(infix(place, "*", literal(threads)), "+", row_thread());
+  return element_of(spliced("static_cast<{}*>({})", type_, c_.names.parameter(fold_.parameter)), place);
 }
 
 void Reduction::publish() {
   Condition is_first;
   c_.geometry.require_owner(is_first, 0);
   c_.geometry.open(rows_, true);
-  c_.text.line("{}", is_first.guarding(fmt::format("{} = {}{};", partial(c_.geometry.block(fold_.axis).text), name_,
-                                                   c_.geometry.subscript(rows_))));
+  c_.text.line("{}", is_first.guarding(spliced("{} = {};", partial(c_.geometry.block(fold_.axis)),
+                                               c_.geometry.element(name_, rows_))));
   c_.text.close(rows_.size());
 }
 
@@ -104,11 +104,11 @@ void Reduction::begin_gathering() {
   if (sums_floats_) c_.geometry.declare(type_, error_, rows_, type_ + "()");
 }
 
-void Reduction::gather() { add_to_total(rows_, partial("part"), sums_floats_); }
+void Reduction::gather() { add_to_total(rows_, partial(variable_named("part")), sums_floats_); }
 
 void Reduction::define_result() {
   c_.define_array(id_, name_, rows_);
-  if (finds_position(fold_.fold)) c_.definitions[id_] = {{fmt::format("i64({}.position)", c_[id_].text)}};
+  if (finds_position(fold_.fold)) c_.definitions[id_] = {spliced("i64({}.position)", c_[id_])};
 }
 
 }  // namespace fusemat::jit

@@ -26,9 +26,14 @@ class Reduction {
 
   void define_result();
 
+  /// For a grid: the variables that number the blocks that fold other rows, and the rows of one block.
+  [[nodiscard]] static Expression row_block() { return variable_named("row_block"); }
+  [[nodiscard]] static Expression row_thread() { return variable_named("row_thread"); }
+
  private:
-  [[nodiscard]] std::string partial(std::string_view block) const;
-  void add_to_total(const Loops& loops, const std::string& term, bool compensated);
+  [[nodiscard]] Expression partial(const Expression& block) const;
+  [[nodiscard]] std::string total() const { return has_lane_totals_ ? name_ + "_lanes" : name_; }
+  void add_to_total(const Loops& loops, const Expression& term, bool compensated);
 
   Context& c_;
   Id id_;
@@ -37,7 +42,8 @@ class Reduction {
   Loops rows_;     ///< one result for each point of these
   Loops folding_;  ///< and one accumulator: on the CPU each lane has its own, so that the loop vectorises
   std::string name_, type_, identity_;
-  std::string total_, error_;
+  bool has_lane_totals_;  ///< until `combine_in_block` has folded them
+  std::string error_;
   bool sums_floats_;
 };
 

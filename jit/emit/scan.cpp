@@ -18,7 +18,7 @@ Loops rows_of(const Context& context, const Instruction& scan) {
   return context.geometry.loops(scan.varies & ~axis_bits(scan.axis));
 }
 
-Expression base_of(const Context& context, Id scan) { return {"base_of_" + context.accumulators[scan]}; }
+Expression base_of(const Context& context, Id scan) { return spliced("base_of_{}", context.accumulator(scan)); }
 
 }  // namespace
 
@@ -35,13 +35,13 @@ void declare_carry(Context& context, Id scan) {
   const std::string identity = fmt::format("{}::identity<{}>()", fold_type(instruction.fold), type);
   context.geometry.declare(type, name, rows, identity);
   if (has_base(context, instruction)) context.geometry.declare(type, "base_of_" + name, rows, identity);
-  context.accumulators[scan] = name + context.geometry.subscript(rows);
+  context.accumulators[scan] = context.geometry.element(name, rows);
 }
 
 Expression scan_element(Context& context, Id scan) {
   const Instruction& instruction = context.kernel[scan];
-  const Expression carry{context.accumulators[scan]};
-  context.text.line("{} = {};", carry.text, combined(instruction, carry, context[instruction.operands[0]]).text);
+  const Expression& carry = context.accumulator(scan);
+  context.text.line("{} = {};", carry, combined(instruction, carry, context[instruction.operands[0]]));
   return has_base(context, instruction) ? combined(instruction, base_of(context, scan), carry) : carry;
 }
 
@@ -50,8 +50,7 @@ void scan_packs(Context& context, Id scan, const Loops& loops) {
   const Axis& axis = context.kernel.axes[instruction.axis];
   const Loops rows = rows_of(context, instruction);
   const std::string& name = context.names.value(scan);
-  const std::string arguments =
-      fmt::format("{}{}, {}", name, context.geometry.subscript(rows), context.accumulators[scan]);
+  const Expression arguments = spliced("{}, {}", context.geometry.element(name, rows), context.accumulator(scan));
   const std::string fold = fold_type(instruction.fold);
 
   context.geometry.open(rows, false);
@@ -67,11 +66,11 @@ void scan_packs(Context& context, Id scan, const Loops& loops) {
   context.text.close(rows.size());
   if (!has_base(context, instruction)) return;
 
-  const Expression element{name + context.geometry.subscript(loops)};
+  const Expression element = context.geometry.element(name, loops);
   Loops points = loops;
   std::erase_if(points, [&](Loop loop) { return context.geometry.extent(loop) == 1; });
   context.geometry.open(points, true);
-  context.text.line("{} = {};", element.text, combined(instruction, base_of(context, scan), element).text);
+  context.text.line("{} = {};", element, combined(instruction, base_of(context, scan), element));
   context.text.close(points.size());
 }
 
@@ -79,7 +78,7 @@ void end_turn_of_scan(Context& context, Id scan) {
   if (!has_base(context, context.kernel[scan])) return;
   const Loops rows = rows_of(context, context.kernel[scan]);
   context.geometry.open(rows, true);
-  context.text.line("fm::settle({}, {});", base_of(context, scan).text, context.accumulators[scan]);
+  context.text.line("fm::settle({}, {});", base_of(context, scan), context.accumulator(scan));
   context.text.close(rows.size());
 }
 

@@ -14,8 +14,8 @@
 namespace fusemat::jit {
 namespace {
 
-constexpr std::size_t longest_inline = 56;
-constexpr int loaded_words = 96;  // more registers than this waiting for loads would spill
+constexpr int largest_inline = 17;  // a larger expression reads worse, and in `?:` it may become a branch
+constexpr int loaded_words = 96;    // more registers than this waiting for loads would spill
 
 // In a long formula the lanes keep in step. One after another, each would hold every scalar in a register for the next.
 constexpr std::size_t longest_nest = 32;
@@ -128,7 +128,7 @@ class Writer {
     std::set<Id> arrays;
     for (const Id id : ids) {
       const Instruction& instruction = kernel_[id];
-      if (instruction.code == Code::Scan && c_.accumulators[id].empty()) declare_carry(c_, id);
+      if (instruction.code == Code::Scan && !c_.accumulators[id]) declare_carry(c_, id);
       if (instruction.code == Code::Store || instruction.code == Code::Reduce) continue;
       const bool escapes = std::ranges::any_of(c_.users[id], [&](Id user) { return !ids.contains(user); });
       if (is_collective(id) || (!loops.empty() && (escapes || accesses_.takes_whole_pack(instruction)))) {
@@ -149,8 +149,8 @@ class Writer {
       } else if (arrays.contains(id)) {
         const Expression value = compute(id);
         c_.define_array(id, c_.names.value(id), shape_of(id, loops));
-        c_.text.line("{}{} = {};", c_.names.value(id),
-                     c_.geometry.subscript(is_collective(id) ? shape_of(id, loops) : loops), value.text);
+        c_.text.line("{} = {};",
+                     c_.geometry.element(c_.names.value(id), is_collective(id) ? shape_of(id, loops) : loops), value);
       } else if (define_local(id, ids) || !loops.empty()) {
         temporary.push_back(id);
       }
@@ -175,20 +175,20 @@ class Writer {
     const std::string_view type = c_.type_of(id);
     if (accesses_.takes_whole_pack(instruction)) {
       c_.text.line("const fm::Pack<{}, {}> {} = {};", type, kernel_.axes[instruction.axis].lanes, c_.names.value(id),
-                   value.text);
+                   value);
       c_.define_array(id, c_.names.value(id), {{instruction.axis, true}});
       return false;
     }
     const std::vector<Id>& users = c_.users[id];
     // Inside `?:` a costly value would become a branch, which stops the CPU's compiler from vectorising.
     const bool inlines =
-        users.size() == 1 && nest.contains(users[0]) && value.text.size() <= longest_inline &&
+        users.size() == 1 && nest.contains(users[0]) && value.size <= largest_inline &&
         (instruction.code == Code::Apply || is_index_arithmetic(instruction.code) ||
          instruction.code == Code::InRange) &&
         (row(instruction.op).cost <= 2 || (kernel_[users[0]].op != Op::Where && kernel_[users[0]].code == Code::Apply &&
                                            row(kernel_[users[0]].op).cost > 0 && c_.geometry.on_gpu()));
-    if (!inlines) c_.text.line("const {} {} = {};", type, c_.names.value(id), value.text);
-    c_.definitions[id] = {inlines ? value : Expression{c_.names.value(id)}};
+    if (!inlines) c_.text.line("const {} {} = {};", type, c_.names.value(id), value);
+    c_.definitions[id] = {inlines ? value : variable_named(c_.names.value(id))};
     return inlines;
   }
 
@@ -203,7 +203,7 @@ class Writer {
     const bool picks_for_all_lanes =
         user.op == Op::Where && id == user.operands[0] && (user.varies & ~kernel_[id].varies & lane) != 0;
     // Only for a variable: a reference to a temporary would itself leave the loop scalar.
-    const bool is_variable = plain.text != "true" && !plain.text.ends_with(')');
+    const bool is_variable = is_among(plain.kind, Expression::Kind::Variable, Expression::Kind::Element);
     return picks_for_all_lanes && is_variable ? function_call("fm::is_set", {&plain, 1}) : plain;
   }
 
@@ -216,18 +216,18 @@ class Writer {
       case Code::Mod: {
         const bool divides = instruction.code == Code::Div;
         if (instruction.nonnegative) return c_.with_bound(divides ? "quotient" : "left_over", instruction);
-        return infix(c_.index(instruction.index), divides ? "/" : "%", {c_.names.number(instruction.bound)});
+        return infix(c_.index(instruction.index), divides ? "/" : "%", c_.names.number(instruction.bound));
       }
       case Code::InRange: return c_.with_bound("in_range", instruction);
       case Code::Checked:
         if (instruction.parameter < 0) return function_call(index, {&c_[instruction.operands[0]], 1});
-        return {fmt::format("fm::checked_index<{}>({}, {}, {}, {})", index, c_[instruction.operands[0]].text,
-                            c_.names.number(instruction.bound), accesses_.is_active(instruction).expression().text,
-                            c_.names.parameter(instruction.parameter))};
+        return spliced("fm::checked_index<{}>({}, {}, {}, {})", index, c_[instruction.operands[0]],
+                       c_.names.number(instruction.bound), accesses_.is_active(instruction).expression(),
+                       c_.names.parameter(instruction.parameter));
       case Code::Load: return accesses_.load(id);
       case Code::Shift:
-        return {fmt::format("fm::shift<{}>({})", instruction.bound.literal,
-                            c_.pack_of(instruction.operands[0], instruction.axis))};
+        return spliced("fm::shift<{}>({})", instruction.bound.literal,
+                       c_.pack_of(instruction.operands[0], instruction.axis));
       case Code::Scan: return is_collective(id) ? c_[instruction.operands[0]] : scan_element(c_, id);
       default: break;
     }
@@ -245,7 +245,7 @@ class Writer {
 
   void accumulate(Id id) {
     const Instruction& fold = kernel_[id];
-    const Expression total{c_.accumulators[id]};
+    const Expression& total = c_.accumulator(id);
     const std::vector<Id>& inputs = c_.inputs[id];
     Expression next;
     if (finds_position(fold.fold)) {
@@ -258,7 +258,7 @@ class Writer {
     }
     Condition counts = c_.geometry.in_range(axis_bits(fold.axis));
     if (fold.guard != no_id) counts.require(c_[fold.guard]);
-    c_.text.line("{} = {};", total.text, counts.choosing(next, total).text);
+    c_.text.line("{} = {};", total, counts.choosing(next, total));
   }
 
   Context& c_;

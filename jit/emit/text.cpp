@@ -10,17 +10,11 @@ bool is_lower(char c) { return c >= 'a' && c <= 'z'; }
 bool is_upper(char c) { return c >= 'A' && c <= 'Z'; }
 bool is_alphanumeric(char c) { return is_lower(c) || is_upper(c) || (c >= '0' && c <= '9'); }
 
-void add_words(std::string_view text, std::unordered_set<std::string_view>& words) {
-  for (std::size_t start = 0, end = 0; start < text.size(); start = end + 1) {
-    for (end = start; end < text.size() && (is_alphanumeric(text[end]) || text[end] == '_');) ++end;
-    words.insert(text.substr(start, end - start));
-  }
-}
-
 }  // namespace
 
 void Text::paragraph(std::string_view comment) {
-  if (!lines_.empty() && !lines_.back().text.empty() && !lines_.back().text.ends_with('{')) add({}, {});
+  if (!starts_paragraph_) add({});
+  starts_paragraph_ = true;
   if (!comment.empty()) line("// {}", comment);
 }
 
@@ -29,12 +23,13 @@ std::string Text::str() const {
   std::vector<const Line*> kept;
   for (auto line = lines_.rbegin(); line != lines_.rend(); ++line) {
     if (!line->optional_name.empty() && !used.contains(line->optional_name)) continue;
-    add_words(line->text, used);
+    used.insert(line->code.variables.begin(), line->code.variables.end());
     kept.push_back(&*line);
   }
   std::string text;
   for (auto line = kept.rbegin(); line != kept.rend(); ++line) {
-    if (!(*line)->text.empty()) text.append(2 * static_cast<std::size_t>((*line)->depth), ' ').append((*line)->text);
+    const std::string& code = (*line)->code.text;
+    if (!code.empty()) text.append(2 * static_cast<std::size_t>((*line)->depth), ' ').append(code);
     text += '\n';
   }
   return text;

@@ -1,28 +1,31 @@
 #pragma once
 
-#include <fmt/format.h>
-
 #include <string>
 #include <vector>
+
+#include "jit/emit/expression.hpp"
 
 namespace fusemat::jit {
 
 /// Indented lines of source.
 class Text {
  public:
-  template <class... Args>
-  void line(fmt::format_string<Args...> format, Args&&... args) {
-    add(fmt::format(format, std::forward<Args>(args)...), {});
+  template <class... Parts>
+  void line(Pattern<Parts...> pattern, const Parts&... parts) {
+    add(spliced(pattern, parts...));
   }
 
-  /// `const type name = value;`, left out if no later line uses `name`.
-  void constant(std::string_view type, const std::string& name, std::string_view value) {
-    add(fmt::format("const {} {} = {};", type, name, value), name);
+  /// `const type variable = value;`, left out if no later line reads `variable`.
+  void constant(std::string_view type, const Expression& variable, const Expression& value) {
+    add(spliced("const {} {} = {};", type, variable.text, value), variable.text);
   }
 
-  void open(std::string_view head) {
-    line("{} {{", head);
+  /// A line that opens a block.
+  template <class... Parts>
+  void open(Pattern<Parts...> pattern, const Parts&... parts) {
+    line("{} {{", spliced(pattern, parts...));
     ++depth_;
+    starts_paragraph_ = true;
   }
   void close(std::size_t blocks = 1) {
     for (; blocks > 0; --blocks) {
@@ -34,7 +37,7 @@ class Text {
   [[nodiscard]] std::size_t size() const { return lines_.size(); }
   /// Puts a line, at the current depth, before line number `position`.
   void insert(std::size_t position, std::string text) {
-    lines_.insert(lines_.begin() + static_cast<std::ptrdiff_t>(position), {depth_, std::move(text), {}});
+    lines_.insert(lines_.begin() + static_cast<std::ptrdiff_t>(position), {depth_, {std::move(text)}, {}});
   }
 
   /// Starts a paragraph, with a comment if there is one.
@@ -45,15 +48,17 @@ class Text {
  private:
   struct Line {
     int depth;
-    std::string text;
+    Expression code;
     std::string optional_name;
   };
-  void add(std::string text, std::string optional_name) {
-    lines_.push_back({depth_, std::move(text), std::move(optional_name)});
+  void add(Expression code, std::string optional_name = {}) {
+    lines_.push_back({depth_, std::move(code), std::move(optional_name)});
+    starts_paragraph_ = false;
   }
 
   std::vector<Line> lines_;
   int depth_ = 0;
+  bool starts_paragraph_ = true;  ///< whether the next line does, without another blank one
 };
 
 /// Letters, digits and single underscores from `name`, starting with a lower-case letter.

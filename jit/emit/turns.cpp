@@ -1,7 +1,5 @@
 #include "jit/emit/turns.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 
 namespace fusemat::jit {
@@ -23,9 +21,8 @@ Expression at_end(Context& context, const Instruction& test, int axis, bool last
   for (const Index::Term& term : test.index.terms) {
     const Instruction& value = context.kernel[term.value];
     if (value.axis != axis || value.code == Code::Row) continue;
-    Expression place{value.code == Code::Lane ? fmt::to_string(last ? own.lanes - 1 : 0) : Geometry::variable(axis)};
-    if (value.code == Code::Coord && last && own.repeat > 1)
-      place = infix(place, "+", {fmt::to_string(own.tile() - own.lanes)});
+    Expression place = value.code == Code::Lane ? literal(last ? own.lanes - 1 : 0) : Geometry::variable(axis);
+    if (value.code == Code::Coord && last && own.repeat > 1) place = infix(place, "+", literal(own.tile() - own.lanes));
     context.definitions[term.value] = {place};
   }
   const Expression result = context.with_bound("in_range", test);
@@ -54,8 +51,8 @@ void write_turn(Context& context, int axis, Varies closed, const std::function<v
   if (is_whole.always()) return write();
 
   const auto outside = context.definitions;
-  context.text.open(fmt::format("if ({})", is_whole.expression().text));
-  for (const Id test : tests) context.definitions[test] = {{"true"}};
+  context.text.open("if ({})", is_whole.expression());
+  for (const Id test : tests) context.definitions[test] = {always_true()};
   context.geometry.whole_axes |= axis_bits(axis);
   write();
   context.geometry.whole_axes &= ~axis_bits(axis);

@@ -113,7 +113,7 @@ std::string compile(const Source& source) {
                             is_clang ? Flags(clang_flags) : Flags(gcc_flags), Flags(libraries)}) {
     arguments.insert(arguments.end(), flags.begin(), flags.end());
   }
-  if (!is_clang && source.text.find("struct complex") != std::string::npos && is_before_gcc_13()) {
+  if (!is_clang && source.uses_complex && is_before_gcc_13()) {
     arguments.insert(arguments.end(), std::begin(old_gcc_complex_flags), std::end(old_gcc_complex_flags));
   }
   const ProcessResult result = run_compiler(std::move(arguments));

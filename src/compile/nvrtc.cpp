@@ -101,7 +101,7 @@ class Compilation {
     program_.reset(created);
     const nvrtcResult result = api_.nvrtcCompileProgram(created, static_cast<int>(words.size()), words.data());
     if (result != NVRTC_SUCCESS) report_failure(source, cuda_extension, log() + api_.nvrtcGetErrorString(result));
-    if (source.text.find(refusal_marker) != std::string::npos) check_for_refusal(source);
+    if (source.may_be_refused) check_for_refusal(source);
   }
 
   [[nodiscard]] std::string cubin() const { return fetch(api_.nvrtcGetCUBINSize, api_.nvrtcGetCUBIN); }

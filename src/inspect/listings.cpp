@@ -36,11 +36,11 @@ std::string source_of(std::span<const plan::NamedPlan> plans, bool as_ptx) {
   }
   const std::string note = products > 0 ? "// Matrix products are calls to cuBLASLt, and have no source here.\n" : "";
   if (kernels.empty()) return note + "// No kernel is generated.\n";
-  std::string source = note + jit::emit_listing(kernels);
-  if (!as_ptx) return source;
+  const jit::Source source = jit::emit_listing(kernels);
+  if (!as_ptx) return note + source.text;
   const Device device = plans.front().plan.device;
   const jit::Target& target = device.is_cuda() ? devices::backend(device).target() : jit::reference_gpu;
-  return jit::compile_to_ptx({name_of(*kernels.front().kernel), source}, target.architecture);
+  return jit::compile_to_ptx(source, target.architecture);
 }
 
 std::string describe_origins(Listing listing, const Origins& origins) {

@@ -4,8 +4,13 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <algorithm>
+#include <iterator>
+#include <map>
+#include <set>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "compile/host_compiler.hpp"
@@ -20,7 +25,12 @@ using namespace columns;
 using fusemat::detail::OpRow;
 using fusemat::detail::TypeRule;
 using fusemat::jit::Dialect;
-using fusemat::jit::prelude_for;
+using fusemat::jit::with_prelude;
+
+std::string prelude_for(std::string_view code, Dialect dialect) {
+  const std::string text = with_prelude("", code, dialect).text;
+  return text.substr(0, text.size() - code.size());
+}
 
 bool has(std::string_view text, std::string_view piece) { return text.find(piece) != std::string_view::npos; }
 
@@ -56,7 +66,7 @@ fusemat::jit::Source uses_of(DType type, Dialect dialect) {
     if (is_called(operation, type)) code += use_of(operation, type);
   }
   code += fmt::format("  (void)fm::cast<{0}>(fm::cast<i8>({0}{{}}));\n}}\n", row(type).source);
-  return {"uses", prelude_for(code, dialect) + code};
+  return with_prelude("uses", code, dialect);
 }
 
 /// The first `fm::name` that `text` uses and then declares again in a later part, which that use could not see.
@@ -72,6 +82,47 @@ std::string first_early_use(std::string_view text) {
     }
   }
   return "";
+}
+
+/// For each file that a dialect reads, the others whose parts it uses.
+using Uses = std::map<std::string, std::set<std::string>>;
+
+Uses uses_between_files(std::string_view folder) {
+  using fusemat::jit::Name;
+  std::map<std::string, std::vector<Name>> declared;
+  std::map<std::string, std::vector<Name>> used;
+  for (const fusemat::jit::PreludeFile& file : fusemat::jit::prelude_files()) {
+    if (file.folder != "common" && file.folder != folder) continue;
+    const std::string path = fmt::format("{}/{}", file.folder, file.name);
+    for (const fusemat::jit::Part& part : fusemat::jit::parts_of(file.text)) {
+      std::ranges::copy(part.names, std::back_inserter(declared[path]));
+      for (const auto& definition : part.definitions)
+        std::ranges::copy(names_used_by(definition), std::back_inserter(used[path]));
+    }
+  }
+  Uses uses;
+  for (const auto& [user, names] : used) {
+    for (const Name name : names) {
+      if (std::ranges::count(declared[user], name) > 0) continue;
+      for (const auto& [home, own] : declared) {
+        if (std::ranges::count(own, name) > 0) uses[user].insert(home);
+      }
+    }
+  }
+  return uses;
+}
+
+/// What is left when the files that use none of the rest, or that none of the rest uses, are taken away in turn.
+Uses circles_in(Uses uses) {
+  for (std::size_t before = 0; std::exchange(before, uses.size()) != uses.size();) {
+    std::set<std::string> used;
+    for (auto& entry : uses) {
+      std::erase_if(entry.second, [&](const std::string& file) { return !uses.contains(file); });
+      used.insert(entry.second.begin(), entry.second.end());
+    }
+    std::erase_if(uses, [&](const auto& entry) { return entry.second.empty() || !used.contains(entry.first); });
+  }
+  return uses;
 }
 
 }  // namespace
@@ -93,6 +144,15 @@ TEST_SUITE("host") {
     }
   }
 
+  TEST_CASE("a source uses complex numbers just when it defines them") {
+    for (const char* code :
+         {"float y;", "complex64 y;", "fm::complex<T> y;", "fm::exp(x); // complex64", "fm::ScaledProduct"}) {
+      const fusemat::jit::Source source = with_prelude("", code, Dialect::Cpu);
+      INFO(std::string(code));
+      CHECK(source.uses_complex == has(source.text, "struct complex"));
+    }
+  }
+
   TEST_CASE("prelude_defines tells the dialects apart") {
     CHECK(fusemat::jit::prelude_defines("fast_rsqrt", Dialect::Cuda));
     CHECK_FALSE(fusemat::jit::prelude_defines("fast_rsqrt", Dialect::Cpu));
@@ -106,6 +166,15 @@ TEST_SUITE("host") {
         INFO(code);
         CHECK(first_early_use(prelude_for(code, dialect)) == "");
       }
+    }
+  }
+
+  TEST_CASE("no files use each other in a circle") {
+    CHECK(circles_in({{"a", {"b"}}, {"b", {"c", "d"}}, {"c", {"b"}}, {"d", {}}}) == Uses{{"b", {"c"}}, {"c", {"b"}}});
+    for (const char* folder : {"cuda", "cpu"}) {
+      const Uses uses = uses_between_files(folder);
+      CHECK(uses.at("common/complex.h").contains("common/math.h"));
+      CHECK(fmt::format("{}", circles_in(uses)) == "{}");
     }
   }
 
@@ -130,7 +199,7 @@ TEST_SUITE("host") {
       #pragma unroll
       for (int place = 0; place < 4; ++place) x[3 + place] = fm::normal<float>(seed, block, place);
     })";
-    const fusemat::jit::Source source{"uses", prelude_for(code, Dialect::Cuda) + code};
+    const fusemat::jit::Source source = with_prelude("uses", code, Dialect::Cuda);
     for (const int architecture : fusemat::jit::nvrtc_architectures()) {
       INFO(architecture);
       CHECK(fusemat::jit::measure_resources(source, architecture).stack_bytes == 0);
