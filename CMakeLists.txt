@@ -32,7 +32,7 @@ find_package(Threads REQUIRED)
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}" src/*.cpp jit/*.cpp)
 list(FILTER library_sources EXCLUDE REGEX "^src/tool/")
 if(NOT FUSEMAT_HAVE_CUDA)
-  list(FILTER library_sources EXCLUDE REGEX "^src/devices/cuda/")
+  list(FILTER library_sources EXCLUDE REGEX "/cuda[/.]")
 endif()
 
 # What code needs in order to include the library's private headers.

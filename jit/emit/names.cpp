@@ -74,7 +74,8 @@ std::string_view name_of(Fold fold) {
     case Fold::Max: return "max";
     case Fold::ArgMin: return "argmin";
     case Fold::ArgMax: return "argmax";
-    case Fold::Replace: break;
+    case Fold::Replace:
+    case Fold::Last: break;
   }
   return "replace";
 }

@@ -280,6 +280,7 @@ std::string fold_type(Fold fold) {
     case Fold::ArgMax: return "fm::ArgMax";
     case Fold::ScaledProduct: return "fm::ScaledProduct";
     case Fold::CompensatedSum:
+    case Fold::Last:
     case Fold::Replace: break;
   }
   throw std::logic_error("fusemat: only a store can fold in this way");

@@ -7,6 +7,7 @@
 #include <span>
 
 #include "base/counters.hpp"
+#include "devices/prepared.hpp"
 #include "fusemat/detail/graph.hpp"
 #include "fusemat/device.hpp"
 #include "jit/source.hpp"
@@ -26,41 +27,20 @@ class Program {
   Program& operator=(const Program&) = delete;
 };
 
+/// One run of a kernel or, if it has `prepared`, of a call to a library.
 struct Launch {
   const Program* program = nullptr;
   std::array<std::uint32_t, 3> grid{1, 1, 1};  ///< the CPU uses only the first
   std::uint32_t threads = 1;                   ///< in a block; on the CPU, the most threads that are worth using
-  std::span<const std::byte> arguments;        ///< in order, each at its natural alignment; no padding at the end
+  std::span<const std::byte> arguments{};      ///< in order, each at its natural alignment; no padding at the end
   bool overlaps = false;  ///< begins with `griddepcontrol.wait`, so it may start before the previous kernel has ended
+  const Prepared* prepared = nullptr;
 };
 
 /// What a backend keeps between runs of one sequence of launches.
 class Replay {
  public:
   virtual ~Replay() = default;
-};
-
-/// result = scale * a * b + addend, for each of `batches` matrices. Strides count elements. In each matrix one of the
-/// two strides is 1 and the other at least the extent along the first, as BLAS requires. No extent is 0.
-struct MatmulCall {
-  struct Matrix {
-    const void* data = nullptr;
-    std::int64_t row_stride = 0;
-    std::int64_t column_stride = 0;
-    std::int64_t batch_stride = 0;  ///< 0 if all batches share it
-  };
-  enum class Addend : std::uint8_t { None, Row, Matrix };
-
-  DType operand_type = DType::Float32;  ///< any float or complex type; 16-bit ones only on a GPU
-  DType result_type = DType::Float32;   ///< the same, but float for 16-bit operands
-  std::int64_t batches = 1, m = 0, n = 0, k = 0;
-  Matrix a, b;
-  void* result = nullptr;  ///< dense and row-major
-  double scale = 1;        ///< never 0
-  Addend addend_kind = Addend::None;
-  const void* addend =
-      nullptr;  ///< dense, of the result's type: n elements (only for real types), or the result's shape
-  bool allow_tf32 = false;
 };
 
 /// A device. Every member is safe from any thread. Work takes effect in the order of the calls, whatever the threads
@@ -97,7 +77,6 @@ class Backend {
   /// Makes all of `launches` at less cost than one by one and returns true, or does nothing and returns false. Calls
   /// that share `state`, which starts null, differ only in the launches' arguments, and never run at the same time.
   virtual bool replay(std::unique_ptr<Replay>& state, std::span<const Launch> launches) = 0;
-  virtual void matmul(const MatmulCall& call) = 0;
 
   /// Returns when all earlier work has finished.
   virtual void wait() = 0;

@@ -11,6 +11,12 @@ bool drop_owner(const Node& node) {
   return node.owners.load(std::memory_order_acquire) == 1 || node.owners.fetch_sub(1, std::memory_order_acq_rel) == 1;
 }
 
+/// Takes a node that is no longer pending off the lists that point to it.
+void unlist(Node& node) {
+  if (node.window != nullptr) node.window->remove(node);
+  if (Node** link = link_to(node)) *link = nullptr;
+}
+
 Node& released(Ref& ref) {
   Node& node = as_node(ref);
   (void)ref.release();
@@ -45,7 +51,7 @@ void Graveyard::release(Ref ref) noexcept {
 void Graveyard::bury(Node& node) noexcept {
   for (Node* dying = &node; dying != nullptr;) {
     Node& current = *std::exchange(dying, dying->next_dead);
-    if (current.window != nullptr) current.window->remove(current);
+    unlist(current);
     for (Ref& ref : current.operands) {
       Node& operand = released(ref);
       if (drop_owner(operand)) operand.next_dead = std::exchange(dying, &operand);
@@ -66,7 +72,7 @@ void destroy(const NodeInfo* info) noexcept {
 }
 
 void commit(Node& node, Storage storage, Graveyard& graveyard) noexcept {
-  if (node.window != nullptr) node.window->remove(node);
+  unlist(node);
   for (Ref& operand : node.operands) graveyard.release(std::move(operand));
   node.operands.clear();
   node.op = Op::Data;

@@ -11,6 +11,7 @@
 #include "devices/index_check.hpp"
 #include "fusemat/detail/graph.hpp"
 #include "graph/graph_mutex.hpp"
+#include "routines/routine.hpp"
 
 namespace fusemat::detail {
 
@@ -35,10 +36,27 @@ struct Storage {
 struct Along {
   AxisSet axes = 0;
   Fold fold = Fold::Sum;
-  std::int64_t chunk = 0;  ///< if not 0, a scan restarts this often, from the entries of its second operand
   const Indexing* operation = nullptr;  ///< named by an IndexError; null if the indices are trusted
 
   friend auto operator<=>(const Along&, const Along&) = default;
+};
+
+struct RoutineUse {
+  const routines::Routine* routine = nullptr;
+  routines::Options options{};
+
+  friend bool operator==(const RoutineUse&, const RoutineUse&) = default;
+};
+
+/// The attribute of `Op::Routine`.
+struct RoutineNode {
+  RoutineUse use;
+  std::array<Node*, routines::Routine::most_results - 1> later_results{};  ///< those that are alive and pending
+};
+
+/// The attribute of `Op::Result`, from 1.
+struct ResultNumber {
+  int number;
 };
 
 /// The part of a node that only the library sees. Walks over a window are bound by the cache lines that they touch, so
@@ -46,7 +64,7 @@ struct Along {
 struct NodeState {
   NodeState(Op op, Mode mode) : op(op), mode(mode) {}
 
-  std::variant<std::monostate, Storage, Bits, Picks, Along, const UserFunction*> attribute;
+  std::variant<std::monostate, Storage, Bits, Picks, Along, const UserFunction*, RoutineNode, ResultNumber> attribute;
   std::shared_ptr<const std::string> name;
   std::uint64_t counted_in = 0;  ///< the window period that last counted these stored bytes
 
@@ -97,6 +115,11 @@ constexpr bool is_view(Op op) { return op == Op::View || op == Op::Reshape; }
 /// Whether `part` elements are so few of `whole` that copying them beats keeping, or rewriting, all of it.
 constexpr bool is_small_part(std::int64_t part, std::int64_t whole) { return part <= whole / 4; }
 
+/// Whether a scatter or an assignment of `patch` elements touches so little of its array that it is best done in place.
+constexpr bool is_local_write(Op op, std::int64_t patch, std::int64_t whole) {
+  return op == Op::Scatter || patch <= whole / 2;
+}
+
 inline bool is_dense(const Dims& shape, const Dims& strides) {
   const Dims dense = row_major_strides(shape);
   for (int axis = 0; axis < shape.size(); ++axis) {
@@ -106,6 +129,13 @@ inline bool is_dense(const Dims& shape, const Dims& strides) {
 }
 
 inline Node& as_node(const Ref& ref) { return const_cast<Node&>(static_cast<const Node&>(*ref.get())); }
+
+/// Where the routine behind `node` lists it, if `node` is a later result of one that is pending. Needs `graph_mutex`.
+inline Node** link_to(const Node& node) {
+  if (node.op != Op::Result) return nullptr;
+  auto* const call = std::get_if<RoutineNode>(&as_node(node.operands[0]).attribute);
+  return call == nullptr ? nullptr : &call->later_results[std::get_if<ResultNumber>(&node.attribute)->number - 1];
+}
 
 /// Another reference to `node`, or null if its last owner is already destroying it.
 Ref share(Node& node);

@@ -1,4 +1,4 @@
-// The primitives that are one node each.
+// Each primitive records one node, which says what it means and is the same on every device.
 
 #include "graph/record.hpp"
 
@@ -109,6 +109,36 @@ Ref gather(Ref source, Ref indices, int axis, const Indexing* operation, Mode mo
   node->attribute = Along{.axes = 1U << axis, .operation = operation};
   std::array operands{std::move(source), std::move(indices)};
   return with_operands(std::move(node), operands);
+}
+
+Ref scatter(Fold fold, const Ref& base, Ref indices, Ref values, int axis, const Indexing* operation, Mode mode,
+            Ref mask) {
+  auto node = make_node(Op::Scatter, base->type, base->shape, mode);
+  node->attribute = Along{1U << axis, fold, operation};
+  node->writes = true;
+  const std::size_t count = mask ? 4 : 3;
+  std::array operands{base, std::move(indices), std::move(values), std::move(mask)};
+  return with_operands(std::move(node), std::span(operands).first(count));
+}
+
+Ref reduce(Fold fold, Ref source, AxisSet axes, Mode mode, Folded folded) {
+  const Dims shape = folded_shape(source->shape, axes, folded);
+  const std::int64_t length = folded_count(source->shape, axes);
+  const DType type = finds_position(fold) ? DType::Int64 : source->type;
+  if (length == 1 && !finds_position(fold)) return reshape(std::move(source), shape);
+  if (length <= 1) {
+    return converted(constant(DType::Bool, bits_of(multiplies(fold)), shape, source->device), type, mode.as_inner());
+  }
+  auto node = make_node(Op::Reduce, type, shape, mode);
+  node->attribute = Along{axes, fold};
+  return with_operands(std::move(node), {&source, 1});
+}
+
+Ref scan(Fold fold, Ref source, int axis, Mode mode) {
+  if (source->shape[axis] == 1) return source;
+  auto node = make_node(Op::Scan, source->type, source->shape, mode);
+  node->attribute = Along{1U << axis, fold};
+  return with_operands(std::move(node), {&source, 1});
 }
 
 void mark_assigned(const Ref& node) { as_node(node).assigned.store(true, std::memory_order_relaxed); }

@@ -16,9 +16,11 @@ std::unique_ptr<Node> copy_of(Ref source) {
 
 }  // namespace
 
-void refuse_devices(Op op, Device a, Device b) {
-  throw DeviceError(fmt::format("{}: one operand is on {} and another on {}; move one with to_device",
-                                op == Op::Paste ? "assignment" : row(op).name, to_string(a), to_string(b)));
+void refuse_devices(const Node& node, Device other) {
+  std::string_view what = node.op == Op::Paste ? "assignment" : row(node.op).name;
+  if (const auto* call = std::get_if<RoutineNode>(&node.attribute)) what = call->use.routine->name;
+  throw DeviceError(fmt::format("{}: one operand is on {} and another on {}; move one with to_device", what,
+                                to_string(*node.device), to_string(other)));
 }
 
 void store_empty(Node& node) {

@@ -6,7 +6,7 @@
 
 namespace fusemat::detail {
 
-[[noreturn]] void refuse_devices(Op op, Device a, Device b);
+[[noreturn]] void refuse_devices(const Node& node, Device other);
 
 /// A node that the caller goes on to fill in.
 inline std::unique_ptr<Node> make_node(Op op, DType type, std::span<const std::int64_t> shape, Mode mode = {}) {
@@ -16,7 +16,7 @@ inline std::unique_ptr<Node> make_node(Op op, DType type, std::span<const std::i
 /// Adds an operand, whose device and borrowing `node` inherits. Throws DeviceError if devices differ.
 inline void add_operand(Node& node, Ref operand) {
   if (operand->device && node.device != operand->device) {
-    if (node.device) refuse_devices(node.op, *node.device, *operand->device);
+    if (node.device) refuse_devices(node, *operand->device);
     node.device = operand->device;
   }
   node.borrows = node.borrows || operand->borrows;

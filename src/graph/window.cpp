@@ -17,7 +17,7 @@ std::int64_t largest_operand(const Node& node) {
 /// Whether a cut does better to store what `node` reads than `node` itself.
 bool stays_a_formula(const Node& node) {
   const std::int64_t source = largest_operand(node);
-  const bool expands = node.op != Op::Matmul && node.size() / 2 > source;
+  const bool expands = !is_kept_once_computed(node.op) && node.size() / 2 > source;
   return expands || !node.device || (is_view(node.op) && !node.assigned && !is_small_part(node.size(), source));
 }
 

@@ -25,36 +25,36 @@ Names names_in_memory(const NamedPlan& named) {
   return names;
 }
 
-std::string heading_of(const Step& step) {
-  const auto* call = std::get_if<KernelCall>(&step.call);
-  if (call == nullptr) return "a matrix product in BLAS";
+std::string heading_of(const Plan& plan, const Task& task) {
+  const auto* call = std::get_if<KernelCall>(&task.call);
+  if (call == nullptr) return plan.name_of(task) + ", in a library";
   const std::string blocks = counted(std::int64_t{call->grid[0]} * call->grid[1] * call->grid[2], "block");
   const bool on_gpu = call->kernel.dialect == jit::Dialect::Cuda;
   return fmt::format("{}, {}{}", name_of(call->kernel), blocks,
                      on_gpu ? " of " + counted(call->threads, "thread") : "");
 }
 
-std::string explain_step(const Plan& plan, const Step& step, const Names& names) {
+std::string explain_task(const Plan& plan, const Task& task, const Names& names) {
   const auto describe = [&](ValueId id) {
     return fmt::format("{}: {} {}", jit::identifier_from(names.at(id)), row(plan.graph[id].type).name,
                        to_string(plan.graph[id].shape));
   };
-  std::string text = heading_of(step) + '\n';
-  if (const auto* call = std::get_if<KernelCall>(&step.call)) {
+  std::string text = heading_of(plan, task) + '\n';
+  if (const auto* call = std::get_if<KernelCall>(&task.call)) {
     for (const std::string& line : formula_of(call->kernel, labels_for(*call, names)))
       text += fmt::format("    {}\n", line);
   }
   constexpr std::size_t most_listed = 8;
-  for (const ValueId id : std::span(step.reads).first(std::min(step.reads.size(), most_listed))) {
+  for (const ValueId id : std::span(task.reads).first(std::min(task.reads.size(), most_listed))) {
     text += fmt::format("  reads  {}\n", describe(id));
   }
-  if (step.reads.size() > most_listed) text += fmt::format("  reads  {} more\n", step.reads.size() - most_listed);
-  for (const ValueId id : step.writes) {
+  if (task.reads.size() > most_listed) text += fmt::format("  reads  {} more\n", task.reads.size() - most_listed);
+  for (const ValueId id : task.writes) {
     text +=
         fmt::format("  stores {} ({})\n", describe(id),
-                    step.copies ? "a copy to write to, as the original is still in use" : to_string(plan.reasons[id]));
+                    task.copies ? "a copy to write to, as the original is still in use" : to_string(plan.reasons[id]));
   }
-  return text + fmt::format("  moves  {}\n", format_bytes(static_cast<double>(step.bytes_read + step.bytes_written)));
+  return text + fmt::format("  moves  {}\n", format_bytes(static_cast<double>(task.bytes_read + task.bytes_written)));
 }
 
 }  // namespace
@@ -79,22 +79,22 @@ jit::Labels labels_for(const KernelCall& call, const Names& names) {
 
 std::string explain(std::span<const NamedPlan> plans) {
   if (plans.empty()) return "0 kernels: there is nothing to compute";
-  std::string steps;
+  std::string tasks;
   std::int64_t count = 0;
   std::int64_t read = 0;
   std::int64_t written = 0;
   for (const NamedPlan& named : plans) {
     const Names names = names_in_memory(named);
-    for (const Step& step : named.plan.steps) {
-      steps += fmt::format("\nkernel {}: {}", ++count, explain_step(named.plan, step, names));
-      read += step.bytes_read;
-      written += step.bytes_written;
+    for (const Task& task : named.plan.tasks) {
+      tasks += fmt::format("\nkernel {}: {}", ++count, explain_task(named.plan, task, names));
+      read += task.bytes_read;
+      written += task.bytes_written;
     }
   }
-  steps.pop_back();
+  tasks.pop_back();
   return fmt::format("{} on {}, reading {} and writing {}\n{}", counted(count, "kernel"),
                      to_string(plans[0].plan.device), format_bytes(static_cast<double>(read)),
-                     format_bytes(static_cast<double>(written)), steps);
+                     format_bytes(static_cast<double>(written)), tasks);
 }
 
 }  // namespace fusemat::plan

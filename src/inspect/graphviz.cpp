@@ -11,22 +11,23 @@ std::string label_of(const NamedPlan& named, ValueId id) {
   const Value& value = named.plan.graph[id];
   std::string title(value.op == Op::Reduce ? jit::name_of(value.along.fold) : row(value.op).name);
   if (value.function != nullptr) title = jit::identifier_from(value.function->name);
+  if (value.use.routine != nullptr) title = value.use.routine->name;
   if (named.names.contains(id)) title = fmt::format("{} = {}", jit::identifier_from(named.names.at(id)), title);
   return fmt::format("{}\\n{} {}", title, row(value.type).name, to_string(value.shape));
 }
 
-/// The first step that computes each value; -1 for stored data.
-std::vector<int> steps_of(const Plan& plan) {
-  std::vector<int> steps(plan.graph.size(), -1);
+/// The first task that computes each value; -1 for stored data.
+std::vector<int> tasks_of(const Plan& plan) {
+  std::vector<int> tasks(plan.graph.size(), -1);
   for (ValueId id = plan.graph.size() - 1; id >= 0; --id) {
     const Value& value = plan.graph[id];
-    if (value.op == Op::Data || value.same_as != no_value) continue;
-    if (plan.slot_of[id] >= 0) steps[id] = plan.written_by[id];
+    if (value.op == Op::Data) continue;
+    if (plan.slot_of[id] >= 0) tasks[id] = plan.written_by[id];
     for (const ValueId user : value.users) {
-      if (plan.slot_of[id] < 0 && (steps[id] < 0 || steps[user] < steps[id])) steps[id] = steps[user];
+      if (plan.slot_of[id] < 0 && (tasks[id] < 0 || tasks[user] < tasks[id])) tasks[id] = tasks[user];
     }
   }
-  return steps;
+  return tasks;
 }
 
 }  // namespace
@@ -36,19 +37,18 @@ std::string graphviz(std::span<const NamedPlan> plans) {
   int kernel = 0;
   for (std::size_t number = 0; number < plans.size(); ++number) {
     const Plan& plan = plans[number].plan;
-    const std::vector<int> steps = steps_of(plan);
+    const std::vector<int> tasks = tasks_of(plan);
     std::map<int, std::string> nodes;
     std::string edges;
     for (ValueId id = 0; id < plan.graph.size(); ++id) {
-      if (!plan.graph[id].live() || plan.graph[id].same_as != no_value) continue;
-      nodes[steps[id]] += fmt::format("    v{}_{} [label=\"{}\"{}];\n", number, id, label_of(plans[number], id),
+      nodes[tasks[id]] += fmt::format("    v{}_{} [label=\"{}\"{}];\n", number, id, label_of(plans[number], id),
                                       plan.slot_of[id] >= 0 ? ", style=filled" : "");
       for (const ValueId operand : plan.graph[id].operands)
         edges += fmt::format("  v{0}_{1} -> v{0}_{2};\n", number, operand, id);
     }
     text += nodes[-1];
-    for (int step = 0; step < std::ssize(plan.steps); ++step) {
-      text += fmt::format("  subgraph cluster_{0} {{\n    label=\"kernel {0}\";\n{1}  }}\n", ++kernel, nodes[step]);
+    for (int task = 0; task < std::ssize(plan.tasks); ++task) {
+      text += fmt::format("  subgraph cluster_{0} {{\n    label=\"kernel {0}\";\n{1}  }}\n", ++kernel, nodes[task]);
     }
     text += edges;
   }

@@ -18,23 +18,23 @@ plan::NamedPlan plan_again(const Origin& origin, Listing listing) {
   jit::Target target = for_gpu && !device.is_cuda() ? jit::reference_gpu : devices::backend(device).target();
   if (listing == Listing::Ptx && !jit::nvrtc_is_at_least(1201)) target.argument_bytes = jit::small_argument_bytes;
   plan::NamedPlan named{plan::make_plan(*origin.key, target), {}};
-  for (const auto& [id, name] : origin.names) named.names.emplace(named.plan.graph.canonical(id), *name);
+  for (const auto& [position, name] : origin.names) named.names.emplace(named.plan.graph.of_node[position], *name);
   return named;
 }
 
 std::string source_of(std::span<const plan::NamedPlan> plans, bool as_ptx) {
   std::vector<jit::LabelledKernel> kernels;
-  int products = 0;
+  int routines = 0;
   for (const plan::NamedPlan& named : plans) {
-    for (const plan::Step& step : named.plan.steps) {
-      const auto* call = std::get_if<plan::KernelCall>(&step.call);
-      products += call == nullptr ? 1 : 0;
+    for (const plan::Task& task : named.plan.tasks) {
+      const auto* call = std::get_if<plan::KernelCall>(&task.call);
+      routines += call == nullptr ? 1 : 0;
       const auto is_same = [&](const jit::LabelledKernel& listed) { return *listed.kernel == call->kernel; };
       if (call != nullptr && std::ranges::none_of(kernels, is_same))
         kernels.push_back({&call->kernel, labels_for(*call, named.names)});
     }
   }
-  const std::string note = products > 0 ? "// Matrix products are calls to cuBLASLt, and have no source here.\n" : "";
+  const std::string note = routines > 0 ? "// Calls to libraries, such as cuBLASLt, have no source here.\n" : "";
   if (kernels.empty()) return note + "// No kernel is generated.\n";
   const jit::Source source = jit::emit_listing(kernels);
   if (!as_ptx) return note + source.text;

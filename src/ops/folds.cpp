@@ -2,7 +2,6 @@
 
 #include "ops/folds.hpp"
 
-#include "fusemat/detail/ops/arrange.hpp"
 #include "ops/steps.hpp"
 
 namespace fusemat::detail::ops {
@@ -54,87 +53,6 @@ Ref product_of(const Ref& source, std::int64_t length, Mode mode, const FoldWith
   return cast_to(step(Op::Where, std::move(stands), plain, std::move(polar)), source->type, mode);
 }
 
-Ref in_chunks_or_whole(Fold fold, Ref source, int axis, Mode mode);
-
-/// How long the pieces of a scan should be for there to be enough of them to fill a device; 0 to leave it whole.
-std::int64_t scan_chunk(const Dims& shape, int axis) {
-  const std::int64_t length = shape[axis];
-  const std::int64_t lines = element_count(shape) / length;
-  if (row_major_strides(shape)[axis] == 1) {  // a block of threads takes each piece of a row
-    return lines < 1024 && length > 32768 ? 4096 : 0;
-  }
-  constexpr std::int64_t threads_wanted = 1 << 18;  // one thread takes each piece of a column
-  if (lines >= threads_wanted / 2 || length <= 512) return 0;
-  return std::max<std::int64_t>(64, element_count(shape) / threads_wanted);
-}
-
-/// A scan in chunks, each of which starts from the scan of the totals before it.
-class ChunkedScan {
- public:
-  ChunkedScan(Fold fold, Ref source, int axis, std::int64_t chunk)
-      : fold_(fold),
-        source_(std::move(source)),
-        axis_(axis),
-        chunk_(chunk),
-        earlier_((source_->shape[axis] - 1) / chunk),
-        chunks_(reshape(slice_of(source_, axis, 0, earlier_ * chunk), with_axis({earlier_, chunk}))),
-        ends_(in_chunks_or_whole(fold, over_chunks(fold, chunks_), axis, inner_mode())) {}
-
-  [[nodiscard]] Ref result(Mode mode) const {
-    const bool is_real_sum = fold_ == Fold::Sum && kind_of(source_->type) == Kind::Float;
-    Ref starts = padded_along(ends_, axis_, 1, 0, multiplies(fold_));
-    Ref running = scan(fold_, source_, axis_, is_real_sum ? mode.as_inner() : mode, chunk_, std::move(starts));
-    return is_real_sum ? meeting_ends(running, mode) : running;
-  }
-
- private:
-  [[nodiscard]] Dims with_axis(const Dims& extents) const { return replace_axis(source_->shape, axis_, extents); }
-
-  [[nodiscard]] Ref over_chunks(Fold fold, Ref terms) const {
-    return reduce(fold, std::move(terms), 2U << axis_, inner_mode(), Folded::Dropped);
-  }
-
-  /// `values`, which broadcasts to whole chunks, at each element of the source.
-  [[nodiscard]] Ref at_elements(Ref values) const {
-    Ref whole = broadcast_to(std::move(values), with_axis({earlier_ + 1, chunk_}), "scan");
-    return slice_of(reshape(std::move(whole), with_axis({(earlier_ + 1) * chunk_})), axis_, 0, source_->shape[axis_]);
-  }
-
-  /// The value of each chunk at its elements, with `last` in the chunk that nothing follows.
-  [[nodiscard]] Ref spread(Ref of_chunks, std::int64_t last) const {
-    return at_elements(reshape(padded_along(std::move(of_chunks), axis_, 0, 1, last), with_axis({earlier_ + 1, 1})));
-  }
-
-  /// A chunk's total was summed in another order than its elements, so the next chunk may start a rounding error away
-  /// from where this one ends. An element after which no term is negative is therefore held below that start, and one
-  /// after which none is positive above it.
-  [[nodiscard]] Ref meeting_ends(const Ref& running, Mode mode) const {
-    const Ref place = cast_to(positions_along(axis_ + 1, chunks_->shape.size(), chunk_), DType::Int32);
-    const Ref end = spread(ends_, 0);
-    const auto held = [&](Mode in, const Ref& value, Op against, Op past) {
-      Ref last = over_chunks(Fold::Max, step(against, chunks_, 0) * place);
-      Ref is_after = step(Op::GreaterEqual, at_elements(place), spread(std::move(last), chunk_));
-      return step_with(in, Op::Where, step(Op::LogicalAnd, std::move(is_after), step(past, value, end)), end, value);
-    };
-    return held(mode, held(mode.as_inner(), running, Op::Less, Op::Greater), Op::Greater, Op::Less);
-  }
-
-  Fold fold_;
-  Ref source_;
-  int axis_;
-  std::int64_t chunk_;
-  std::int64_t earlier_;  ///< how many chunks come before the last
-  Ref chunks_;            ///< those, along an axis of their own
-  Ref ends_;              ///< the scan at the end of each
-};
-
-Ref in_chunks_or_whole(Fold fold, Ref source, int axis, Mode mode) {
-  if (source->shape[axis] == 1 || element_count(source->shape) == 0) return source;
-  const std::int64_t chunk = scan_chunk(source->shape, axis);
-  if (chunk == 0) return scan(fold, source, axis, mode);
-  return ChunkedScan(fold, std::move(source), axis, chunk).result(mode);
-}
-
 }  // namespace
 
 Ref reduced(Fold fold, Ref source, AxisSet axes, Mode mode, Folded folded) {
@@ -144,9 +62,7 @@ Ref reduced(Fold fold, Ref source, AxisSet axes, Mode mode, Folded folded) {
 }
 
 Ref scanned(Fold fold, Ref source, int axis, Mode mode) {
-  const auto fold_with = [&](Fold how, Ref terms, Mode in) {
-    return in_chunks_or_whole(how, std::move(terms), axis, in);
-  };
+  const auto fold_with = [&](Fold how, Ref terms, Mode in) { return scan(how, std::move(terms), axis, in); };
   if (fold != Fold::Product) return fold_with(fold, std::move(source), mode);
   return product_of(source, source->shape[axis], mode, fold_with);
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-// The primitives that combine many elements, made accurate, ordered and parallel. Each takes what its primitive does.
+// The primitives that combine many elements, made accurate. Each takes what its primitive does.
 
 #include "fusemat/detail/graph.hpp"
 
@@ -9,10 +9,13 @@ namespace fusemat::detail::ops {
 /// A floating-point product overflows or underflows only if its result does.
 Ref reduced(Fold fold, Ref source, AxisSet axes, Mode mode, Folded folded);
 
-/// Likewise. A real sum whose terms have one sign moves only that way, and stays where it is at a zero.
+/// Likewise.
 Ref scanned(Fold fold, Ref source, int axis, Mode mode);
 
-/// By `Fold::Replace`, where the last index wins, or by `Fold::Sum`, as accurately as a reduction. `indices` broadcasts
+/// The product of two batches of matrices, as `routines::matmul` takes them.
+Ref multiplied(Ref a, Ref b, Mode mode);
+
+/// By `Fold::Last`, or by `Fold::Sum`, as accurately as a reduction. `indices` broadcasts
 /// to `values`.
 Ref scattered(Fold fold, const Ref& base, Ref indices, Ref values, int axis, const Indexing* operation, Mode mode);
 

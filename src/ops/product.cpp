@@ -1,8 +1,11 @@
-// NumPy's rules for `matmul`, on top of the primitive.
+// NumPy's rules for `matmul`, on top of the routine.
 
 #include "fusemat/detail/ops/reduce.hpp"
+#include "graph/routine_nodes.hpp"
 #include "ops/finite.hpp"
+#include "ops/folds.hpp"
 #include "ops/steps.hpp"
+#include "routines/matmul/matmul.hpp"
 
 namespace fusemat::detail::ops {
 namespace {
@@ -26,33 +29,18 @@ Ref as_matrices(Ref source, const Factor& factor, int batch_rank) {
   return reshape(std::move(source), shape);
 }
 
-/// BLAS adds the terms of a product one after another, so its error grows with their number. A long inner axis is cut
-/// into a batch of pieces, whose results are a small part of the operands and add up as in `sum`.
-Ref product_in_pieces(const Ref& a, const Ref& b) {
-  const int last = a->shape.size() - 1;
-  const std::int64_t rows = a->shape[last - 1];
-  const std::int64_t cols = b->shape[last];
-  const std::int64_t length = a->shape[last];
-  const std::int64_t piece = 8192 * ((std::min(rows, cols) + 511) / 512);
-  const std::int64_t pieces = length / piece;
-  if (pieces < 4 || std::min(rows, cols) == 1 || is_integer(a->type)) return matmul(a, b, current_mode());
-
-  const auto cut = [&](const Ref& factor, int axis) {
-    return reshape(slice_of(factor, axis, 0, pieces * piece), replace_axis(factor->shape, axis, {pieces, piece}));
-  };
-  Picks pieces_first = whole_axes(last + 2);
-  std::swap(pieces_first[last - 1], pieces_first[last]);
-  const Dims left_shape = replace_axis(replace_axis(a->shape, last, {piece}), last - 1, {pieces, rows});
-  Ref parts = matmul(view(cut(a, last), left_shape, pieces_first), cut(b, last - 1), inner_mode());
-
-  const std::int64_t rest = length % piece;
-  Ref total = reduce(Fold::Sum, std::move(parts), 1U << (last - 1), current_mode(), Folded::Dropped);
-  if (rest == 0) return total;
-  Ref tail = matmul(slice_of(a, last, length - rest, rest), slice_of(b, last - 1, length - rest, rest), inner_mode());
-  return last_step(Op::Add, std::move(total), std::move(tail));
-}
-
 }  // namespace
+
+Ref multiplied(Ref a, Ref b, Mode mode) {
+  const int last = a->shape.size() - 1;
+  const Dims shape =
+      broadcast_shapes(replace_axis(a->shape, last, {1}), replace_axis(b->shape, last - 1, {1}), "matmul");
+  const ResultForm result{widened(a->type), shape};
+  if (a->shape[last] == 0) return uniform_like(a, result.type, shape, false);
+  if (a->shape[last] == 1) return step_with(mode, Op::Multiply, cast_to(a, result.type), cast_to(b, result.type));
+  std::array operands{std::move(a), std::move(b)};
+  return std::move(record_routine(routines::matmul, operands, {&result, 1}, mode)[0]);
+}
 
 Ref matrix_product(Ref a, Ref b, std::string_view what) {
   const bool left_vector = a->shape.size() == 1;
@@ -82,8 +70,8 @@ Ref matrix_product(Ref a, Ref b, std::string_view what) {
   b = cast_to(std::move(b), counted);
   Ref product = left_vector && right_vector
                     ? reduce(Fold::Sum, std::move(a) * std::move(b), 1, current_mode(), Folded::Dropped)
-                    : product_in_pieces(as_matrices(std::move(a), left, batch_rank),
-                                        as_matrices(std::move(b), right, batch_rank));
+                    : multiplied(as_matrices(std::move(a), left, batch_rank),
+                                 as_matrices(std::move(b), right, batch_rank), current_mode());
   return checked(reshape(cast_to(std::move(product), widened(common)), shape));
 }
 

@@ -26,13 +26,6 @@ struct Places {
   }
 };
 
-/// True for the last of the indices that name each place. GPU threads have no order, so they vote on it first.
-Ref last_of_equal(const Places& places, std::int64_t extent) {
-  const Ref positions = places.positions();
-  const Ref votes = constant(DType::Int64, {}, replace_axis(positions->shape, places.axis, {extent}));
-  return step(Op::Equal, places.read(places.write(Fold::Max, votes, positions)), positions);
-}
-
 /// `base` plus `values`, each place added up with twice the digits of their type.
 Ref wide_sums(const Ref& base, const Places& places, const Ref& values, Mode mode) {
   if (real_type(base->type) == DType::Float32) {
@@ -71,17 +64,15 @@ Ref sums_of_groups(const Places& groups, const Ref& values) {
 
 Ref scattered(Fold fold, const Ref& base, Ref indices, Ref values, int axis, const Indexing* operation, Mode mode) {
   if (element_count(values->shape) == 0) return base;
-  const Device device = device_of(base->device ? base : (values->device ? values : indices));
   const std::int64_t extent = base->shape[axis];
   const Dims indices_shape = replace_axis(indices->shape, axis, {values->shape[axis]});
   const Places places{broadcast_to(std::move(indices), indices_shape, operation->name), axis, operation};
 
   Ref mask;
-  if (fold == Fold::Replace) {
-    if (places.count() > 1 && device.is_cuda()) mask = last_of_equal(places, extent);
-  } else if (is_inexact(base->type) && places.count() > most_plain_terms) {
+  if (fold == Fold::Sum && is_inexact(base->type) && places.count() > most_plain_terms) {
     // A wide copy of the whole array costs no more than the values do, unless they are far fewer.
     if (2 * places.count() >= extent) return wide_sums(base, places, values, mode);
+    const Device device = device_of(base->device ? base : (values->device ? values : places.indices));
     const Places groups{group_numbers(places, extent, device), axis, nullptr};
     values = sums_of_groups(groups, values);
     mask = step(Op::Equal, groups.indices, places.positions() + 1);

@@ -48,8 +48,8 @@ Ref nonzero(Ref vector) {
   // Each position goes to the slot numbered by the true ones before it. The last to reach a slot is the true one, and
   // the false ones at the end reach a spare slot.
   static constexpr Indexing placing{"nonzero", true};
-  Ref slots = scattered(Fold::Replace, uniform_like(running, DType::Int64, {count + 1}, 0), running - mask,
-                        iota(length), 0, &placing, current_mode());
+  Ref slots = scattered(Fold::Last, uniform_like(running, DType::Int64, {count + 1}, 0), running - mask, iota(length),
+                        0, &placing, current_mode());
   return slice_of(std::move(slots), 0, 0, count);
 }
 

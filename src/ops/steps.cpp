@@ -42,14 +42,6 @@ Ref slice_of(Ref source, int axis, std::int64_t start, std::int64_t count) {
   return view(std::move(source), shape, picks);
 }
 
-Ref padded_along(Ref source, int axis, std::int64_t before, std::int64_t after, const Number& fill) {
-  const Dims shape = replace_axis(source->shape, axis, {before + source->shape[axis] + after});
-  Picks box = whole_axes(shape.size());
-  box[axis].start = before;
-  Ref background = uniform_like(source, source->type, shape, fill);
-  return paste(std::move(background), std::move(source), box, PasteUse::Build, inner_mode());
-}
-
 Ref positions_along(int axis, int rank, std::int64_t count, std::optional<Device> device) {
   if (rank == 1) return iota(count, device);
   return view(iota(count, device), replace_axis(Dims::filled(rank, 1), axis, {count}), {Pick{.axis = axis}});

@@ -65,9 +65,6 @@ Picks whole_axes(int rank);
 /// `count` positions of one axis, from `start` on.
 Ref slice_of(Ref source, int axis, std::int64_t start, std::int64_t count);
 
-/// `source` with `before` and `after` more positions along `axis`, which hold `fill`.
-Ref padded_along(Ref source, int axis, std::int64_t before, std::int64_t after, const Number& fill);
-
 /// 0, 1, ..., count - 1 along `axis`, with `rank` axes of which the others have extent 1.
 Ref positions_along(int axis, int rank, std::int64_t count, std::optional<Device> device = {});
 

@@ -49,7 +49,7 @@ Ref scatter_along(Fold fold, Ref base, Ref indices, Ref values, int axis, const 
   values = broadcast_to(detach(std::move(values)), shape, what);
   if (element_count(shape) == 0) return base;
   indices = detach(std::move(indices));
-  if (fold == Fold::Replace)
+  if (fold == Fold::Last)
     return scattered(fold, base, std::move(indices), std::move(values), axis, &operation, current_mode());
 
   const FiniteCheck checked(what, base, values);
@@ -84,7 +84,7 @@ Ref take_along_axis(Ref source, Ref indices, std::int64_t axis) {
 }
 
 Ref put(Ref base, Ref indices, Ref values, AxisOrFlat axis) {
-  return scatter_at(Fold::Replace, std::move(base), std::move(indices), std::move(values), axis, putting);
+  return scatter_at(Fold::Last, std::move(base), std::move(indices), std::move(values), axis, putting);
 }
 
 Ref scatter_add(Ref base, Ref indices, Ref values, AxisOrFlat axis) {
@@ -93,8 +93,7 @@ Ref scatter_add(Ref base, Ref indices, Ref values, AxisOrFlat axis) {
 
 Ref put_along_axis(Ref base, Ref indices, Ref values, std::int64_t axis) {
   const int along = checked_axis(axis, base->shape, "put_along_axis");
-  return scatter_along(Fold::Replace, std::move(base), std::move(indices), std::move(values), along,
-                       putting_along_axis);
+  return scatter_along(Fold::Last, std::move(base), std::move(indices), std::move(values), along, putting_along_axis);
 }
 
 }  // namespace fusemat::detail::ops

@@ -15,7 +15,7 @@ Edge broadcasting(const Dims& operand, const Dims& user) {
 }
 
 /// Where `part` starts in `whole`, if it only trims the last two axes.
-std::optional<Offset> shift_of(const detail::PerAxis<Slice>& slices, const Dims& whole, const Dims& part) {
+std::optional<Offset> shift_of(const Slices& slices, const Dims& whole, const Dims& part) {
   const int rank = whole.size();
   if (rank < 2 || part.size() != rank || std::min(part[rank - 2], part[rank - 1]) < 16) return {};
   for (int axis = 0; axis < rank; ++axis) {
@@ -63,7 +63,7 @@ std::int64_t Frame::product(bool folded) const {
 }
 
 Frame frame_of(const Graph& graph, const Value& fold) {
-  return {graph.operand(fold, 0).shape, fold.along.axes, fold.along.chunk};
+  return {graph.operand(fold, 0).shape, fold.along.axes, fold.chunk};
 }
 
 Edge edge_to(const Graph& graph, const Value& user, int operand) {
@@ -73,7 +73,8 @@ Edge edge_to(const Graph& graph, const Value& user, int operand) {
     case Op::Reshape: return {Edge::Kind::Same};
     case Op::Reduce:
     case Op::Scan: return {operand == 0 ? Edge::Kind::Same : Edge::Kind::Remap};
-    case Op::Matmul: return {};
+    case Op::Routine:
+    case Op::Result: return {};
     case Op::Gather: return operand == 0 ? Edge{} : Edge{broadcasting(shape, user.shape).kind};
     case Op::Scatter: return {operand == 0 || operand == 2 ? Edge::Kind::Same : Edge::Kind::Remap};
     case Op::Paste: {

@@ -14,7 +14,7 @@ using detail::DType;
 using detail::Fold;
 using detail::Op;
 
-/// The position of a value on the tape. Operands come before their users.
+/// The position of a value in its graph. Operands come before their users.
 using ValueId = int;
 inline constexpr ValueId no_value = -1;
 
@@ -28,60 +28,65 @@ struct Slice {
 
   friend bool operator==(const Slice&, const Slice&) = default;
 };
+using Slices = detail::PerAxis<Slice>;
 
-struct Value {
+/// How a value is computed. Two with equal definitions are one, unless they are stored data or literals.
+struct Definition {
   Op op = Op::Data;
   DType type = DType::Float32;
-  Dims shape;
-  detail::Mode mode;
-  std::vector<ValueId> operands;
+  Dims shape{};
+  detail::Mode mode{};
+  std::vector<ValueId> operands{};
 
+  int word = -1;             ///< the late-bound bits of a constant
+  std::int64_t literal = 0;  ///< a constant that has no word, which a pass made
+  bool zero = false;         ///< a late-bound constant is 0; told only where it meets the result of a routine
+  Slices slices{};
+  bool writes = false;   ///< a scatter, or a paste that is an assignment
+  bool through = false;  ///< a paste into the user's memory, for which no copy will do
+  Along along{};
+  /// If not 0, a fold begins again after so many elements. A reduction then has a result for each chunk, and a scan
+  /// starts each from the next entry of its second operand.
+  std::int64_t chunk = 0;
+  const detail::UserFunction* function = nullptr;
+  detail::RoutineUse use{};
+  int result = 0;  ///< which of a routine's
+
+  friend bool operator==(const Definition&, const Definition&) = default;
+};
+
+struct Value : Definition {
+  explicit Value(Definition definition) : Definition(std::move(definition)) {}
+
+  Dims strides = row_major_strides(shape);  ///< once it is stored
+  int alignment = 16;                       ///< likewise, in bytes
+  bool foreign = false;                     ///< stored data in other people's memory, which has no padding
+
+  bool recorded = false;  ///< a node has this value, and can keep it if a later launch fails
   bool output = false;    ///< the evaluation must store it
   bool wanted = false;    ///< an output that was asked for, rather than kept for later
   bool assigned = false;  ///< the state of a loop
-  bool dying = false;     ///< a stored value that nothing will read after this evaluation
-  bool writes = false;    ///< a scatter, or a paste that is an assignment
-  bool in_place = false;  ///< a paste or scatter that runs over its patch alone, in the memory of its base
-  bool through = false;   ///< that memory is the user's, and no copy will do
+  bool dying = false;     ///< stored data that nothing will read after this evaluation
+  bool in_place = false;  ///< it is computed in the memory of its first operand, and a write only where it writes
 
-  Dims strides;          ///< of stored data
-  int alignment = 16;    ///< of stored data, in bytes
-  bool foreign = false;  ///< stored data in other people's memory, which has no padding
-  int word = -1;         ///< the late-bound bits of a constant, or the scale of a matmul
-  bool zero = false;     ///< a constant that is 0; told only where it scales a matmul
-  detail::PerAxis<Slice> slices;
-  Along along;
-  const detail::UserFunction* function = nullptr;
-
-  /// Above 1, a reduction that is stored as this many partial results, each of `along.chunk` elements.
-  int parts = 1;
-
-  ValueId same_as = no_value;  ///< the earlier equal value that stands for this one
-  std::vector<ValueId> users;  ///< those that an output depends on, once for each use
+  std::vector<ValueId> users;  ///< once for each use
 
   [[nodiscard]] std::int64_t size() const { return element_count(shape); }
-  [[nodiscard]] std::int64_t bytes() const { return size() * parts * size_of(type); }
-  [[nodiscard]] bool live() const { return output || !users.empty(); }
+  [[nodiscard]] std::int64_t bytes() const { return size() * size_of(type); }
   /// Whether its memory is free once the plan has last read it.
   [[nodiscard]] bool is_expendable() const { return op == Op::Data ? dying : !output; }
   [[nodiscard]] int axis() const { return std::countr_zero(along.axes); }
 };
 
+/// An output depends on every value.
 struct Graph {
   std::vector<Value> values;
+  std::vector<ValueId> of_node;  ///< for each position on the tape; `no_value` if a pass has done away with it
 
   [[nodiscard]] const Value& operator[](ValueId id) const { return values[id]; }
   [[nodiscard]] Value& operator[](ValueId id) { return values[id]; }
   [[nodiscard]] ValueId size() const { return static_cast<ValueId>(values.size()); }
-  [[nodiscard]] const Value& operand(const Value& user, int k) const { return values[user.operands[k]]; }
-  [[nodiscard]] ValueId canonical(ValueId id) const { return values[id].same_as == no_value ? id : values[id].same_as; }
+  [[nodiscard]] const Value& operand(const Definition& user, int k) const { return values[user.operands[k]]; }
 };
-
-/// Fills in `users`, and folds scales and addends into matrix products.
-void simplify(Graph& graph);
-
-/// Has the kernels that use a small total add up its parts themselves. A kernel whose last block does that takes 3.2 us
-/// on an H100, which is most of the time of a small iterative solver.
-void leave_totals_in_parts(Graph& graph);
 
 }  // namespace fusemat::plan

@@ -5,18 +5,21 @@
 #include <variant>
 
 #include "plan/key/tape.hpp"
-#include "plan/lower/lower.hpp"
+#include "plan/lower/strided.hpp"
+#include "plan/partition/partition.hpp"
 #include "plan/specialise.hpp"
 
 namespace fusemat::plan {
 
-struct ProductCall {
-  ValueId product = no_value;
-  BlasOperand a, b;
+struct RoutineCall {
+  ValueId value = no_value;  ///< of `Op::Routine`
+  std::vector<StridedOperand> operands;
+  std::vector<ValueId> results;  ///< by number; `no_value` for one that is left out
 };
 
-struct Step {
-  std::variant<KernelCall, ProductCall> call;
+/// One launch.
+struct Task {
+  std::variant<KernelCall, RoutineCall> call;
   std::vector<ValueId> reads, writes;
   bool copies = false;  ///< it only copies the base of an in-place write, which something else still needs
   std::int64_t bytes_read = 0, bytes_written = 0;
@@ -41,16 +44,18 @@ struct Plan {
   Device device;
   Graph graph;
   std::vector<Reason> reasons;  ///< of each value
-  std::vector<Step> steps;
+  std::vector<Task> tasks;
 
   std::vector<Slot> slots;
   std::vector<int> slot_of;     ///< each stored value; otherwise -1
-  std::vector<int> written_by;  ///< the step that completes each stored value
-  std::vector<int> last_read;   ///< the last step that reads each value; -1 if none does
+  std::vector<int> written_by;  ///< the task that completes each stored value
+  std::vector<int> last_read;   ///< the last task that reads each value, or whose failure needs it; -1 if none
   std::size_t scratch_bytes = 0;
-  bool replayable = false;  ///< many kernels, so short that launching them is the cost
+  bool replayable = false;  ///< many tasks, so short that launching them is the cost
 
   [[nodiscard]] std::int64_t bytes_moved() const;
+  /// That of its kernel or routine.
+  [[nodiscard]] std::string name_of(const Task& task) const;
 };
 
 Plan make_plan(Key key, const jit::Target& target);

@@ -27,14 +27,14 @@ class Scratch {
   std::size_t size_ = 0;
 };
 
-/// The value whose memory step `at` may write `written` to, if there is one. It has the same type, because a compiler
+/// The value whose memory task `at` may write `written` to, if there is one. It has the same type, because a compiler
 /// may move a load past a store of another type.
 ValueId donor(const Plan& plan, int at, ValueId written, const std::vector<ValueId>& taken) {
   const Graph& graph = plan.graph;
-  const Step& step = plan.steps[at];
-  if (step.copies) return no_value;
+  const Task& task = plan.tasks[at];
+  if (task.copies) return no_value;
   if (graph[written].in_place) return graph[written].operands[0];
-  const auto* call = std::get_if<KernelCall>(&step.call);
+  const auto* call = std::get_if<KernelCall>(&task.call);
   if (call == nullptr) return no_value;
   // In a replayed plan, every launch that touches memory other than the scratch has to be updated for each run.
   const bool stays_in_scratch = plan.replayable && graph[written].bytes() <= 1 << 20;
@@ -61,9 +61,9 @@ void share_slots(Plan& plan) {
   for (ValueId id = 0; id < graph.size(); ++id) {
     if (graph[id].op == Op::Data) add_slot(id, Slot::Place::Given);
   }
-  for (int at = 0; at < std::ssize(plan.steps); ++at) {
+  for (int at = 0; at < std::ssize(plan.tasks); ++at) {
     std::vector<ValueId> taken;
-    for (const ValueId written : plan.steps[at].writes) {
+    for (const ValueId written : plan.tasks[at].writes) {
       if (plan.slot_of[written] >= 0) continue;  // a copy has made its slot
       if (const ValueId from = donor(plan, at, written, taken); from != no_value) {
         taken.push_back(from);
@@ -83,35 +83,35 @@ void share_slots(Plan& plan) {
 void assign_slots(Plan& plan) {
   share_slots(plan);
 
-  std::vector<int> first_step(plan.slots.size(), -1);
-  std::vector<int> last_step(plan.slots.size(), -1);
-  for (int at = 0; at < std::ssize(plan.steps); ++at) {
-    for (const ValueId written : plan.steps[at].writes) {
+  std::vector<int> first_task(plan.slots.size(), -1);
+  std::vector<int> last_task(plan.slots.size(), -1);
+  for (int at = 0; at < std::ssize(plan.tasks); ++at) {
+    for (const ValueId written : plan.tasks[at].writes) {
       const int slot = plan.slot_of[written];
-      if (first_step[slot] < 0) first_step[slot] = at;
-      last_step[slot] = std::max({last_step[slot], at, plan.last_read[written]});
+      if (first_task[slot] < 0) first_task[slot] = at;
+      last_task[slot] = std::max({last_task[slot], at, plan.last_read[written]});
     }
   }
   std::multimap<int, Slot*> starting;
   std::multimap<int, Slot*> ending;
   for (int slot = 0; slot < std::ssize(plan.slots); ++slot) {
     if (plan.slots[slot].place != Slot::Place::Scratch) continue;
-    starting.emplace(first_step[slot], &plan.slots[slot]);
-    ending.emplace(last_step[slot], &plan.slots[slot]);
+    starting.emplace(first_task[slot], &plan.slots[slot]);
+    ending.emplace(last_task[slot], &plan.slots[slot]);
   }
 
   Scratch scratch;
-  for (int at = 0; at < std::ssize(plan.steps); ++at) {
+  for (int at = 0; at < std::ssize(plan.tasks); ++at) {
     for (auto [it, end] = starting.equal_range(at); it != end; ++it)
       it->second->offset = scratch.take(it->second->bytes);
-    Step& step = plan.steps[at];
-    if (const auto* call = std::get_if<KernelCall>(&step.call)) {
+    Task& task = plan.tasks[at];
+    if (const auto* call = std::get_if<KernelCall>(&task.call)) {
       std::vector<std::size_t> sizes;
       for (const Binding& binding : call->bindings) {
         if (binding.parameter.role == jit::Parameter::Role::Partials) sizes.push_back(binding.source);
       }
-      for (const std::size_t bytes : sizes) step.partials.push_back(scratch.take(bytes));
-      for (std::size_t k = 0; k < sizes.size(); ++k) scratch.give_back(step.partials[k], sizes[k]);
+      for (const std::size_t bytes : sizes) task.partials.push_back(scratch.take(bytes));
+      for (std::size_t k = 0; k < sizes.size(); ++k) scratch.give_back(task.partials[k], sizes[k]);
     }
     for (auto [it, end] = ending.equal_range(at); it != end; ++it)
       scratch.give_back(it->second->offset, it->second->bytes);

@@ -26,24 +26,40 @@ void wait_for_an_evaluation(std::unique_lock<detail::GraphMutex>& lock) {
   lock.lock();
 }
 
-/// A row that is still to be read would make a small write copy its whole matrix, so it is evaluated with the write.
-bool add_pinning_readers(const Tape& tape, std::span<const Ref> roots, std::vector<Ref>& widened) {
-  // A write to a span has to stay the first root, which is how the tape knows its destination.
-  if (tape.pinned_bases().empty() || !widened.empty() || as_node(roots.front()).through) return false;
-  const std::vector<detail::Node*> readers = detail::Window::of_this_thread().small_readers_of(tape.pinned_bases());
-  widened.reserve(readers.size() + roots.size());
-  for (detail::Node* reader : readers) {
-    if (tape.consumes(*reader)) continue;
-    if (Ref ref = share(*reader)) widened.push_back(std::move(ref));
+/// Roots that an evaluation takes on beside those that it was asked for.
+class Companions {
+ public:
+  /// Says whether `tape` needs any more, in which case `request` now has them.
+  bool join(const Tape& tape, Request& request) {
+    const bool is_first_walk = roots_.empty();
+    const std::size_t before = roots_.size();
+    // A row that is still to be read would make a small write copy its whole matrix. A write to a span has to stay the
+    // first root, which is how the tape knows its destination.
+    if (is_first_walk && !tape.pinned_bases().empty() && !as_node(request.roots.front()).through) {
+      for (detail::Node* reader : detail::Window::of_this_thread().small_readers_of(tape.pinned_bases())) {
+        if (!tape.consumes(*reader)) add(*reader);
+      }
+    }
+    const auto readers = std::ssize(roots_);
+    if (request.commits) std::ranges::for_each(tape.missed_results(), [&](detail::Node* result) { add(*result); });
+    if (roots_.empty()) return false;
+    if (is_first_walk) roots_.insert(roots_.begin() + readers, request.roots.begin(), request.roots.end());
+    request.roots = roots_;
+    return roots_.size() > before;
   }
-  if (widened.empty()) return false;
-  widened.insert(widened.end(), roots.begin(), roots.end());
-  return true;
-}
+
+ private:
+  void add(detail::Node& node) {
+    roots_.emplace_back();  // first, as a reference must not be dropped under the lock
+    if (!(roots_.back() = share(node))) roots_.pop_back();
+  }
+
+  std::vector<Ref> roots_;
+};
 
 /// Starts `job`, unless nothing is pending. Planning and compiling happen outside the lock, and then it walks again.
 void start(Request request, std::optional<Job>& job) {
-  std::vector<Ref> widened;
+  Companions companions;
   std::vector<std::shared_ptr<const Executable>> evicted;
   for (std::unique_lock lock(graph_mutex);;) {
     const Tape tape(request);
@@ -51,8 +67,8 @@ void start(Request request, std::optional<Job>& job) {
       wait_for_an_evaluation(lock);
     } else if (tape.size() == 0) {
       return;
-    } else if (add_pinning_readers(tape, request.roots, widened)) {
-      request.roots = widened;
+    } else if (companions.join(tape, request)) {
+      continue;
     } else if (auto executable = find_executable(tape.key())) {
       job.emplace(std::move(executable), tape, request.commits);
       return;
@@ -102,9 +118,9 @@ Rehearsal rehearse(std::span<const Ref> roots, bool fused) {
   if (!job) return {};
   job->run();
   const plan::Plan& plan = job->plan();
-  Rehearsal rehearsal{{}, std::ssize(plan.steps), plan.bytes_moved()};
-  for (plan::ValueId id = 0; id < plan.graph.size(); ++id) {
-    if (!plan.graph[id].wanted) continue;
+  Rehearsal rehearsal{{}, std::ssize(plan.tasks), plan.bytes_moved()};
+  for (const plan::ValueId id : plan.graph.of_node) {
+    if (id == plan::no_value || !plan.graph[id].wanted) continue;
     const plan::Value& value = plan.graph[id];
     rehearsal.results.push_back(detail::stored(value.type, value.shape, job->storage_of(id).buffer, plan.device));
   }

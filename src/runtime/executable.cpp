@@ -6,6 +6,7 @@
 #include <cstring>
 
 #include "base/recent_cache.hpp"
+#include "base/rounding.hpp"
 #include "fusemat/error.hpp"
 #include "jit/emit/emit.hpp"
 
@@ -37,17 +38,26 @@ auto& plan_cache() {
   return *immortal;
 }
 
-void pack_arguments(Executable& executable, const plan::Step& step, Executable::Call& call) {
-  const auto& kernel_call = std::get<plan::KernelCall>(step.call);
-  const jit::ArgumentLayout layout = jit::argument_layout(kernel_call.kernel);
-  call.offset = (executable.arguments.size() + 15) / 16 * 16;
-  call.bytes = layout.bytes;
-  executable.arguments.resize(call.offset + call.bytes);
+/// Adds a call, and gives the place of its arguments.
+std::size_t add_call(Executable& executable, const devices::Launch& launch, std::size_t bytes,
+                     std::shared_ptr<const void> owner) {
+  const std::size_t offset = round_up(std::ssize(executable.arguments), 16);
+  executable.arguments.resize(offset + bytes);
+  executable.calls.push_back({launch, offset, bytes, std::move(owner)});
+  return offset;
+}
 
-  auto partials = step.partials.begin();
+void add_kernel(Executable& executable, const plan::Task& task, const std::shared_ptr<const LoadedKernel>& loaded) {
+  const auto& kernel_call = std::get<plan::KernelCall>(task.call);
+  const jit::ArgumentLayout layout = jit::argument_layout(kernel_call.kernel);
+  const devices::Launch launch{
+      loaded->program.get(), kernel_call.grid, kernel_call.threads, {}, kernel_call.kernel.overlaps};
+  const std::size_t start = add_call(executable, launch, layout.bytes, loaded);
+
+  auto partials = task.partials.begin();
   for (std::size_t k = 0; k < layout.fields.size(); ++k) {
     const plan::Binding& binding = kernel_call.bindings[k];
-    const std::size_t offset = call.offset + layout.fields[k].offset;
+    const std::size_t offset = start + layout.fields[k].offset;
     const auto patch = [&](Source source, std::size_t index) {
       executable.patches.push_back({source, static_cast<std::uint8_t>(layout.fields[k].bytes), offset, index});
     };
@@ -72,6 +82,47 @@ void pack_arguments(Executable& executable, const plan::Step& step, Executable::
   }
 }
 
+routines::Signature signature_of(const plan::Graph& graph, const plan::RoutineCall& call) {
+  routines::Signature signature{{}, {}, graph[call.value].use.options, graph[call.value].mode.fast};
+  for (const plan::StridedOperand& operand : call.operands) signature.operands.push_back(operand.layout);
+  for (const plan::ValueId id : call.results) {
+    auto& result = signature.results.emplace_back();
+    if (id != plan::no_value) result = {graph[id].type, graph[id].shape, graph[id].strides};
+  }
+  return signature;
+}
+
+void add_routine(Executable& executable, const plan::RoutineCall& call) {
+  const plan::Plan& plan = executable.plan;
+  const plan::Value& value = plan.graph[call.value];
+  const std::shared_ptr<void> context = executable.device.hold_context();
+  const std::shared_ptr prepared = value.use.routine->prepare(plan.device, signature_of(plan.graph, call));
+  executable.workspace_bytes = std::max(executable.workspace_bytes, prepared->workspace_bytes());
+
+  constexpr std::size_t cell_bytes = devices::Arguments::cell_bytes;
+  const std::size_t cells = call.operands.size() + call.results.size() + 1;
+  std::size_t cell = add_call(executable, {.prepared = prepared.get()}, cells * cell_bytes, prepared);
+  const auto patch = [&](Source source, std::size_t index, std::int64_t distance = 0) {
+    executable.patches.push_back({source, cell_bytes, cell, index, distance});
+  };
+  for (int k = 0; k < std::ssize(call.operands); ++k, cell += cell_bytes) {
+    const plan::StridedOperand& operand = call.operands[k];
+    if (operand.layout.is_scalar) {
+      patch(Source::Word, plan.graph.operand(value, k).word);
+      continue;
+    }
+    const int element = size_of(operand.layout.type);
+    const bool is_overwritten = value.in_place && k == 0;  // and so may have been copied
+    patch(Source::Slot, plan.slot_of[is_overwritten ? call.value : operand.source], operand.offset * element);
+    for (const auto& [word, stride] : operand.late_offsets) patch(Source::Start, word, stride * element);
+  }
+  for (const plan::ValueId result : call.results) {
+    if (result != plan::no_value) patch(Source::Slot, plan.slot_of[result]);
+    cell += cell_bytes;
+  }
+  patch(Source::Workspace, 0);
+}
+
 }  // namespace
 
 Executable::Executable(plan::Key key)
@@ -80,21 +131,19 @@ Executable::Executable(plan::Key key)
       Origin{std::make_shared<const std::vector<std::int64_t>>(key.begin(), key.end()), {}});
 
   std::vector<const jit::Kernel*> kernels;
-  calls.resize(plan.steps.size());
-  for (std::size_t at = 0; at < plan.steps.size(); ++at) {
-    if (const auto* call = std::get_if<plan::KernelCall>(&plan.steps[at].call)) {
-      kernels.push_back(&call->kernel);
-      pack_arguments(*this, plan.steps[at], calls[at]);
-    }
+  for (const plan::Task& task : plan.tasks) {
+    if (const auto* call = std::get_if<plan::KernelCall>(&task.call)) kernels.push_back(&call->kernel);
   }
   const std::vector loaded = load_kernels(plan.device, kernels);
   auto next = loaded.begin();
-  for (std::size_t at = 0; at < plan.steps.size(); ++at) {
-    if (std::holds_alternative<plan::KernelCall>(plan.steps[at].call)) calls[at].kernel = *next++;
+  for (const plan::Task& task : plan.tasks) {
+    const auto* call = std::get_if<plan::RoutineCall>(&task.call);
+    call != nullptr ? add_routine(*this, *call) : add_kernel(*this, task, *next++);
   }
 
-  for (plan::ValueId id = 0; id < plan.graph.size(); ++id) {
-    if (plan.slot_of[plan.graph.canonical(id)] >= 0) involved.push_back(id);
+  for (int position = 0; position < std::ssize(plan.graph.of_node); ++position) {
+    const plan::ValueId id = plan.graph.of_node[position];
+    if (id != plan::no_value && plan.slot_of[id] >= 0) involved.push_back(position);
   }
 }
 

@@ -9,18 +9,29 @@ namespace fusemat::runtime {
 
 using detail::Origin;
 
-/// A plan with its kernels loaded and its arguments packed, but for those that change from run to run.
+/// A plan with its kernels loaded, its routines prepared and its arguments packed, but for those that change from run
+/// to run.
 struct Executable {
   struct Patch {
-    enum class Source : std::uint8_t { Slot, Scratch, Word, Flag, Counters };
+    enum class Source : std::uint8_t {
+      Slot,     ///< the address of slot `index`, plus `distance`
+      Start,    ///< moves the address that is there on by word `index` times `distance`
+      Scratch,  ///< the address of byte `index` of the temporaries
+      Workspace,
+      Word,
+      Flag,  ///< that of the value `index`
+      Counters,
+    };
     Source source;
     std::uint8_t bytes;
     std::size_t offset;  ///< in `arguments`
-    std::size_t index;   ///< of the slot, byte of scratch memory, word or checked value
+    std::size_t index;
+    std::int64_t distance = 0;  ///< in bytes
   };
   struct Call {
-    std::shared_ptr<const LoadedKernel> kernel;  ///< null for a matrix product
-    std::size_t offset = 0, bytes = 0;           ///< of its arguments
+    devices::Launch launch;             ///< without arguments
+    std::size_t offset = 0, bytes = 0;  ///< of those
+    std::shared_ptr<const void> owner;  ///< of what it launches
   };
 
   explicit Executable(plan::Key key);
@@ -28,10 +39,11 @@ struct Executable {
   devices::Backend& device;
   plan::Plan plan;
   std::shared_ptr<const Origin> origin;  ///< without names
-  std::vector<Call> calls;               ///< one for each step
+  std::vector<Call> calls;               ///< one for each task
   std::vector<std::byte> arguments;
   std::vector<Patch> patches;
-  std::vector<plan::ValueId> involved;  ///< the values that are read from memory or stored
+  std::size_t workspace_bytes = 0;  ///< enough for any one routine
+  std::vector<int> involved;        ///< the positions on the tape of the values that are read from memory or stored
   bool checks_indices = false;
 
   mutable std::atomic<int> runs{0};

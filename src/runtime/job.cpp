@@ -6,7 +6,6 @@
 
 #include "base/counters.hpp"
 #include "base/settings.hpp"
-#include "jit/emit/emit.hpp"
 
 namespace fusemat::runtime {
 namespace {
@@ -18,29 +17,27 @@ using detail::Op;
 using devices::IndexCheck;
 using devices::IndexChecks;
 using devices::Launch;
-using devices::MatmulCall;
 using plan::Slot;
 using plan::ValueId;
 
 template <class T>
-T read_as(const detail::Bits& bits) {
+T read_as(const std::byte* bytes) {
   T value;
-  std::memcpy(&value, bits.data(), sizeof value);
+  std::memcpy(static_cast<void*>(&value), bytes, sizeof value);
   return value;
 }
 
-void log_launch(const plan::Plan& plan, const plan::Step& step) {
-  const auto* call = std::get_if<plan::KernelCall>(&step.call);
-  fmt::print(stderr, "fusemat: launch {} on {}, moving {} bytes\n", call != nullptr ? name_of(call->kernel) : "matmul",
-             to_string(plan.device), step.bytes_read + step.bytes_written);
+void log_launch(const plan::Plan& plan, const plan::Task& task) {
+  fmt::print(stderr, "fusemat: launch {} on {}, moving {} bytes\n", plan.name_of(task), to_string(plan.device),
+             task.bytes_read + task.bytes_written);
 }
 
 }  // namespace
 
 decltype(Origin::names) names_on(const plan::Tape& tape) {
   decltype(Origin::names) names;
-  for (ValueId id = 0; id < tape.size(); ++id) {
-    if (tape.node(id).name) names.emplace_back(id, tape.node(id).name);
+  for (int position = 0; position < tape.size(); ++position) {
+    if (tape.node(position).name) names.emplace_back(position, tape.node(position).name);
   }
   return names;
 }
@@ -51,9 +48,9 @@ Job::Job(std::shared_ptr<const Executable> executable, const plan::Tape& tape, b
       words_(tape.words().begin(), tape.words().end()) {
   if (tape.has_names()) origin_ = std::make_shared<const Origin>(Origin{origin_->key, names_on(tape)});
   nodes_.reserve(executable_->involved.size());
-  for (const ValueId id : executable_->involved) nodes_.push_back(share(tape.node(id)));
+  for (const int position : executable_->involved) nodes_.push_back(share(tape.node(position)));
   if (!commits) return;
-  for (const ValueId id : executable_->involved) tape.node(id).claimed = claims(id);
+  for (std::size_t k = 0; k < nodes_.size(); ++k) as_node(nodes_[k]).claimed = claims(value_of(k));
   tape.mark_computed();
 }
 
@@ -81,12 +78,13 @@ void Job::allocate() {
   buffers_.resize(slots.size());
   addresses_.resize(slots.size());
   if (plan().scratch_bytes > 0) scratch_ = device.allocate(plan().scratch_bytes);
+  if (executable_->workspace_bytes > 0) workspace_ = device.allocate(executable_->workspace_bytes);
   for (std::size_t k = 0; k < slots.size(); ++k) {
     if (slots[k].place == Slot::Place::Own) buffers_[k] = device.allocate(slots[k].bytes);
     addresses_[k] = slots[k].place == Slot::Place::Scratch ? scratch_.get() + slots[k].offset : buffers_[k].get();
   }
   for (std::size_t k = 0; k < nodes_.size(); ++k) {
-    const ValueId id = executable_->involved[k];
+    const ValueId id = value_of(k);
     if (plan().graph[id].op != Op::Data) continue;
     const detail::Storage& storage = as_node(nodes_[k]).storage();
     const int slot = plan().slot_of[id];
@@ -105,7 +103,6 @@ void Job::start_checks() {
   checks_.resize(graph.size());
   for (ValueId id = 0; id < graph.size(); ++id) {
     const plan::Value& value = graph[id];
-    if (value.same_as != plan::no_value || !value.live()) continue;
     if (value.along.operation != nullptr) {
       const std::int64_t extent = graph.operand(value, 0).shape[value.axis()];
       const auto check = own_checks_[id] =
@@ -131,7 +128,12 @@ void Job::fill_arguments() {
     const void* pointer = nullptr;
     switch (patch.source) {
       case Source::Word: std::memcpy(arguments + patch.offset, &words_[patch.index], patch.bytes); continue;
-      case Source::Slot: pointer = addresses_[patch.index]; break;
+      case Source::Slot: pointer = addresses_[patch.index] + patch.distance; break;
+      case Source::Start:
+        pointer = read_as<std::byte*>(arguments + patch.offset) +
+                  read_as<std::int64_t>(words_[patch.index].data()) * patch.distance;
+        break;
+      case Source::Workspace: pointer = workspace_.get(); break;
       case Source::Scratch: pointer = scratch_.get() + patch.index; break;
       case Source::Flag: pointer = own_checks_.at(static_cast<ValueId>(patch.index))->flag(); break;
       case Source::Counters: pointer = executable_->device.counters(); break;
@@ -140,22 +142,18 @@ void Job::fill_arguments() {
   }
 }
 
-Launch Job::launch_of(std::size_t step) const {
-  const Executable::Call& call = executable_->calls[step];
-  const auto& planned = std::get<plan::KernelCall>(plan().steps[step].call);
-  const auto* const arguments = reinterpret_cast<const std::byte*>(arguments_.data());
-  return {call.kernel->program.get(),
-          planned.grid,
-          planned.threads,
-          {arguments + call.offset, call.bytes},
-          planned.kernel.overlaps};
+Launch Job::launch_of(std::size_t task) const {
+  const Executable::Call& call = executable_->calls[task];
+  Launch launch = call.launch;
+  launch.arguments = {reinterpret_cast<const std::byte*>(arguments_.data()) + call.offset, call.bytes};
+  return launch;
 }
 
 void Job::launch_all() {
   const Executable& executable = *executable_;
-  const std::vector<plan::Step>& steps = plan().steps;
+  const std::vector<plan::Task>& tasks = plan().tasks;
   if (settings().log_launches) {
-    for (const plan::Step& step : steps) log_launch(plan(), step);
+    for (const plan::Task& task : tasks) log_launch(plan(), task);
   }
 
   // Building a graph costs several runs' worth of launches, so wait to see that the plan recurs.
@@ -165,54 +163,20 @@ void Job::launch_all() {
     const std::unique_ptr<std::atomic_flag, void (*)(std::atomic_flag*)> turn(
         &executable.replaying, [](std::atomic_flag* flag) { flag->clear(); });
     std::vector<Launch> launches;
-    launches.reserve(steps.size());
-    for (std::size_t step = 0; step < steps.size(); ++step) launches.push_back(launch_of(step));
+    launches.reserve(tasks.size());
+    for (std::size_t task = 0; task < tasks.size(); ++task) launches.push_back(launch_of(task));
     if (executable.device.replay(executable.replay, launches)) {
-      steps_done_ = static_cast<int>(steps.size());
-      counters.launches.fetch_add(steps_done_, std::memory_order_relaxed);
+      tasks_done_ = static_cast<int>(tasks.size());
+      counters.launches.fetch_add(tasks_done_, std::memory_order_relaxed);
     }
   }
-  for (; steps_done_ < std::ssize(steps); ++steps_done_) {
-    const auto* product = std::get_if<plan::ProductCall>(&steps[steps_done_].call);
-    product != nullptr ? multiply(*product) : executable.device.launch(launch_of(steps_done_));
+  for (; tasks_done_ < std::ssize(tasks); ++tasks_done_) {
+    executable.device.launch(launch_of(tasks_done_));
     counters.launches.fetch_add(1, std::memory_order_relaxed);
   }
 }
 
-void Job::multiply(const plan::ProductCall& call) const {
-  const plan::Graph& graph = plan().graph;
-  const plan::Value& product = graph[call.product];
-  const plan::Value& a = graph.operand(product, 0);
-  const auto matrix = [&](const plan::BlasOperand& operand) {
-    std::int64_t offset = operand.offset;
-    for (const auto& [word, stride] : operand.late_offsets) offset += read_as<std::int64_t>(words_[word]) * stride;
-    return MatmulCall::Matrix{address_of(operand.source) + offset * size_of(a.type), operand.strides[1],
-                              operand.strides[2], operand.strides[0]};
-  };
-  MatmulCall blas{.operand_type = a.type,
-                  .result_type = product.type,
-                  .batches = a.shape[0],
-                  .m = a.shape[1],
-                  .n = graph.operand(product, 1).shape[2],
-                  .k = a.shape[2],
-                  .a = matrix(call.a),
-                  .b = matrix(call.b),
-                  .result = address_of(call.product),
-                  .allow_tf32 = product.mode.fast};
-  if (product.word >= 0) {
-    const detail::Bits& scale = words_[product.word];
-    blas.scale = product.type == detail::DType::Float32 ? read_as<float>(scale) : read_as<double>(scale);
-  }
-  if (product.operands.size() > 2) {
-    const bool is_whole = graph.operand(product, 2).size() == product.size();
-    blas.addend_kind = is_whole ? MatmulCall::Addend::Matrix : MatmulCall::Addend::Row;
-    blas.addend = address_of(product.operands[2]);
-  }
-  executable_->device.matmul(blas);
-}
-
 detail::Storage Job::storage_of(ValueId id) const {
-  id = plan().graph.canonical(id);
   const int slot = plan().slot_of[id];
   Buffer buffer =
       plan().slots[slot].place == Slot::Place::Scratch ? Buffer(scratch_, addresses_[slot]) : buffers_[slot];
@@ -222,12 +186,11 @@ detail::Storage Job::storage_of(ValueId id) const {
 void Job::commit(detail::Graveyard& graveyard) noexcept {
   const plan::Graph& graph = plan().graph;
   for (std::size_t k = 0; k < nodes_.size(); ++k) {
-    const ValueId id = executable_->involved[k];
-    const ValueId first = graph.canonical(id);
+    const ValueId id = value_of(k);
     Node& node = as_node(nodes_[k]);
     if (claims(id)) node.claimed = false;
-    const bool is_computed = plan().written_by[first] < steps_done_ && graph[first].parts == 1;
-    const bool is_needed = graph[id].output || plan().last_read[first] >= steps_done_;
+    const bool is_computed = plan().written_by[id] < tasks_done_;
+    const bool is_needed = graph[id].output || plan().last_read[id] >= tasks_done_;
     if (is_computed && is_needed && !node.is_stored() && !node.claimed && !node.borrows && node.device) {
       detail::commit(node, storage_of(id), graveyard);
     }

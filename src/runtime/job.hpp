@@ -38,21 +38,22 @@ class Job {
   void start_checks();
   void fill_arguments();
   void launch_all();
-  [[nodiscard]] devices::Launch launch_of(std::size_t step) const;
-  void multiply(const plan::ProductCall& call) const;
-  [[nodiscard]] std::byte* address_of(plan::ValueId id) const { return addresses_[plan().slot_of[id]]; }
+  [[nodiscard]] devices::Launch launch_of(std::size_t task) const;
+  [[nodiscard]] plan::ValueId value_of(std::size_t node) const {
+    return plan().graph.of_node[executable_->involved[node]];
+  }
 
   std::shared_ptr<const Executable> executable_;
   std::shared_ptr<const Origin> origin_;
-  List<detail::Ref> nodes_;  ///< of the executable's `involved` values
+  List<detail::Ref> nodes_;  ///< those that are `involved`
   List<detail::Bits> words_;
   List<detail::Buffer> buffers_;  ///< of the slots that are allocated, or given and overwritten
   List<std::byte*> addresses_;
-  detail::Buffer scratch_;
+  detail::Buffer scratch_, workspace_;
   List<Block> arguments_;
   std::map<plan::ValueId, std::shared_ptr<devices::IndexCheck>> own_checks_;
   std::vector<devices::IndexChecks> checks_;  ///< behind each value; empty if there are none at all
-  int steps_done_ = 0;
+  int tasks_done_ = 0;
 };
 
 /// The names that users gave to the nodes of `tape`. Needs `graph_mutex`.

@@ -18,7 +18,7 @@
 
 #if FUSEMAT_HAVE_CUDA
 #include "devices/cuda/card.hpp"
-#include "devices/cuda/cublas.hpp"
+#include "routines/matmul/call.hpp"
 #endif
 
 namespace fusemat {
@@ -59,7 +59,7 @@ void report_gpus() {
   });
   report("NVRTC", jit::describe_nvrtc);
 #if FUSEMAT_HAVE_CUDA
-  report("cuBLASLt", devices::cuda::describe_cublas);
+  report("cuBLASLt", routines::describe_cublas);
   for (Device gpu = Device::cuda(); gpu.index < count; ++gpu.index) {
     report(to_string(gpu), [&] { return devices::cuda::Card(gpu).describe(); });
   }

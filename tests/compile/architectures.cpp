@@ -17,8 +17,8 @@ TEST_CASE("the workloads compile for every architecture, without spills" * docte
     if (architecture == 62) continue;  // the Jetson TX2, which has half the registers and no driver for CUDA 12
     std::set<jit::Kernel> compiled;
     for (const WorkloadPlan& workload : workload_plans({jit::Dialect::Cuda, 132, architecture}, false)) {
-      for (const fusemat::plan::Step& step : workload.plan.steps) {
-        const jit::Kernel& kernel = std::get<fusemat::plan::KernelCall>(step.call).kernel;
+      for (const fusemat::plan::Task& task : workload.plan.tasks) {
+        const jit::Kernel& kernel = std::get<fusemat::plan::KernelCall>(task.call).kernel;
         if (!compiled.insert(kernel).second) continue;
         INFO(workload.name, " for sm_", architecture);
         CHECK(jit::measure_resources(jit::emit(kernel), architecture).spill_bytes == 0);

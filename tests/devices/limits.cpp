@@ -19,7 +19,7 @@ using fm::range;
 
 std::vector<jit::Kernel> kernels_of(const fm::plan::Plan& plan) {
   std::vector<jit::Kernel> kernels;
-  for (const fm::plan::Step& step : plan.steps) kernels.push_back(std::get<fm::plan::KernelCall>(step.call).kernel);
+  for (const fm::plan::Task& task : plan.tasks) kernels.push_back(std::get<fm::plan::KernelCall>(task.call).kernel);
   return kernels;
 }
 

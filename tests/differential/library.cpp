@@ -150,12 +150,13 @@ class Execution {
       case Action::Build: return fd::paste(operands[0], operands[1], s.picks, fd::PasteUse::Build, mode);
       case Action::Gather: return fd::gather(operands[0], operands[1], s.axis, &taking, mode);
       case Action::Scatter:
-        return fd::ops::scattered(s.fold, operands[0], operands[1], operands[2], s.axis, &putting, mode);
+        return fd::ops::scattered(s.fold == fd::Fold::Replace ? fd::Fold::Last : s.fold, operands[0], operands[1],
+                                  operands[2], s.axis, &putting, mode);
       case Action::Reduce:
         return fd::ops::reduced(s.fold, operands[0], s.axes, mode,
                                 s.shape.size() < operands[0]->shape.size() ? fd::Folded::Dropped : fd::Folded::Unit);
       case Action::Scan: return fd::ops::scanned(s.fold, operands[0], s.axis, mode);
-      case Action::Matmul: return fd::matmul(operands[0], operands[1], mode);
+      case Action::Matmul: return fd::ops::multiplied(operands[0], operands[1], mode);
       case Action::Span: return span(s, s.shape);
       default: return operands[0];
     }

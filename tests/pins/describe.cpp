@@ -39,11 +39,11 @@ std::uint32_t checksum(const std::string& text) {
   return crc.checksum();
 }
 
-std::string line_for(const plan::Plan& whole, const plan::Step& step) {
-  const std::string bytes = fmt::format("bytes {}+{}", step.bytes_read, step.bytes_written);
-  const auto* call = std::get_if<plan::KernelCall>(&step.call);
+std::string line_for(const plan::Plan& whole, const plan::Task& task) {
+  const std::string bytes = fmt::format("bytes {}+{}", task.bytes_read, task.bytes_written);
+  const auto* call = std::get_if<plan::KernelCall>(&task.call);
   if (call == nullptr) return "library " + bytes;
-  std::string line(step.copies ? "copy" : schedule_of(call->kernel, whole.graph[step.writes.front()]));
+  std::string line(task.copies ? "copy" : schedule_of(call->kernel, whole.graph[task.writes.front()]));
   for (const Axis& axis : call->kernel.axes) line += ' ' + split_of(axis);
   return fmt::format("{} blocks {} threads {} {} text {:08x}", line, fmt::join(call->grid, "x"), call->threads, bytes,
                      checksum(emit(call->kernel).text));
@@ -53,12 +53,12 @@ std::string line_for(const plan::Plan& whole, const plan::Step& step) {
 
 std::string describe(std::string_view title, const plan::Plan& plan) {
   std::vector<std::pair<std::string, int>> lines;
-  for (const plan::Step& step : plan.steps) {
-    std::string line = line_for(plan, step);
+  for (const plan::Task& task : plan.tasks) {
+    std::string line = line_for(plan, task);
     const auto same = std::ranges::find(lines, line, &std::pair<std::string, int>::first);
     ++(same != lines.end() ? *same : lines.emplace_back(std::move(line), 0)).second;
   }
-  std::string text = fmt::format("{}: steps {} scratch {}{}\n", title, plan.steps.size(), plan.scratch_bytes,
+  std::string text = fmt::format("{}: steps {} scratch {}{}\n", title, plan.tasks.size(), plan.scratch_bytes,
                                  plan.replayable ? " replayed" : "");
   for (const auto& [line, count] : lines) text += fmt::format("{}:   {} x {}\n", title, count, line);
   return text;

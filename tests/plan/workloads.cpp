@@ -10,8 +10,8 @@ TEST_CASE("the 27 workloads take their kernel counts, at round and at odd sizes"
     CHECK(plans.size() == 27);
     for (const WorkloadPlan& workload : plans) {
       INFO(workload.name, ", odd: ", odd);
-      CHECK(std::ssize(workload.plan.steps) >= workload.fewest_kernels);
-      CHECK(std::ssize(workload.plan.steps) <= workload.most_kernels);
+      CHECK(std::ssize(workload.plan.tasks) >= workload.fewest_kernels);
+      CHECK(std::ssize(workload.plan.tasks) <= workload.most_kernels);
     }
   }
 }

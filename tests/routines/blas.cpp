@@ -1,4 +1,4 @@
-// A backend's matrix products, in every layout, against three loops. The values are small integers, so all are exact.
+// Each device's BLAS, in every layout, against three loops. The values are small integers, so all are exact.
 
 #include <doctest/doctest.h>
 #include <sys/mman.h>
@@ -7,9 +7,9 @@
 #include <complex>
 #include <functional>
 
-#include "devices/blas_layout.hpp"
-#include "devices/product_tiles.hpp"
 #include "fusemat/fusemat.hpp"
+#include "routines/matmul/layout.hpp"
+#include "routines/matmul/tiles.hpp"
 #include "support/by_hand.hpp"
 #include "support/driver.hpp"
 
@@ -17,7 +17,7 @@ namespace {
 
 using namespace by_hand;
 using fusemat::detail::DType;
-using fusemat::devices::MatmulCall;
+using fusemat::routines::MatmulCall;
 using Addend = MatmulCall::Addend;
 
 template <class T>
@@ -42,7 +42,24 @@ struct Layout {
   }
 };
 
-void multiply(const MatmulCall& call) { backend().matmul(call); }
+fusemat::routines::Blas& blas() {
+#if FUSEMAT_HAVE_CUDA
+  if (on_gpu()) return fusemat::routines::cuda_blas(fusemat::current_device());
+#endif
+  return fusemat::routines::cpu_blas();
+}
+
+void multiply(const MatmulCall& call) {
+  struct Product final : fusemat::devices::Prepared {
+    explicit Product(const MatmulCall& given) : call(given) {}
+    void run(const fusemat::devices::Arguments& /*arguments*/, CUstream_st* stream) const override {
+      blas().multiply(call, workspace.get(), stream);
+    }
+    MatmulCall call;
+    Buffer workspace = backend().allocate(blas().workspace_bytes(call));
+  } const product(call);
+  backend().launch({.prepared = &product});
+}
 
 /// `store` turns the operands into their type on the device.
 template <class T, class Store>
@@ -141,9 +158,9 @@ TEST_CASE("products that are shared among threads, by tiles or by parts of their
 
 /// A BLAS that can count only to `limit`, and that reads strides as the real ones do.
 void multiply_with_limit(const MatmulCall& call, std::int64_t limit) {
-  using fusemat::devices::BlasLayout;
-  const fusemat::devices::ProductTiles tiles(call, {call.batches, call.m, call.n}, limit);
-  const auto multiply_piece = [&](const fusemat::devices::ProductPiece& p) {
+  using fusemat::routines::BlasLayout;
+  const fusemat::routines::ProductTiles tiles(call, {call.batches, call.m, call.n}, limit);
+  const auto multiply_piece = [&](const fusemat::routines::ProductPiece& p) {
     const auto a = BlasLayout::of(p.a, p.m, p.k);
     const auto b = BlasLayout::of(p.b, p.k, p.n);
     REQUIRE(std::max({p.batches, p.m, p.n, p.k, a.leading, b.leading, p.result_row_stride}) <= limit);
@@ -217,7 +234,7 @@ TEST_CASE("a product of matrices whose lines lie more than 2^31 elements apart")
 
   const auto product = [&](MatmulCall::Matrix a, MatmulCall::Matrix b) {
     const Buffer result = upload(std::vector<float>(4, NAN));
-    backend().matmul({DType::Float32, DType::Float32, 1, 2, 2, 2, a, b, result.get()});
+    multiply({DType::Float32, DType::Float32, 1, 2, 2, 2, a, b, result.get()});
     return download<float>(result, 4);
   };
   const MatmulCall::Matrix by_rows{lines.get(), far, 1};

@@ -15,8 +15,8 @@ long stand_in_failures();
 long stand_in_set_memory(long bytes);
 
 struct StandInCounts {
-  long device_bytes, pinned_bytes, modules, graphs, events;                                       ///< alive now
-  long kernel_launches, overlapping_launches, graph_launches, graph_updates, algorithm_searches;  ///< so far
+  long device_bytes, pinned_bytes, modules, graphs, events;  ///< alive now
+  long kernel_launches, overlapping_launches, graph_launches, graph_updates, captures, algorithm_searches;  ///< so far
 };
 void stand_in_count(StandInCounts* counts);
 }

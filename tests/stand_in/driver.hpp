@@ -10,6 +10,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "control.h"
 
@@ -54,6 +55,8 @@ bool must_fail(StandInStep step);
 /// Adds `work` to a stream. It runs only when something waits for it, so a missing wait shows as a wrong value.
 CUresult enqueue(CUstream stream, std::function<void()> work);
 void finish_all_streams();
+
+CUresult make_captured_graph(CUgraph* graph, std::vector<std::function<void()>> work);
 
 /// Dies if the bytes on either side of an allocation that `arguments` points into have been written.
 void check_guards(std::span<const char> arguments, std::string_view culprit);

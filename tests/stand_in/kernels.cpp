@@ -23,7 +23,7 @@ struct CUfunc_st {
   unsigned most_dynamic_shared_bytes = 48 << 10;
 };
 
-/// A launch, whether in a graph or not.
+/// A launch, whether in a graph or not, or a child graph.
 struct CUgraphNode_st {
   const Kernel* kernel = nullptr;
   std::weak_ptr<bool> loaded;
@@ -33,8 +33,11 @@ struct CUgraphNode_st {
   std::size_t index = 0;
   bool follows_previous = false;
   bool overlaps = false;
+  std::vector<std::function<void()>> child;
 
   void operator()() const {
+    for (const auto& work : child) work();
+    if (kernel == nullptr) return;
     if (loaded.expired()) die("a module was unloaded before its kernel had run");
     run_grid(*kernel, grid, threads, arguments.data());
     check_guards(arguments, kernel->name);
@@ -43,6 +46,7 @@ struct CUgraphNode_st {
 
 struct CUgraph_st {
   std::deque<CUgraphNode_st> nodes;
+  std::vector<std::function<void()>> captured;
 };
 
 struct CUgraphExec_st {
@@ -105,6 +109,7 @@ CUresult describe_launch(CUgraphNode_st& launch, const CUDA_KERNEL_NODE_PARAMS& 
 
 CUresult link(const CUgraphNode_st& from, CUgraphNode_st& to, bool overlaps) {
   if (from.index + 1 != to.index || to.follows_previous) return CUDA_ERROR_INVALID_VALUE;
+  if (overlaps && from.kernel == nullptr) return CUDA_ERROR_INVALID_VALUE;
   to.follows_previous = true;
   to.overlaps = overlaps;
   return CUDA_SUCCESS;
@@ -198,6 +203,29 @@ CUresult cuGraphAddKernelNode(CUgraphNode* node, CUgraph graph, const CUgraphNod
     (*node)->index = graph->nodes.size() - 1;
     const CUresult result = describe_launch(**node, *parameters);
     return result == CUDA_SUCCESS && count != 0 ? link(*dependencies[0], **node, false) : result;
+  });
+}
+
+CUresult stand_in::make_captured_graph(CUgraph* graph, std::vector<std::function<void()>> work) {
+  return create(graph, {{}, std::move(work)}, counts.graphs);
+}
+
+CUresult cuGraphAddChildGraphNode(CUgraphNode* node, CUgraph graph, const CUgraphNode* dependencies, std::size_t count,
+                                  CUgraph child) {
+  return in_context([&] {
+    *node = &graph->nodes.emplace_back();
+    (*node)->index = graph->nodes.size() - 1;
+    (*node)->child = child->captured;
+    return count != 0 ? link(*dependencies[0], **node, false) : CUDA_SUCCESS;
+  });
+}
+
+CUresult cuGraphExecChildGraphNodeSetParams(CUgraphExec graph, CUgraphNode node, CUgraph child) {
+  return in_context([&] {
+    ++counts.graph_updates;
+    if (child->captured.size() != node->child.size()) return CUDA_ERROR_INVALID_VALUE;
+    graph->nodes.at(node->index).child = child->captured;
+    return CUDA_SUCCESS;
   });
 }
 

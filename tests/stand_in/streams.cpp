@@ -13,6 +13,8 @@ struct CUstream_st {
   std::deque<std::function<void()>> pending{};
   std::size_t finished = 0;
   CUstreamCaptureStatus capture = CU_STREAM_CAPTURE_STATUS_NONE;
+  bool records = false;  ///< in a relaxed capture, which is the library's own. Those of tests must catch nothing
+  std::vector<std::function<void()>> recorded{};
 
   [[nodiscard]] std::size_t end() const { return finished + pending.size(); }
 
@@ -73,6 +75,10 @@ CUresult enqueue(CUstream stream, std::function<void()> work) {
   return in_context([&] {
     CUstream_st& queue = resolve(stream);
     if (queue.context != current_context()) return CUDA_ERROR_INVALID_HANDLE;
+    if (queue.records) {
+      queue.recorded.push_back(std::move(work));
+      return CUDA_SUCCESS;
+    }
     if (queue.capture != CU_STREAM_CAPTURE_STATUS_NONE) die("work was captured into a graph");
     queue.pending.push_back(std::move(work));
     if (queue.pending.size() > most_pending) queue.run_to(queue.finished + 1);
@@ -115,14 +121,20 @@ CUresult cuStreamGetCtx(CUstream stream, CUcontext* context) {
   return succeed([&] { *context = resolve(stream).context; });
 }
 
-CUresult cuStreamBeginCapture(CUstream stream, CUstreamCaptureMode /*mode*/) {
-  return succeed([&] { resolve(stream).capture = CU_STREAM_CAPTURE_STATUS_ACTIVE; });
+CUresult cuStreamBeginCapture(CUstream stream, CUstreamCaptureMode mode) {
+  return succeed([&] {
+    resolve(stream).capture = CU_STREAM_CAPTURE_STATUS_ACTIVE;
+    resolve(stream).records = mode == CU_STREAM_CAPTURE_MODE_RELAXED;
+    ++counts.captures;
+  });
 }
 
 CUresult cuStreamEndCapture(CUstream stream, CUgraph* graph) {
   return in_context([&] {
     const CUstreamCaptureStatus status = std::exchange(resolve(stream).capture, CU_STREAM_CAPTURE_STATUS_NONE);
-    return status == CU_STREAM_CAPTURE_STATUS_ACTIVE ? cuGraphCreate(graph, 0) : CUDA_ERROR_STREAM_CAPTURE_INVALIDATED;
+    resolve(stream).records = false;
+    if (status != CU_STREAM_CAPTURE_STATUS_ACTIVE) return CUDA_ERROR_STREAM_CAPTURE_INVALIDATED;
+    return make_captured_graph(graph, std::exchange(resolve(stream).recorded, {}));
   });
 }
 

@@ -23,6 +23,7 @@ struct Mode {
       false;  ///< a step inside one operation (a promotion, the sum of a mean): no kernel of its own if unfused
 
   [[nodiscard]] constexpr Mode as_inner() const { return {fused, fast, true}; }
+  friend constexpr bool operator==(const Mode&, const Mode&) = default;
 };
 
 /// How one axis of a source is indexed: at `start + step * i`, where i is the index along `axis` of the result.
@@ -75,8 +76,8 @@ Ref view(Ref source, const Dims& shape, const Picks& picks);
 /// `source` itself if it has that shape.
 Ref reshape(Ref source, const Dims& shape);
 
-/// Whether a paste is an assignment to part of an array, which runs in place if the part is small, or a way to build
-/// one (`pad`, `concatenate`), which is always fused.
+/// Whether a paste is an assignment to part of an array, which may run in place, or a way to build one (`pad`,
+/// `concatenate`), which is always fused.
 enum class PasteUse : std::uint8_t { Write, Build };
 
 /// `base`, but with `patch` where `view(base, patch->shape, box)` would read. The two have one type. No two picks name
@@ -93,9 +94,10 @@ struct Indexing {
 /// With no `operation` the indices are trusted to be in range.
 Ref gather(Ref source, Ref indices, int axis, const Indexing* operation, Mode mode);
 
-/// Folds `values` into a copy of `base`, where `put_along_axis` would write them and `mask`, if any, is true. A GPU
-/// does so in no particular order. All have one rank. `values` has the type of `base` and, off `axis`, its extents;
-/// `indices` and `mask` have the extent of `values` along `axis`, and broadcast to it.
+/// Folds `values` into a copy of `base`, where `put_along_axis` would write them and `mask`, if any, is true.
+/// `Fold::Last` takes no mask, and any other fold may go in any order. All have one rank. `values` has the type of
+/// `base` and, off `axis`, its extents; `indices` and `mask` have the extent of `values` along `axis`, and broadcast to
+/// it.
 Ref scatter(Fold fold, const Ref& base, Ref indices, Ref values, int axis, const Indexing* operation, Mode mode,
             Ref mask = {});
 
@@ -104,14 +106,9 @@ Ref scatter(Fold fold, const Ref& base, Ref indices, Ref values, int axis, const
 /// empty axis.
 Ref reduce(Fold fold, Ref source, AxisSet axes, Mode mode, Folded folded = Folded::Unit);
 
-/// The running sum or product along `axis`, in the type of `source` (no bool or 16-bit float). With a `chunk` it begins
-/// again that often, from the next entry along `axis` of `starts`. Within a chunk, a sum moves only the way its term
-/// points.
-Ref scan(Fold fold, const Ref& source, int axis, Mode mode, std::int64_t chunk = 0, Ref starts = {});
-
-/// {batch..., m, k} times {batch..., k, n}, of one rank and one type (no bool), with batch axes that broadcast.
-/// 16-bit floats yield float. It chooses between the device's BLAS and a generated kernel.
-Ref matmul(Ref a, Ref b, Mode mode);
+/// The running sum or product along `axis`, in the type of `source` (no bool or 16-bit float). A real sum whose terms
+/// have one sign moves only that way, and stays where it is at a zero.
+Ref scan(Fold fold, Ref source, int axis, Mode mode);
 
 /// The node that this thread lately noted for the formula `serial`, if it is still pending; otherwise null. That spares
 /// recording and walking a formula again at each use.

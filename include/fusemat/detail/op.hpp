@@ -19,7 +19,8 @@ enum class Op : std::uint8_t {
   Scatter,
   Reduce,
   Scan,
-  Matmul,
+  Routine,  ///< a call to a library, whose value is its first result
+  Result,   ///< a later result of the routine that is its operand
   // Draws: a function of (seed, Philox block, place in the block).
   RandomBits,
   Uniform,
@@ -149,7 +150,8 @@ inline constexpr std::array op_table{
     OpRow{Op::Scatter, "scatter", 3, TypeRule::None, 8, ""},
     OpRow{Op::Reduce, "reduce", 1, TypeRule::None, 8, ""},
     OpRow{Op::Scan, "scan", 1, TypeRule::None, 16, ""},
-    OpRow{Op::Matmul, "matmul", 2, TypeRule::None, 16, ""},
+    OpRow{Op::Routine, "routine", 0, TypeRule::None, 16, ""},
+    OpRow{Op::Result, "result", 1, TypeRule::None, 16, ""},
     OpRow{Op::RandomBits, "random_bits", 3, TypeRule::None, 16, ""},
     OpRow{Op::Uniform, "uniform", 3, TypeRule::None, 18, ""},
     OpRow{Op::Normal, "normal", 3, TypeRule::None, 48, ""},
@@ -261,8 +263,12 @@ constexpr bool is_elementwise(Op op) {
   return row(op).rule != TypeRule::None || is_among(op, Op::Call, Op::Cast, Op::Where);
 }
 
+constexpr bool is_routine_result(Op op) { return is_among(op, Op::Routine, Op::Result); }
+
 /// Whether a result that the user still holds is stored, rather than computed again for each formula that reads it.
-constexpr bool is_kept_once_computed(Op op) { return is_among(op, Op::Reduce, Op::Scan, Op::Matmul, Op::Scatter); }
+constexpr bool is_kept_once_computed(Op op) {
+  return is_among(op, Op::Reduce, Op::Scan, Op::Scatter) || is_routine_result(op);
+}
 
 /// Whether a compiler that works the operation out itself might get other bits than the device. Any might, unless it
 /// is known here to be exact.
@@ -288,7 +294,9 @@ enum class Fold : std::uint8_t {
   // These two fold pairs of doubles, which lie in a complex128.
   ScaledProduct,   ///< of (x, k), which stands for x * 2^(700 k) and so neither overflows nor underflows
   CompensatedSum,  ///< only in a scatter: of (x, e), where e collects what rounding takes from x
-  Replace,
+  // Only in a scatter, these two keep one of the values for a place.
+  Replace,  ///< any
+  Last,     ///< that of the last index
 };
 
 constexpr bool multiplies(Fold fold) { return fold == Fold::Product || fold == Fold::ScaledProduct; }

@@ -10,7 +10,6 @@
 #include "base/settings.hpp"
 #include "base/shared_library.hpp"
 #include "compile/host_compiler.hpp"
-#include "devices/cpu/blas.hpp"
 #include "devices/cpu/workers.hpp"
 #include "devices/pool.hpp"
 
@@ -91,12 +90,12 @@ class CpuBackend final : public Backend {
   }
 
   void launch(const Launch& launch) override {
+    if (launch.prepared != nullptr) return launch.prepared->run(Arguments(launch.arguments), nullptr);
     const auto threads = static_cast<int>(std::min(launch.threads, threads_));
     run_blocks(static_cast<const CpuProgram*>(launch.program)->entry, launch.arguments.data(), launch.grid[0], threads);
   }
 
   bool replay(std::unique_ptr<Replay>& /*state*/, std::span<const Launch> /*launches*/) override { return false; }
-  void matmul(const MatmulCall& call) override { cpu::matmul(call); }
   void wait() override {}
 
  private:

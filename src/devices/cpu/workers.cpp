@@ -55,7 +55,7 @@ class Workers {
   }
 
   [[noreturn]] void serve() {
-    pthread_setname_np(pthread_self(), "fusemat");
+    pthread_setname_np(pthread_self(), worker_name);
     while (true) {
       await_vacancy();
       take_blocks();

@@ -5,7 +5,6 @@
 
 #include "compile/nvrtc.hpp"
 #include "devices/cuda/card.hpp"
-#include "devices/cuda/cublas.hpp"
 #include "devices/cuda/graph_replay.hpp"
 #include "devices/cuda/kernel.hpp"
 #include "devices/cuda/transfers.hpp"
@@ -87,21 +86,15 @@ class CudaBackend final : public Backend {
   }
 
   void launch(const Launch& launch) override {
-    with_spare_memory([&] { launch_kernel(queue_, launch); });
+    const auto call_library = [&](CUstream stream) { launch.prepared->run(Arguments(launch.arguments), stream); };
+    with_spare_memory(
+        [&] { launch.prepared != nullptr ? queue_.submit(call_library) : launch_kernel(queue_, launch); });
   }
 
   bool replay(std::unique_ptr<Replay>& state, std::span<const Launch> launches) override {
     const Queue::Access access(queue_);
-    if (!state) {
-      queue_.collect();
-      state = with_spare_memory([&] { return std::make_unique<GraphReplay>(queue_, launches); });
-    }
-    with_spare_memory([&] { static_cast<GraphReplay&>(*state).launch(launches); });
-    return true;
-  }
-
-  void matmul(const MatmulCall& call) override {
-    with_spare_memory([&] { products().run(call); });
+    if (!state) state = std::make_unique<GraphReplay>(queue_, launches.size());
+    return with_spare_memory([&] { return static_cast<GraphReplay&>(*state).launch(launches); });
   }
 
   void wait() override { queue_.wait(); }
@@ -129,13 +122,6 @@ class CudaBackend final : public Backend {
     return std::bit_cast<std::uint32_t*>(words);
   }
 
-  MatrixProducts& products() {
-    refuse_after_fork();
-    const std::lock_guard lock(products_mutex_);
-    if (!products_) products_.emplace(queue_, pool_, target_.architecture);
-    return *products_;
-  }
-
   jit::Compiler compiler_;
   Queue queue_;
   jit::Target target_;
@@ -143,8 +129,6 @@ class CudaBackend final : public Backend {
   Transfers transfers_{queue_};
   std::uint32_t* counters_;
   Pool pool_;  ///< after all that can throw, since a pool must never be destroyed
-  std::mutex products_mutex_;
-  std::optional<MatrixProducts> products_;
 };
 
 }  // namespace

@@ -36,6 +36,10 @@ struct Driver {
   FUSEMAT_IMPORT(cuMemcpyHtoDAsync);
   FUSEMAT_IMPORT(cuMemcpyDtoHAsync);
 
+  FUSEMAT_IMPORT(cuStreamCreate);
+  FUSEMAT_IMPORT(cuStreamDestroy);
+  FUSEMAT_IMPORT(cuStreamBeginCapture);
+  FUSEMAT_IMPORT(cuStreamEndCapture);
   FUSEMAT_IMPORT(cuStreamGetCtx);
   FUSEMAT_IMPORT(cuStreamIsCapturing);
   FUSEMAT_IMPORT(cuStreamWaitEvent);
@@ -57,9 +61,11 @@ struct Driver {
   FUSEMAT_IMPORT(cuGraphCreate);
   FUSEMAT_IMPORT(cuGraphDestroy);
   FUSEMAT_IMPORT(cuGraphAddKernelNode);
+  FUSEMAT_IMPORT(cuGraphAddChildGraphNode);
   FUSEMAT_IMPORT(cuGraphInstantiateWithFlags);
   FUSEMAT_IMPORT(cuGraphExecDestroy);
   FUSEMAT_IMPORT(cuGraphExecKernelNodeSetParams);
+  FUSEMAT_IMPORT(cuGraphExecChildGraphNodeSetParams);
   FUSEMAT_IMPORT(cuGraphLaunch);
 };
 

@@ -44,49 +44,87 @@ bool same_bytes(std::span<const std::byte> a, std::span<const std::byte> b) {
   return a.size() == b.size() && (a.empty() || std::memcmp(a.data(), b.data(), a.size()) == 0);
 }
 
-}  // namespace
-
-GraphReplay::GraphReplay(Queue& queue, std::span<const Launch> launches) : queue_(queue) {
-  CUgraph outline = nullptr;
-  check(driver().cuGraphCreate(&outline, 0), "create a graph");
-  graph_->outline.reset(outline);
-  for (const Launch& launch : launches) append(launch);
-
-  CUgraphExec executable = nullptr;
-  check(driver().cuGraphInstantiateWithFlags(&executable, outline, 0), "instantiate a graph");
-  graph_->executable.reset(executable);
-}
-
-void GraphReplay::append(const Launch& launch) {
-  CUgraph outline = graph_->outline.get();
-  const CUgraphNode* previous = nodes_.empty() ? nullptr : &nodes_.back().handle;
-  const AddEdge add_edge = previous != nullptr && launch.overlaps ? overlapping_edge() : nullptr;
-  const CUgraphNode* plain_dependency = add_edge == nullptr ? previous : nullptr;
-
+/// Adds `launch` after `previous`, which may be null.
+CUgraphNode add_kernel(CUgraph graph, const Launch& launch, CUgraphNode previous, bool may_overlap) {
+  const AddEdge add_edge = may_overlap && launch.overlaps ? overlapping_edge() : nullptr;
+  const bool waits = previous != nullptr && add_edge == nullptr;
   PackedArguments arguments(launch);
   const CUDA_KERNEL_NODE_PARAMS parameters = node_parameters(launch, arguments);
   CUgraphNode node = nullptr;
-  check(
-      driver().cuGraphAddKernelNode(&node, outline, plain_dependency, plain_dependency != nullptr ? 1 : 0, &parameters),
-      "add a kernel to a graph");
-  if (add_edge != nullptr) check(add_edge(outline, *previous, node), "add an edge to a graph");
-  nodes_.push_back({node, {launch.arguments.begin(), launch.arguments.end()}});
+  check(driver().cuGraphAddKernelNode(&node, graph, waits ? &previous : nullptr, waits ? 1 : 0, &parameters),
+        "add a kernel to a graph");
+  if (add_edge != nullptr) check(add_edge(graph, previous, node), "add an edge to a graph");
+  return node;
 }
 
-void GraphReplay::launch(std::span<const Launch> launches) {
-  CUgraphExec executable = graph_->executable.get();
-  for (std::size_t i = 0; i < launches.size(); ++i) {
-    Node& node = nodes_[i];
-    if (same_bytes(node.arguments, launches[i].arguments)) continue;
-    PackedArguments arguments(launches[i]);
-    const CUDA_KERNEL_NODE_PARAMS parameters = node_parameters(launches[i], arguments);
-    check(driver().cuGraphExecKernelNodeSetParams(executable, node.handle, &parameters), "update a graph");
-    node.arguments.assign(launches[i].arguments.begin(), launches[i].arguments.end());
+}  // namespace
+
+CUgraph GraphReplay::capture_of(Node& node, const Launch& launch) {
+  // Arrays take turns in a few buffers. Arguments that never come back are cheaper to launch than to capture.
+  constexpr std::size_t most_captures = 4;
+  for (const auto& [arguments, graph] : node.captures) {
+    if (same_bytes(arguments, launch.arguments)) return graph;
   }
+  if (node.captures.size() == most_captures) return nullptr;
+  CUgraph graph = graphs_->captures.emplace_back(capture(launch)).get();
+  node.captures.emplace_back(Bytes(launch.arguments.begin(), launch.arguments.end()), graph);
+  return graph;
+}
+
+bool GraphReplay::build(std::span<const Launch> launches) {
+  queue_.collect();
+  CUgraph outline = nullptr;
+  check(driver().cuGraphCreate(&outline, 0), "create a graph");
+  graphs_->outline.reset(outline);
+  for (std::size_t at = 0; at < launches.size(); ++at) {
+    const Launch& launch = launches[at];
+    Node& node = nodes_[at];
+    CUgraphNode previous = at > 0 ? nodes_[at - 1].handle : nullptr;
+    node.arguments.assign(launch.arguments.begin(), launch.arguments.end());
+    if (launch.prepared == nullptr) {
+      node.handle = add_kernel(outline, launch, previous, at > 0 && launches[at - 1].prepared == nullptr);
+      continue;
+    }
+    CUgraph child = capture_of(node, launch);
+    if (child == nullptr) return false;
+    // A library may have captured what a child graph cannot hold, such as an allocation.
+    if (driver().cuGraphAddChildGraphNode(&node.handle, outline, at > 0 ? &previous : nullptr, at > 0 ? 1 : 0, child) !=
+        CUDA_SUCCESS)
+      return false;
+  }
+  CUgraphExec executable = nullptr;
+  check(driver().cuGraphInstantiateWithFlags(&executable, outline, 0), "instantiate a graph");
+  graphs_->executable.reset(executable);
+  return true;
+}
+
+bool GraphReplay::update(Node& node, const Launch& launch) {
+  if (same_bytes(node.arguments, launch.arguments)) return true;
+  CUgraphExec executable = graphs_->executable.get();
+  if (launch.prepared == nullptr) {
+    PackedArguments arguments(launch);
+    const CUDA_KERNEL_NODE_PARAMS parameters = node_parameters(launch, arguments);
+    check(driver().cuGraphExecKernelNodeSetParams(executable, node.handle, &parameters), "update a graph");
+  } else {
+    // At other addresses a library may launch other kernels, which the driver refuses.
+    CUgraph child = capture_of(node, launch);
+    if (child == nullptr || driver().cuGraphExecChildGraphNodeSetParams(executable, node.handle, child) != CUDA_SUCCESS)
+      return false;
+  }
+  node.arguments.assign(launch.arguments.begin(), launch.arguments.end());
+  return true;
+}
+
+bool GraphReplay::launch(std::span<const Launch> launches) {
+  has_given_up_ = has_given_up_ || (!graphs_->executable && !build(launches));
+  for (std::size_t at = 0; at < launches.size() && !has_given_up_; ++at)
+    has_given_up_ = !update(nodes_[at], launches[at]);
+  if (has_given_up_) return false;
   queue_.submit([&](CUstream stream) {
     const ProfilerRange range("replay");
-    check(driver().cuGraphLaunch(executable, stream), "launch a graph");
+    check(driver().cuGraphLaunch(graphs_->executable.get(), stream), "launch a graph");
   });
+  return true;
 }
 
 }  // namespace fusemat::devices::cuda

@@ -4,38 +4,45 @@
 #include <vector>
 
 #include "devices/backend.hpp"
+#include "devices/cuda/capture.hpp"
 #include "devices/cuda/queue.hpp"
 
 namespace fusemat::devices::cuda {
 
-/// A sequence of launches as a CUDA graph: a chain with a node for each. It is built node by node, since stream
-/// capture is barred on the default stream, and would catch the work of other threads. Its user holds a
-/// `Queue::Access`.
+/// A sequence of launches as a CUDA graph: a chain with a node for each. Kernels are added one by one, and a call to a
+/// library is captured as a child graph. Its user holds a `Queue::Access`.
 class GraphReplay final : public Replay {
  public:
-  GraphReplay(Queue& queue, std::span<const Launch> launches);
-  ~GraphReplay() override { queue_.retire(std::move(graph_)); }
+  GraphReplay(Queue& queue, std::size_t launches) : queue_(queue), nodes_(launches) {}
+  ~GraphReplay() override { queue_.retire(std::move(graphs_)); }
   GraphReplay(const GraphReplay&) = delete;
   GraphReplay& operator=(const GraphReplay&) = delete;
 
-  /// Updates the nodes whose arguments have changed, and launches the graph.
-  void launch(std::span<const Launch> launches);
+  /// Updates the nodes whose arguments have changed, and launches the graph. As `Backend::replay`, it may decline.
+  bool launch(std::span<const Launch> launches);
 
  private:
+  using Bytes = std::vector<std::byte>;
   struct Node {
     CUgraphNode handle = nullptr;
-    std::vector<std::byte> arguments;
+    Bytes arguments;
+    std::vector<std::pair<Bytes, CUgraph>> captures;  ///< of a call to a library, for each set of arguments so far
   };
-  struct Graph {
-    Owned<CUgraph, &Driver::cuGraphDestroy> outline;  ///< updates name its nodes
+  struct Graphs {
+    Graph outline;  ///< updates name its nodes
     Owned<CUgraphExec, &Driver::cuGraphExecDestroy> executable;
+    std::vector<Graph> captures;
   };
 
-  void append(const Launch& launch);
+  /// Null if there is none, and none can be made.
+  CUgraph capture_of(Node& node, const Launch& launch);
+  bool build(std::span<const Launch> launches);
+  bool update(Node& node, const Launch& launch);
 
   Queue& queue_;
-  std::unique_ptr<Graph> graph_ = std::make_unique<Graph>();
+  std::unique_ptr<Graphs> graphs_ = std::make_unique<Graphs>();
   std::vector<Node> nodes_;
+  bool has_given_up_ = false;
 };
 
 }  // namespace fusemat::devices::cuda

@@ -1,6 +1,6 @@
 #include <bit>
-#include <map>
 
+#include "plan/graph_builder.hpp"
 #include "plan/key/format.hpp"
 #include "plan/key/tape.hpp"
 
@@ -11,7 +11,7 @@ class Reader {
  public:
   explicit Reader(Key key) : rest_(key) {}
 
-  [[nodiscard]] Key rest() const { return rest_; }
+  [[nodiscard]] bool done() const { return rest_.empty(); }
 
   template <class T = std::int64_t>
   T next() {
@@ -34,7 +34,7 @@ class Reader {
   Key rest_;
 };
 
-void read_attribute(Reader& reader, const Graph& graph, Value& value) {
+void read_attribute(Reader& reader, const GraphBuilder& graph, Value& value) {
   switch (value.op) {
     case Op::Data:
       if (!value.foreign) break;
@@ -44,7 +44,7 @@ void read_attribute(Reader& reader, const Graph& graph, Value& value) {
     case Op::Const: value.word = reader.next<int>(); break;
     case Op::View:
     case Op::Paste:
-      while (value.slices.size() < graph.operand(value, 0).shape.size()) {
+      while (value.slices.size() < graph[value.operands[0]].shape.size()) {
         value.slices.push_back(
             {reader.next<int>(), reader.next(), reader.next(), reader.next<int>(), reader.next<int>()});
       }
@@ -53,31 +53,33 @@ void read_attribute(Reader& reader, const Graph& graph, Value& value) {
     case Op::Scan:
     case Op::Gather:
     case Op::Scatter:
-      value.along = {reader.next<detail::AxisSet>(), reader.next<Fold>(), reader.next(),
-                     reader.next<const detail::Indexing*>()};
+      value.along = {reader.next<detail::AxisSet>(), reader.next<Fold>(), reader.next<const detail::Indexing*>()};
       break;
     case Op::Call: value.function = reader.next<const detail::UserFunction*>(); break;
+    case Op::Routine:
+      value.use.routine = reader.next<const routines::Routine*>();
+      for (std::int64_t& option : value.use.options) option = reader.next();
+      break;
+    case Op::Result: value.result = reader.next<int>(); break;
     default: break;
   }
 }
 
-Value read_value(Reader& reader, const Graph& graph) {
+Value read_value(Reader& reader, const GraphBuilder& graph, const std::vector<ValueId>& of_node) {
   const std::int64_t word = reader.next();
   const auto field = [&](int shift) { return static_cast<std::uint8_t>(word >> shift); };
   const auto has = [&](std::int64_t flags) { return (word & flags) != 0; };
 
-  Value value;
-  value.op = static_cast<Op>(field(header::op));
-  value.type = static_cast<DType>(field(header::type));
-  value.shape = reader.dims(field(header::rank));
-  value.strides = row_major_strides(value.shape);
-  for (int k = 0; k < field(header::operand_count); ++k) value.operands.push_back(graph.canonical(reader.next<int>()));
+  Value value({.op = static_cast<Op>(field(header::op)),
+               .type = static_cast<DType>(field(header::type)),
+               .shape = reader.dims(field(header::rank))});
+  for (int k = 0; k < field(header::operand_count); ++k) value.operands.push_back(of_node[reader.next()]);
   value.mode = {has(header::fused) || value.operands.empty(), has(header::fast), has(header::inner)};
+  value.recorded = true;
   value.output = has(header::wanted | header::kept);
   value.wanted = has(header::wanted);
   value.assigned = has(header::assigned);
   value.dying = has(header::dying);
-  value.in_place = has(header::in_place);
   value.writes = has(header::writes);
   value.through = has(header::through);
   value.foreign = has(header::foreign);
@@ -90,29 +92,11 @@ Value read_value(Reader& reader, const Graph& graph) {
 
 Decoded decode(Key key) {
   Reader reader(key.subspan(2));
-  Decoded decoded;
-  decoded.narrow_index_limit = reader.next();
-
-  Graph& graph = decoded.graph;
-  std::map<std::vector<std::int64_t>, ValueId> seen;
-  while (!reader.rest().empty()) {
-    const Key start = reader.rest();
-    Value value = read_value(reader, graph);
-    if (value.op != Op::Data) {  // also with fusion off, or a formula kept in `auto` would run once for each use
-      std::vector<std::int64_t> words(start.data(), start.data() + (start.size() - reader.rest().size()));
-      words.front() &= ~header::fate;
-      std::ranges::copy(value.operands, words.begin() + 1 + value.shape.size());
-      if (const auto [twin, is_new] = seen.try_emplace(std::move(words), graph.size()); !is_new) {
-        value.same_as = twin->second;
-        Value& first = graph[value.same_as];
-        first.output = first.output || value.output;
-        first.wanted = first.wanted || value.wanted;
-        first.assigned = first.assigned || value.assigned;
-      }
-    }
-    graph.values.push_back(std::move(value));
-  }
-  return decoded;
+  const std::int64_t index_limit = reader.next();
+  GraphBuilder graph;
+  std::vector<ValueId> of_node;
+  while (!reader.done()) of_node.push_back(graph.add(read_value(reader, graph, of_node)));
+  return {std::move(graph).finish(std::move(of_node)), index_limit};
 }
 
 }  // namespace fusemat::plan

@@ -6,8 +6,10 @@
 //   Data, if foreign              alignment, strides...
 //   Const                         word
 //   View, Paste                   for each pick: axis, step, start, word, alignment
-//   Reduce, Scan, Gather, Scatter axes, fold, chunk, operation
+//   Reduce, Scan, Gather, Scatter axes, fold, operation
 //   Call                          function
+//   Routine                       routine, options...
+//   Result                        number
 
 #include <cstdint>
 
@@ -17,11 +19,10 @@ namespace fusemat::plan::header {
 inline constexpr int op = 0, type = 8, rank = 16, operand_count = 24;
 
 // What a value is.
-inline constexpr std::int64_t fused = 1LL << 32, fast = 1LL << 33, inner = 1LL << 34, in_place = 1LL << 35,
-                              through = 1LL << 36, zero = 1LL << 37, foreign = 1LL << 38, writes = 1LL << 39;
+inline constexpr std::int64_t fused = 1LL << 32, fast = 1LL << 33, inner = 1LL << 34, writes = 1LL << 35,
+                              through = 1LL << 36, zero = 1LL << 37, foreign = 1LL << 38;
 
-// What becomes of it. Values that differ only in these are equal.
+// What becomes of it.
 inline constexpr std::int64_t wanted = 1LL << 40, kept = 1LL << 41, dying = 1LL << 42, assigned = 1LL << 43;
-inline constexpr std::int64_t fate = wanted | kept | dying | assigned;
 
 }  // namespace fusemat::plan::header

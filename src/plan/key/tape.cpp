@@ -29,13 +29,7 @@ bool trims_ends(const Pick& pick, std::int64_t whole, const Dims& part) {
   return std::abs(pick.step) == 1 && whole - kept <= 16 && 2 * kept > whole;
 }
 
-bool runs_in_place(const Node& write) {
-  return write.op == Op::Scatter || write.through || as_node(write.operands[1]).size() <= write.size() / 2;
-}
-
-bool is_costly_to_repeat(Op op) { return op == Op::Reduce || op == Op::Scan || op == Op::Matmul || op == Op::Scatter; }
-
-/// BLAS does not read its operands when it scales them by 0, which would lose their NaNs.
+/// Libraries do not read what they scale by 0, so the planner has to know before it hands them a scale.
 bool is_zero(const Node& constant) {
   detail::Bits magnitude = std::get<detail::Bits>(constant.attribute);
   magnitude[size_of(constant.type) - 1] &= std::byte{0x7F};
@@ -70,6 +64,15 @@ Tape::Tape(const Request& request) : request_(request) {
 }
 
 bool Tape::consumes(const Node& node) const { return node.visit == visit_ && !entries_[node.position].survives; }
+
+std::vector<Node*> Tape::missed_results() const {
+  std::vector<Node*> missed;
+  for (const detail::RoutineNode* call : routines_) {
+    std::ranges::copy_if(call->later_results, std::back_inserter(missed),
+                         [&](const Node* result) { return result != nullptr && result->visit != visit_; });
+  }
+  return missed;
+}
 
 void Tape::mark_computed() const {
   // A root is about to be stored; if that fails, say for want of memory, a later read of part of it must not try again.
@@ -139,19 +142,18 @@ void Tape::write(Node& node) {
     if (node.mode.fast) word |= header::fast;
     if (node.mode.inner) word |= header::inner;
     if (node.assigned.load(std::memory_order_relaxed)) word |= header::assigned;
-    if (node.writes)
-      word |= header::writes | (node.through ? header::through : 0) | (runs_in_place(node) ? header::in_place : 0);
+    if (node.writes) word |= header::writes | (node.through ? header::through : 0);
   }
   put(word);
   for (const std::int64_t extent : node.shape) put(extent);
-  bool reads_product = false;
+  bool reads_routine = false;
   for (const Ref& ref : node.operands) {
     const Node& operand = as_node(ref);
     put(operand.position);
     ++entries_[operand.position].uses;
-    reads_product = reads_product || operand.op == Op::Matmul;
+    reads_routine = reads_routine || operand.op == Op::Routine;
   }
-  if (reads_product) {
+  if (reads_routine) {
     for (const Ref& ref : node.operands) {
       const Node& operand = as_node(ref);
       if (operand.op == Op::Const && is_zero(operand)) flag(entries_[operand.position], header::zero);
@@ -168,10 +170,15 @@ void Tape::write(Node& node) {
   } else if (node.op == Op::Paste) {
     write_picks(node, node.shape, node.operands[1]->shape);
   } else if (const auto* along = std::get_if<Along>(&node.attribute)) {
-    put(along->axes, static_cast<std::int64_t>(along->fold), along->chunk,
-        std::bit_cast<std::int64_t>(along->operation));
+    put(along->axes, static_cast<std::int64_t>(along->fold), std::bit_cast<std::int64_t>(along->operation));
   } else if (node.op == Op::Call) {
     put(std::bit_cast<std::int64_t>(std::get<const detail::UserFunction*>(node.attribute)));
+  } else if (const auto* call = std::get_if<detail::RoutineNode>(&node.attribute)) {
+    put(std::bit_cast<std::int64_t>(call->use.routine));
+    for (const std::int64_t option : call->use.options) put(option);
+    if (call->use.routine->results > 1) routines_.push_back(call);
+  } else if (node.op == Op::Result) {
+    put(std::get<detail::ResultNumber>(node.attribute).number);
   }
 }
 
@@ -187,7 +194,7 @@ void Tape::write_picks(const Node& node, const Dims& whole, const Dims& part) {
   const auto& picks = std::get<Picks>(node.attribute);
   Entry& source = entries_[as_node(node.operands[0]).position];
   // The two sides of `a(i) += x` share their words, which shows the planner that they are one place.
-  const Entry* twin = node.op == Op::Paste && source.last_view != no_value ? &entries_[source.last_view] : nullptr;
+  const Entry* twin = node.op == Op::Paste && source.last_view >= 0 ? &entries_[source.last_view] : nullptr;
   if (twin != nullptr && (twin->node->shape != part || std::get<Picks>(twin->node->attribute) != picks)) twin = nullptr;
   if (node.op == Op::View) source.last_view = node.position;
 
@@ -207,8 +214,8 @@ void Tape::write_picks(const Node& node, const Dims& whole, const Dims& part) {
 }
 
 void Tape::decide_what_to_store() {
-  for (ValueId id = size() - 1; id >= 0; --id) {  // users first
-    Entry& entry = entries_[id];
+  for (int position = size() - 1; position >= 0; --position) {  // users first
+    Entry& entry = entries_[position];
     const Node& node = *entry.node;
     if (entry.wanted) flag(entry, header::wanted);
     if (!request_.commits) continue;
@@ -227,7 +234,7 @@ void Tape::decide_what_to_store() {
     // A view is free, so it is its source that should be kept, unless that is much larger.
     const bool defers = detail::is_view(node.op) && !is_small_part(node.size(), source.size());
     const bool is_free = defers || (detail::is_view(node.op) && source.is_stored() && !node.assigned);
-    if (node.device && !node.borrows && !is_free && (entry.state || is_costly_to_repeat(node.op))) {
+    if (node.device && !node.borrows && !is_free && (entry.state || is_kept_once_computed(node.op))) {
       flag(entry, header::kept);
       continue;
     }
@@ -236,8 +243,9 @@ void Tape::decide_what_to_store() {
   }
 
   for (const Entry& entry : entries_) {
-    if ((key_[entry.header] & (header::in_place | header::through)) != header::in_place) continue;
+    if ((key_[entry.header] & (header::writes | header::through)) != header::writes) continue;
     const Node& base = as_node(entry.node->operands[0]);
+    if (!detail::is_local_write(entry.node->op, as_node(entry.node->operands[1]).size(), base.size())) continue;
     if (entries_[base.position].survives && base.handles.load(std::memory_order_relaxed) == 0) {
       pinned_bases_.push_back(&base);
     }

@@ -32,6 +32,8 @@ class Tape {
   [[nodiscard]] bool overlaps_destination() const { return overlaps_destination_; }
   /// Arrays that a small write would have to copy only because pending work still reads them.
   [[nodiscard]] const std::vector<const detail::Node*>& pinned_bases() const { return pinned_bases_; }
+  /// Pending results of its routines that it does not reach. Left out, they would outlive their call.
+  [[nodiscard]] std::vector<detail::Node*> missed_results() const;
   /// Whether the evaluation computes `node` and then has done with it.
   [[nodiscard]] bool consumes(const detail::Node& node) const;
 
@@ -41,14 +43,14 @@ class Tape {
   [[nodiscard]] Key key() const { return {key_.data(), static_cast<std::size_t>(length_)}; }
   [[nodiscard]] std::span<const detail::Bits> words() const { return {words_.data(), words_.size()}; }
   [[nodiscard]] int size() const { return static_cast<int>(entries_.size()); }
-  [[nodiscard]] detail::Node& node(ValueId id) const { return *entries_[id].node; }
+  [[nodiscard]] detail::Node& node(int position) const { return *entries_[position].node; }
 
  private:
   struct Entry {
     detail::Node* node;
     int header;  ///< its place in the key
     std::uint32_t uses = 0;
-    ValueId last_view = no_value;
+    int last_view = -1;
     int first_word = 0;
     bool wanted = false;
     bool survives = false;  ///< something will still refer to it afterwards
@@ -77,6 +79,7 @@ class Tape {
   bool has_names_ = false;
   bool overlaps_destination_ = false;
   std::vector<const detail::Node*> pinned_bases_;
+  std::vector<const detail::RoutineNode*> routines_;  ///< of several results
   boost::container::small_vector<std::int64_t, 192> key_{192, boost::container::default_init};
   int length_ = 0;  ///< of the key
   boost::container::small_vector<detail::Bits, 16> words_;

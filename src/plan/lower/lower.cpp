@@ -9,8 +9,7 @@ namespace {
 using Role = jit::Parameter::Role;
 
 int bind_pointer(Builder& builder, Role role, ValueId id, const Value& memory) {
-  return builder.bind(
-      {{role, memory.type}, id, false, memory.alignment, memory.foreign ? 0 : memory.size() * memory.parts});
+  return builder.bind({{role, memory.type}, id, false, memory.alignment, memory.foreign ? 0 : memory.size()});
 }
 
 Id load(Builder& builder, const Graph& graph, ValueId id, const Index& index, Id guard) {
@@ -82,7 +81,7 @@ class Lowering {
     const Value& anchor = graph_[group_.anchor];
     const Dims& shape = graph_.operand(anchor, 0).shape;
     const std::int64_t length = frame_of(graph_, anchor).length();
-    const std::int64_t chunk = anchor.along.chunk;
+    const std::int64_t chunk = anchor.chunk;
     const Position row = add_outer_axes(builder_, shape, anchor.along.axes);
     const Index piece =
         chunk == 0 ? Index{} : builder_.coordinate(builder_.add_axis({.extent = {(length + chunk - 1) / chunk}}));
@@ -93,8 +92,8 @@ class Lowering {
                     builder_.within(no_id, linear, length)};
     const Dims row_shape = folded_shape(shape, anchor.along.axes);
     for (const ValueId output : group_.outputs) {
-      if (graph_[output].parts > 1) {
-        store_part(output, full, shape, piece);
+      if (chunk != 0 && graph_[output].op == Op::Reduce) {
+        store_output(output, {{piece}}, graph_[output].shape);
       } else if (graph_[output].size() == element_count(shape)) {
         store_output(output, full, shape);
       } else {
@@ -103,26 +102,9 @@ class Lowering {
     }
   }
 
-  void store_part(ValueId id, const Site& site, const Dims& shape, const Index& piece) {
-    const Value& total = graph_[id];
-    const Site term{reshaped(builder_, site.at, shape, graph_.operand(total, 0).shape), site.guard};
-    const Id part =
-        fold(total, Code::Reduce, element(total.operands[0], term), builder_.kernel.inner_axis(), site.guard);
-    Instruction instruction = store(builder_, graph_, id, Position(total.shape.size()), part, no_id);
-    instruction.index = piece;
-    builder_.add(std::move(instruction));
-  }
-
   Id fold(const Value& value, Code code, Id term, int axis, Id guard = no_id) {
     return builder_.add(
         {.code = code, .type = value.type, .fold = value.along.fold, .operands = {term}, .guard = guard, .axis = axis});
-  }
-
-  Id fetch(ValueId id, const Site& site) {
-    const Value& value = graph_[id];
-    if (value.parts == 1) return load(builder_, graph_, id, place_in(builder_, value, site.at), site.guard);
-    const int axis = fold_axis(value.parts, {}, no_id);
-    return fold(value, Code::Reduce, load(builder_, graph_, id, builder_.coordinate(axis), no_id), axis);
   }
 
   void store_output(ValueId id, Site site, const Dims& shape) {
@@ -160,7 +142,9 @@ class Lowering {
 
   Id computed(ValueId id, const Site& site) {
     if (const auto found = memo_.find({id, site}); found != memo_.end()) return found->second;
-    const Id result = partition_.loads(group_, id) ? fetch(id, site) : compute(id, site);
+    const Id result = partition_.loads(group_, id)
+                          ? load(builder_, graph_, id, place_in(builder_, graph_[id], site.at), site.guard)
+                          : compute(id, site);
     if (builder_.facts[result].origin == no_value) builder_.facts[result].origin = id;
     return memo_[{id, site}] = result;
   }
@@ -168,22 +152,23 @@ class Lowering {
   Id compute(ValueId id, const Site& site) {
     const Value& value = graph_[id];
     switch (value.op) {
-      case Op::Const:
-        return builder_.add({.code = Code::Scalar,
-                             .type = value.type,
-                             .parameter = builder_.bind({{Role::Scalar, value.type}, value.word})});
+      case Op::Const: return constant(value);
       case Op::Iota: return builder_.apply(Op::Cast, DType::Int64, {builder_.affine(site.at[0])});
       case Op::View:
-        return operand(value, 0, site,
-                       sliced(builder_, site.at, value.shape, value.slices, graph_.operand(value, 0).shape));
       case Op::Reshape:
-        return operand(value, 0, site, reshaped(builder_, site.at, value.shape, graph_.operand(value, 0).shape));
+        return operand(value, 0, site, viewed(builder_, site.at, value, graph_.operand(value, 0).shape));
       case Op::Paste: return paste(value, site);
       case Op::Gather: return element(value.operands[0], follow_indices(id, site, graph_.operand(value, 0).shape));
       case Op::Reduce: return reduce(value, site);
       case Op::Scan: return scan(value, site);
       default: return is_draw(value.op) ? draw(value, site) : apply(value, site);
     }
+  }
+
+  Id constant(const Value& value) {
+    if (value.word < 0) return builder_.apply(Op::Cast, value.type, {builder_.affine({{value.literal}, {}})});
+    const int parameter = builder_.bind({{Role::Scalar, value.type}, value.word});
+    return builder_.add({.code = Code::Scalar, .type = value.type, .parameter = parameter});
   }
 
   Id operand(const Value& user, int k, const Site& site, Position at) {
@@ -267,7 +252,17 @@ class Lowering {
     return builder_.add_axis({Axis::Role::Nested, {length}});
   }
 
+  /// The partition keeps chunks in their own frame, where each has a block.
+  Id reduce_chunk(const Value& value, const Site& site) {
+    const Value& source = graph_.operand(value, 0);
+    const int axis = builder_.kernel.inner_axis();
+    const Index linear = site.at[0] * value.chunk + builder_.coordinate(axis);
+    const Site term{unravel(builder_, linear, source.shape), builder_.within(no_id, linear, source.size())};
+    return fold(value, Code::Reduce, element(value.operands[0], term), axis, term.guard);
+  }
+
   Id reduce(const Value& value, const Site& site) {
+    if (value.chunk != 0) return reduce_chunk(value, site);
     const Value& source = graph_.operand(value, 0);
     const int axis = fold_axis(source.size() / value.size(), site.at, site.guard);
     const Position row = reshaped(builder_, site.at, value.shape, folded_shape(source.shape, value.along.axes));
@@ -278,9 +273,9 @@ class Lowering {
   /// The partition keeps a scan in its own frame, where its axis is the inner one.
   Id scan(const Value& value, const Site& site) {
     const Id running = fold(value, Code::Scan, element(value.operands[0], site), builder_.kernel.inner_axis());
-    if (value.along.chunk == 0) return running;
+    if (value.chunk == 0) return running;
     Position chunk = site.at;
-    chunk[value.axis()] = builder_.quotient(site.at[value.axis()], value.along.chunk);
+    chunk[value.axis()] = builder_.quotient(site.at[value.axis()], value.chunk);
     return builder_.add({.type = value.type,
                          .op = multiplies(value.along.fold) ? Op::Multiply : Op::Add,
                          .fold = value.along.fold,

@@ -90,8 +90,7 @@ Index start_of(Builder& builder, const Slice& slice, std::int64_t extent) {
   return index_of(builder.add({.code = Code::Start, .parameter = parameter}, {0, extent - 1, slice.alignment}));
 }
 
-Position sliced(Builder& builder, const Position& position, const Dims& part, const detail::PerAxis<Slice>& slices,
-                const Dims& whole) {
+Position sliced(Builder& builder, const Position& position, const Dims& part, const Slices& slices, const Dims& whole) {
   Position result(whole.size());
   for (int axis = 0; axis < whole.size(); ++axis) {
     const Slice& slice = slices[axis];
@@ -101,6 +100,11 @@ Position sliced(Builder& builder, const Position& position, const Dims& part, co
     result[axis] = result[axis] + dot(builder, {position[slice.axis]}, {part[slice.axis]}, {slice.step});
   }
   return result;
+}
+
+Position viewed(Builder& builder, const Position& position, const Value& view, const Dims& whole) {
+  return view.op == Op::View ? sliced(builder, position, view.shape, view.slices, whole)
+                             : reshaped(builder, position, view.shape, whole);
 }
 
 Position along_axes(Builder& builder, Position position, const Index& linear, const Dims& shape, detail::AxisSet axes) {

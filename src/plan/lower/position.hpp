@@ -30,8 +30,10 @@ Position broadcast_from(const Position& position, const Dims& shape);
 Index start_of(Builder& builder, const Slice& slice, std::int64_t extent);
 
 /// The position in `whole` that `position` in a view of it, of the shape `part`, reads.
-Position sliced(Builder& builder, const Position& position, const Dims& part, const detail::PerAxis<Slice>& slices,
-                const Dims& whole);
+Position sliced(Builder& builder, const Position& position, const Dims& part, const Slices& slices, const Dims& whole);
+
+/// Likewise for `view`, which may also be a reshape.
+Position viewed(Builder& builder, const Position& position, const Value& view, const Dims& whole);
 
 /// `position`, with `linear` spread over `axes` of `shape`.
 Position along_axes(Builder& builder, Position position, const Index& linear, const Dims& shape, detail::AxisSet axes);

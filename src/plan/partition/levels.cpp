@@ -3,7 +3,7 @@
 #include <map>
 
 #include "graph/window.hpp"
-#include "plan/lower/lower.hpp"
+#include "plan/lower/strided.hpp"
 #include "plan/partition/readers.hpp"
 #include "plan/schedules/split.hpp"
 
@@ -37,8 +37,8 @@ class Levels {
   std::vector<Formula> assign() && {
     for (ValueId id = 0; id < graph_.size(); ++id) {
       const Value& value = graph_[id];
-      if (value.op == Op::Data || !value.live() || value.same_as != no_value) continue;
-      value.op == Op::Matmul ? place_product(id) : place(id);
+      if (value.op == Op::Data) continue;
+      is_routine_result(value.op) ? place_call(id) : place(id);
     }
     return std::move(formulas_);
   }
@@ -75,13 +75,15 @@ class Levels {
     finish(id);
   }
 
-  /// BLAS reads its operands from memory, but can itself follow views that it has strides for.
-  void place_product(ValueId id) {
+  void place_call(ValueId id) {
+    const Value& value = graph_[id];
     Formula& formula = formulas_[id];
-    formula = {.level = 0, .forced = Reason::Product, .opaque = true};
-    for (const ValueId operand : graph_[id].operands) {
-      const ValueId source = blas_operand(graph_, operand).source;
-      force(source, Reason::ProductOperand);
+    formula = {.level = 0, .forced = Reason::Routine, .opaque = true};
+    if (value.op == Op::Result) formula.level = formulas_[value.operands[0]].level;
+    for (int k = 0; k < std::ssize(value.operands) && value.op == Op::Routine; ++k) {
+      const ValueId source = strided_operand(graph_, value, k).source;
+      if (source == no_value) continue;
+      force(source, Reason::RoutineOperand);
       formula.level = std::max(formula.level, formulas_[source].level + 1);
     }
   }
@@ -261,13 +263,18 @@ class Levels {
   void finish(ValueId id) {
     const Value& value = graph_[id];
     Formula& formula = formulas_[id];
-    if (value.op == Op::Reduce || value.op == Op::Scan) formula.anchor = id;
-    if (value.op == Op::Reduce) ++formula.passes;
+    if (value.op == Op::Reduce && graph_.operand(value, 0).op == Op::Reduce && graph_.operand(value, 0).chunk != 0) {
+      // Each thread adds up the parts of a total once, so to its users that is as good as stored.
+      formula.cost = load_cost;
+    } else if (value.op == Op::Reduce || value.op == Op::Scan) {
+      formula.anchor = id;
+      if (value.op == Op::Reduce) ++formula.passes;
+    }
     formula.rigid = formula.rigid || value.op == Op::Scan || (formula.anchor != no_value && value.output);
 
     if (value.in_place) {
       formula.forced = Reason::InPlace;
-    } else if (value.parts > 1) {
+    } else if (value.op == Op::Reduce && value.chunk != 0) {
       formula.forced = Reason::Incomplete;
     } else if (readers_[id].overwrites) {
       formula.forced = Reason::Overwritten;

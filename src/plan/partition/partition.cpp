@@ -31,7 +31,7 @@ std::vector<Reason> choose_stored(const Graph& graph, const std::vector<Formula>
       reasons[id] = Reason::NeededLater;
     }
     if (reasons[id] != Reason::NotStored) demand = {formula.level, formula.level};
-    if (value.op == Op::Matmul) continue;  // what it reads is stored already
+    if (is_routine_result(value.op)) continue;  // what it reads is stored already
     for (const ValueId operand : value.operands) {
       demands[operand] = {std::min(demands[operand].first, demand.first), std::max(demands[operand].last, demand.last)};
     }
@@ -68,13 +68,14 @@ class Grouping {
 
  private:
   [[nodiscard]] bool runs_alone(ValueId id) const {
-    return graph_[id].in_place || graph_[id].op == Op::Matmul || !graph_[id].mode.fused;
+    return graph_[id].in_place || is_routine_result(graph_[id].op) || !graph_[id].mode.fused;
   }
 
   [[nodiscard]] bool can_join(const Group& group, ValueId id) const {
     const Value& value = graph_[id];
     const Value& first = graph_[group.outputs[0]];
     const Formula& formula = formulas_[id];
+    if (value.op == Op::Result) return value.operands[0] == group.outputs[0];
     const bool are_steps_of_one = value.mode.inner && first.mode.inner && formula.anchor != no_value;
     if ((runs_alone(id) || runs_alone(group.outputs[0])) && (!are_steps_of_one || first.in_place)) return false;
     if (group.anchor == no_value) {
@@ -124,8 +125,8 @@ std::string_view to_string(Reason reason) {
     case Reason::Wanted: return "a result";
     case Reason::Kept: return "kept, as the program still holds it";
     case Reason::Unfused: return "fusion is off";
-    case Reason::Product: return "a matrix product runs in BLAS";
-    case Reason::ProductOperand: return "BLAS reads its operands from memory";
+    case Reason::Routine: return "a library computes it";
+    case Reason::RoutineOperand: return "a library reads its operands from memory";
     case Reason::InPlace: return "a small write or a scatter runs in place";
     case Reason::Overwritten: return "part of it is then overwritten in place";
     case Reason::Overlap: return "it reads the array that it is written to";

@@ -15,8 +15,8 @@ enum class Reason : std::uint8_t {
   Wanted,
   Kept,
   Unfused,
-  Product,
-  ProductOperand,
+  Routine,
+  RoutineOperand,
   InPlace,
   Overwritten,
   Overlap,
@@ -31,7 +31,7 @@ enum class Reason : std::uint8_t {
 
 std::string_view to_string(Reason reason);
 
-/// The values that one kernel, or one matrix product, stores.
+/// The values that one kernel, or one call to a library, stores.
 struct Group {
   int level = 0;
   std::vector<ValueId> outputs;

@@ -29,7 +29,6 @@ std::vector<Readers> find_readers(const Graph& graph) {
   std::vector<Readers> readers(graph.size());
   for (ValueId id = graph.size() - 1; id >= 0; --id) {
     const Value& user = graph[id];
-    if (!user.live() || user.same_as != no_value) continue;
     const Readers through = is_index_map(graph, user) ? readers[id] : Readers{};
     for (int k = 0; k < std::ssize(user.operands); ++k) {
       add_reader(readers[user.operands[k]], edge_to(graph, user, k), through);

@@ -4,6 +4,7 @@
 
 #include <bit>
 
+#include "base/rounding.hpp"
 #include "plan/edges.hpp"
 #include "plan/schedules/profile.hpp"
 
@@ -32,9 +33,6 @@ bool stays_in_block(const Frame& frame, const jit::Target& target);
 
 /// Whether a stencil over `shape` is large enough to gain from a sweep.
 bool suits_sweep(const Dims& shape, const jit::Target& target);
-
-constexpr std::int64_t ceil_div(std::int64_t a, std::int64_t b) { return (a + b - 1) / b; }
-constexpr std::int64_t round_up(std::int64_t a, std::int64_t b) { return ceil_div(a, b) * b; }
 
 /// The least power of two that reaches `wanted`, or else `limit`.
 constexpr int power_of_two(std::int64_t wanted, int limit) {

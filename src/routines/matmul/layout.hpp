@@ -4,9 +4,9 @@
 #include <compare>
 #include <cstdint>
 
-#include "devices/backend.hpp"
+#include "routines/matmul/call.hpp"
 
-namespace fusemat::devices {
+namespace fusemat::routines {
 
 /// A matrix in the terms of a row-major BLAS.
 struct BlasLayout {
@@ -22,4 +22,4 @@ struct BlasLayout {
   friend auto operator<=>(const BlasLayout&, const BlasLayout&) = default;
 };
 
-}  // namespace fusemat::devices
+}  // namespace fusemat::routines

@@ -1,22 +1,21 @@
-#include "devices/cpu/blas.hpp"
-
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <complex>
 #include <functional>
-#include <memory>
 #include <type_traits>
 
 #include "base/settings.hpp"
-#include "devices/blas_layout.hpp"
 #include "devices/cpu/open_blas.hpp"
 #include "devices/cpu/workers.hpp"
-#include "devices/product_tiles.hpp"
 #include "fusemat/error.hpp"
+#include "routines/matmul/layout.hpp"
+#include "routines/matmul/tiles.hpp"
 
-namespace fusemat::devices::cpu {
+namespace fusemat::routines {
 namespace {
+
+using namespace devices::cpu;
 
 // The little of cblas.h that is needed, so that the library builds without it.
 constexpr int row_major = 101;
@@ -114,9 +113,8 @@ std::int64_t parts_for(const MatmulCall& call) {
 }
 
 template <class T>
-void multiply_in_parts(Gemm<T> gemm, const MatmulCall& call, std::int64_t parts) {
+void multiply_in_parts(Gemm<T> gemm, const MatmulCall& call, std::int64_t parts, T* later_parts) {
   const std::int64_t size = call.m * call.n;
-  const auto later_parts = std::make_unique_for_overwrite<T[]>((parts - 1) * size);
   share_out(call, parts, [&](std::int64_t index) {
     const std::int64_t first = call.k * index / parts;
     MatmulCall part = call;
@@ -137,23 +135,37 @@ void multiply_in_parts(Gemm<T> gemm, const MatmulCall& call, std::int64_t parts)
 }
 
 template <class T>
-void multiply(const MatmulCall& call, const char* routine) {
-  static const auto gemm = open_blas().function<Gemm<T>>(routine);
-  if (const std::int64_t parts = parts_for(call); parts > 1) return multiply_in_parts<T>(gemm, call, parts);
+void multiply_as(const MatmulCall& call, std::byte* workspace, const char* function) {
+  static const auto gemm = open_blas().function<Gemm<T>>(function);
+  if (const std::int64_t parts = parts_for(call); parts > 1)
+    return multiply_in_parts<T>(gemm, call, parts, reinterpret_cast<T*>(workspace));
   const ProductTiles tiles(call, tile_for(call));
   share_out(call, tiles.count(), [&](std::int64_t tile) { multiply_tile<T>(gemm, tiles, tile); });
 }
 
+class OpenBlas final : public Blas {
+ public:
+  [[nodiscard]] std::size_t workspace_bytes(const MatmulCall& call) const override {
+    return static_cast<std::size_t>((parts_for(call) - 1) * call.m * call.n * size_of(call.result_type));
+  }
+
+  void multiply(const MatmulCall& call, std::byte* workspace, CUstream_st* /*stream*/) override {
+    switch (call.operand_type) {
+      case DType::Float32: return multiply_as<float>(call, workspace, "cblas_sgemm");
+      case DType::Float64: return multiply_as<double>(call, workspace, "cblas_dgemm");
+      case DType::Complex64: return multiply_as<std::complex<float>>(call, workspace, "cblas_cgemm");
+      case DType::Complex128: return multiply_as<std::complex<double>>(call, workspace, "cblas_zgemm");
+      default: throw ValueError(fmt::format("BLAS has no product of {}", detail::row(call.operand_type).name));
+    }
+  }
+};
+
 }  // namespace
 
-void matmul(const MatmulCall& call) {
-  switch (call.operand_type) {
-    case DType::Float32: return multiply<float>(call, "cblas_sgemm");
-    case DType::Float64: return multiply<double>(call, "cblas_dgemm");
-    case DType::Complex64: return multiply<std::complex<float>>(call, "cblas_cgemm");
-    case DType::Complex128: return multiply<std::complex<double>>(call, "cblas_zgemm");
-    default: throw ValueError(fmt::format("BLAS has no product of {}", detail::row(call.operand_type).name));
-  }
+Blas& cpu_blas() {
+  open_blas();
+  static auto& immortal = *new OpenBlas;
+  return immortal;
 }
 
-}  // namespace fusemat::devices::cpu
+}  // namespace fusemat::routines

@@ -1,11 +1,11 @@
-#include "devices/product_tiles.hpp"
+#include "routines/matmul/tiles.hpp"
 
 #include <algorithm>
 #include <bit>
 
-#include "devices/blas_layout.hpp"
+#include "routines/matmul/layout.hpp"
 
-namespace fusemat::devices {
+namespace fusemat::routines {
 namespace {
 
 const std::byte* advanced(const void* data, DType type, std::int64_t elements) {
@@ -64,4 +64,4 @@ ProductPiece ProductTiles::piece(std::int64_t tile, std::int64_t first_term) con
   return piece;
 }
 
-}  // namespace fusemat::devices
+}  // namespace fusemat::routines

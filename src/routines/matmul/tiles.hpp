@@ -5,9 +5,9 @@
 #include <cstdint>
 #include <limits>
 
-#include "devices/backend.hpp"
+#include "routines/matmul/call.hpp"
 
-namespace fusemat::devices {
+namespace fusemat::routines {
 
 /// A part of a product. Its result, and an addend of the result's shape, lie inside those of the whole.
 struct ProductPiece : MatmulCall {
@@ -43,4 +43,4 @@ class ProductTiles {
   std::int64_t terms_ = 0;  ///< of each sum that one piece adds up
 };
 
-}  // namespace fusemat::devices
+}  // namespace fusemat::routines

@@ -1,22 +1,22 @@
 // cuBLASLt is column-major, and a row-major matrix is its own transpose there. So result = a b is computed as
 // result' = b' a': cuBLASLt's first operand is our b, and its bias, one value for each of its rows, is our added row.
 
-#include "devices/cuda/cublas.hpp"
-
 #include <cublasLt.h>
 #include <fmt/format.h>
 
 #include <boost/container/small_vector.hpp>
 #include <complex>
 #include <map>
+#include <mutex>
 
+#include "base/shared_library.hpp"
 #include "compile/toolkit.hpp"
-#include "devices/blas_layout.hpp"
 #include "devices/cuda/profiler_range.hpp"
-#include "devices/product_tiles.hpp"
 #include "fusemat/error.hpp"
+#include "routines/matmul/layout.hpp"
+#include "routines/matmul/tiles.hpp"
 
-namespace fusemat::devices::cuda {
+namespace fusemat::routines {
 namespace {
 
 using Addend = MatmulCall::Addend;
@@ -197,25 +197,32 @@ class Factor {
   bool is_double_;
 };
 
-}  // namespace
+/// That of one GPU. Its runs take turns, so it needs no lock.
+class CublasLt final : public Blas {
+ public:
+  explicit CublasLt(int architecture)
+      : workspace_bytes_(std::size_t{architecture >= 90 ? 32U : 4U} << 20) {}  // as NVIDIA advises
 
-struct MatrixProducts::State {
-  State(Queue& device_queue, Pool& pool, int architecture)
-      : queue(device_queue),
-        workspace_bytes(std::size_t{architecture >= 90 ? 32U : 4U} << 20),  // as NVIDIA advises
-        workspace(pool.allocate_permanent(workspace_bytes)) {}
+  [[nodiscard]] std::size_t workspace_bytes(const MatmulCall& /*call*/) const override { return workspace_bytes_; }
 
-  Queue& queue;
-  Handle<cublasLtContext> handle = create(cublas().cublasLtCreate, cublas().cublasLtDestroy);
-  std::size_t workspace_bytes;
-  std::byte* workspace;  ///< one is enough, as the queue runs products one after another
-  std::mutex mutex;
-  std::map<Problem, std::shared_ptr<const Recipe>> recipes;
+  void multiply(const MatmulCall& call, std::byte* workspace, CUstream_st* stream) override {
+    if (!handle_) handle_ = create(cublas().cublasLtCreate, cublas().cublasLtDestroy);
+    if (recipes_.size() >= most_recipes) recipes_.clear();
+    // Every piece has its recipe before the first runs, so that a refusal leaves the result as it was.
+    boost::container::small_vector<std::pair<ProductPiece, const Recipe*>, 1> pieces;
+    const ProductTiles tiles(call, {call.batches, call.m, call.n});
+    for (std::int64_t tile = 0; tile < tiles.count(); ++tile) {
+      tiles.for_each_piece(tile, [&](const ProductPiece& piece) { pieces.emplace_back(piece, &recipe_for(piece)); });
+    }
+    const devices::cuda::ProfilerRange range("matmul");
+    for (const auto& [piece, recipe] : pieces) enqueue(piece, *recipe, workspace, stream);
+  }
 
+ private:
   bool choose_algorithm(const Problem& problem, Recipe& recipe) const {
     const auto wishes = create(cublas().cublasLtMatmulPreferenceCreate, cublas().cublasLtMatmulPreferenceDestroy);
     const std::uint32_t output_alignment = std::min(problem.addend.alignment, problem.result.alignment);
-    set<std::uint64_t>(wishes.get(), CUBLASLT_MATMUL_PREF_MAX_WORKSPACE_BYTES, workspace_bytes);
+    set<std::uint64_t>(wishes.get(), CUBLASLT_MATMUL_PREF_MAX_WORKSPACE_BYTES, workspace_bytes_);
     set(wishes.get(), CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_A_BYTES, problem.b.alignment);
     set(wishes.get(), CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_B_BYTES, problem.a.alignment);
     set(wishes.get(), CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_C_BYTES, output_alignment);
@@ -224,7 +231,7 @@ struct MatrixProducts::State {
     cublasLtMatmulHeuristicResult_t best{};
     int found = 0;
     const cublasStatus_t status = cublas().cublasLtMatmulAlgoGetHeuristic(
-        handle.get(), recipe.operation.get(), recipe.b.get(), recipe.a.get(), recipe.addend.get(), recipe.result.get(),
+        handle_.get(), recipe.operation.get(), recipe.b.get(), recipe.a.get(), recipe.addend.get(), recipe.result.get(),
         wishes.get(), 1, &best, &found);
     if (status == CUBLAS_STATUS_NOT_SUPPORTED || status == CUBLAS_STATUS_INVALID_VALUE) return false;
     check_blas(status);
@@ -242,52 +249,38 @@ struct MatrixProducts::State {
                                   problem.k, problem.n));
   }
 
-  std::shared_ptr<const Recipe> recipe_for(const ProductPiece& call) {
+  const Recipe& recipe_for(const ProductPiece& call) {
     const Problem problem = problem_of(call);
-    std::unique_lock lock(mutex);
-    if (const auto known = recipes.find(problem); known != recipes.end()) return known->second;
-    lock.unlock();
-    auto recipe = std::make_shared<const Recipe>(solve(problem, call.addend));
-    lock.lock();
-    if (recipes.size() == most_recipes) recipes.clear();
-    return recipes[problem] = std::move(recipe);
+    if (const auto known = recipes_.find(problem); known != recipes_.end()) return known->second;
+    return recipes_.emplace(problem, solve(problem, call.addend)).first->second;
   }
 
-  /// Threads share the recipe, so this must be under the queue's lock.
-  void enqueue(const ProductPiece& call, const Recipe& recipe, CUstream stream) const {
+  void enqueue(const ProductPiece& call, const Recipe& recipe, std::byte* workspace, CUstream_st* stream) const {
     const bool reads_addend = call.addend_kind != Addend::None && !recipe.uses_bias;
     const Factor alpha(call.scale, call.result_type);
     const Factor beta(reads_addend ? 1 : 0, call.result_type);
     cublasLtMatrixLayout_t addend_layout =
         call.addend == call.result || !reads_addend ? recipe.result.get() : recipe.addend.get();
     if (recipe.uses_bias) set(recipe.operation.get(), CUBLASLT_MATMUL_DESC_BIAS_POINTER, call.addend);
-    check_blas(cublas().cublasLtMatmul(handle.get(), recipe.operation.get(), alpha.get(), call.b.data, recipe.b.get(),
+    check_blas(cublas().cublasLtMatmul(handle_.get(), recipe.operation.get(), alpha.get(), call.b.data, recipe.b.get(),
                                        call.a.data, recipe.a.get(), beta.get(),
                                        reads_addend ? call.addend : call.result, addend_layout, call.result,
-                                       recipe.result.get(), &recipe.algorithm, workspace, workspace_bytes, stream));
+                                       recipe.result.get(), &recipe.algorithm, workspace, workspace_bytes_, stream));
   }
+
+  std::size_t workspace_bytes_;
+  Handle<cublasLtContext> handle_{nullptr, nullptr};  ///< made in a run, which the device repeats if memory is short
+  std::map<Problem, Recipe> recipes_;
 };
 
-MatrixProducts::MatrixProducts(Queue& queue, Pool& pool, int architecture) {
-  const Queue::Access access(queue);
-  state_ = std::make_unique<State>(queue, pool, architecture);
-}
+}  // namespace
 
-MatrixProducts::~MatrixProducts() = default;
-
-void MatrixProducts::run(const MatmulCall& call) {
-  const Queue::Access access(state_->queue);
-  // Every piece has its recipe before the first runs, so that a refusal leaves the result as it was.
-  boost::container::small_vector<std::pair<ProductPiece, std::shared_ptr<const Recipe>>, 1> pieces;
-  const ProductTiles tiles(call, {call.batches, call.m, call.n});
-  for (std::int64_t tile = 0; tile < tiles.count(); ++tile) {
-    tiles.for_each_piece(tile,
-                         [&](const ProductPiece& piece) { pieces.emplace_back(piece, state_->recipe_for(piece)); });
-  }
-  state_->queue.submit([&](CUstream stream) {
-    const ProfilerRange range("matmul");
-    for (const auto& [piece, recipe] : pieces) state_->enqueue(piece, *recipe, stream);
-  });
+Blas& cuda_blas(Device device) {
+  cublas();
+  static constinit std::mutex mutex;
+  static auto& of_each = *new std::map<int, CublasLt>;
+  const std::lock_guard lock(mutex);
+  return of_each.try_emplace(device.index, devices::backend(device).target().architecture).first->second;
 }
 
 std::string describe_cublas() {
@@ -295,4 +288,4 @@ std::string describe_cublas() {
   return fmt::format("{} (version {}.{})", cublas().library.path().string(), version / 10000, version / 100 % 100);
 }
 
-}  // namespace fusemat::devices::cuda
+}  // namespace fusemat::routines

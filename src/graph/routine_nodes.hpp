@@ -1,0 +1,17 @@
+#pragma once
+
+#include "graph/node.hpp"
+
+namespace fusemat::detail {
+
+struct ResultForm {
+  DType type;
+  Dims shape;
+};
+
+/// Records a call of `routine`, and gives a node for each of its results. The first must not be empty. Whichever is
+/// evaluated first, the call is made once for all that the program still holds.
+std::vector<Ref> record_routine(const routines::Routine& routine, std::span<Ref> operands,
+                                std::span<const ResultForm> results, Mode mode, routines::Options options = {});
+
+}  // namespace fusemat::detail

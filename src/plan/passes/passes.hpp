@@ -1,0 +1,36 @@
+#pragma once
+
+// A pass turns a graph into one with the same outputs, which is nearer to what the target runs.
+
+#include "jit/target.hpp"
+#include "plan/graph.hpp"
+
+namespace fusemat::plan {
+
+/// Makes each matrix product a sum over a broadcast, or gives it the operands that BLAS takes.
+Graph choose_products(Graph graph, const jit::Target& target);
+
+/// Has BLAS apply a scale and an addend that follow a product.
+Graph fold_into_products(Graph graph, const jit::Target& target);
+
+/// Cuts a scan of few, long lines into enough chunks to fill a device.
+Graph cut_scans(Graph graph, const jit::Target& target);
+
+/// Where threads have no order, has the indices of a scatter vote on which of them is the last to name each place.
+Graph order_scatters(Graph graph, const jit::Target& target);
+
+/// Gives a routine a copy of any stored operand that it cannot read as it lies.
+Graph copy_refused_operands(Graph graph, const jit::Target& target);
+
+/// Decides which writes run in place, and which are computed along with the array that they change.
+Graph place_writes(Graph graph, const jit::Target& target);
+
+/// Stores a small total as a few parts, which the kernels that use it add up for themselves.
+Graph leave_totals_in_parts(Graph graph, const jit::Target& target);
+
+/// In the order in which they run.
+inline constexpr std::array passes{choose_products,      fold_into_products,    cut_scans,
+                                   order_scatters,       copy_refused_operands, place_writes,
+                                   leave_totals_in_parts};
+
+}  // namespace fusemat::plan
