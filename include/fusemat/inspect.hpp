@@ -119,6 +119,7 @@ template <>
 struct fmt::formatter<fusemat::FusionReport> {
   static constexpr auto parse(format_parse_context& context) { return context.begin(); }
   static auto format(const fusemat::FusionReport& report, format_context& context) {
-    return fmt::format_to(context.out(), "{}", fusemat::to_string(report));
+    // Not format_to, which would instantiate all of fmt in every file that includes this one.
+    return fmt::formatter<string_view>().format(fusemat::to_string(report), context);
   }
 };
