@@ -8,6 +8,7 @@ option(FUSEMAT_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(FUSEMAT_BUILD_EXAMPLES "Build the examples and the benchmark" ${PROJECT_IS_TOP_LEVEL})
 option(FUSEMAT_INSTALL "Add the install rules and the fusemat command" ${PROJECT_IS_TOP_LEVEL})
 option(FUSEMAT_WITH_CUDA "Build the CUDA device if a toolkit is found" ON)
+option(FUSEMAT_UNITY_BUILD "Compile the files of each folder as one unit, which is quicker" ON)
 option(FUSEMAT_WARNINGS_AS_ERRORS "Treat warnings in fusemat's own code as errors" ${PROJECT_IS_TOP_LEVEL})
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
@@ -25,6 +26,7 @@ add_compile_options("$<$<COMPILE_LANG_AND_ID:CXX,Clang>:-Wno-deprecated-declarat
 include(GNUInstallDirs)
 include(cmake/cuda.cmake)
 include(cmake/prelude.cmake)
+include(cmake/units.cmake)
 find_package(Boost 1.74 CONFIG REQUIRED)
 find_package(fmt 8.1 REQUIRED)
 find_package(Threads REQUIRED)
@@ -45,7 +47,8 @@ if(FUSEMAT_HAVE_CUDA)
     FUSEMAT_CUDA_LIBRARY_DIR="${FUSEMAT_CUDA_LIBRARY_DIR}" FUSEMAT_CUBLAS_LIBRARY_DIR="${FUSEMAT_CUBLAS_LIBRARY_DIR}")
 endif()
 
-add_library(fusemat ${library_sources})
+add_library(fusemat)
+fusemat_add_sources(fusemat ${library_sources})
 add_library(fusemat::fusemat ALIAS fusemat)
 set_target_properties(fusemat PROPERTIES
   POSITION_INDEPENDENT_CODE ON
@@ -61,7 +64,8 @@ target_link_libraries(fusemat
   PRIVATE Threads::Threads ${CMAKE_DL_LIBS} $<BUILD_INTERFACE:fusemat_internals>)
 
 fusemat_embed_prelude(fusemat)
-if(NOT CMAKE_CXX_COMPILER_LAUNCHER) # a precompiled header would defeat a compiler cache
+# A precompiled header would defeat a compiler cache that is not set up for one.
+if(NOT CMAKE_CXX_COMPILER_LAUNCHER OR "$ENV{CCACHE_SLOPPINESS}" MATCHES pch_defines)
   target_precompile_headers(fusemat PRIVATE
     <algorithm> <complex> <filesystem> <functional> <map> <memory> <mutex> <unordered_map> <variant> <fmt/format.h>)
 endif()

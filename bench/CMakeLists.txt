@@ -1,6 +1,7 @@
 option(FUSEMAT_BUILD_BASELINES "Build the benchmark's baselines: Eigen if it is found, and CUDA's if there is nvcc" OFF)
 
-add_library(bench_harness STATIC harness/checks.cpp harness/options.cpp harness/runner.cpp harness/workloads.cpp)
+add_library(bench_harness STATIC)
+fusemat_add_sources(bench_harness harness/checks.cpp harness/options.cpp harness/runner.cpp harness/workloads.cpp)
 target_include_directories(bench_harness PUBLIC .)
 target_link_libraries(bench_harness PRIVATE fmt::fmt)
 

@@ -1,6 +1,11 @@
 # The devices that tests run on: the CPU, the stand-in for the CUDA driver, and a real GPU if there is one.
 
 set(FUSEMAT_TEST_CACHE_DIR "${PROJECT_BINARY_DIR}/kernel-cache" CACHE PATH "Where the tests keep compiled kernels")
+if(DEFINED ENV{FUSEMAT_TEST_CACHE_DIR})
+  set(FUSEMAT_TEST_CACHE_DIR "$ENV{FUSEMAT_TEST_CACHE_DIR}")
+endif()
+set(fusemat_use_stand_in "LD_LIBRARY_PATH=path_list_prepend:${CMAKE_BINARY_DIR}/stand_in"
+  "STAND_IN_CACHE_DIR=set:${FUSEMAT_TEST_CACHE_DIR}/stand_in")
 
 find_package(doctest 2.4.8 REQUIRED)
 if(doctest_VERSION VERSION_LESS 2.4.9)
@@ -32,7 +37,7 @@ function(fusemat_add_test device name)
     list(APPEND environment FUSEMAT_DEVICE=set:cuda)
   endif()
   if(device STREQUAL "stand_in")
-    list(APPEND environment "LD_LIBRARY_PATH=path_list_prepend:${CMAKE_BINARY_DIR}/stand_in")
+    list(APPEND environment ${fusemat_use_stand_in})
   endif()
   add_test(NAME ${device}.${name} COMMAND ${ARGN})
   set_tests_properties(${device}.${name} PROPERTIES

@@ -1,26 +1,23 @@
-find_package(doctest REQUIRED)
+add_subdirectory(support)
+add_library(test_main OBJECT main.cpp)
+target_link_libraries(test_main PUBLIC doctest::doctest)
+target_compile_options(test_main PRIVATE -O0)
 
-# These folders hold test cases, by subject. Each of the others is a program of its own, or supports them.
-set(case_patterns arrays compile devices io ops plan prelude routines runtime)
-list(TRANSFORM case_patterns APPEND /*.cpp)
+# The other folders hold test cases, by subject, unless they are programs with build rules of their own.
+file(GLOB_RECURSE test_files CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" *.cpp)
+file(GLOB programs RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" */CMakeLists.txt)
+list(TRANSFORM programs REPLACE CMakeLists.txt "")
+list(JOIN programs | programs)
+list(FILTER test_files EXCLUDE REGEX "^(${programs}|fuzz/|packaging/|main.cpp)")
 set(FUSEMAT_TEST_ONLY "" CACHE STRING "If set, the only files of tests/ in fusemat_tests, as a list of patterns")
 if(FUSEMAT_TEST_ONLY)
-  set(case_patterns ${FUSEMAT_TEST_ONLY})
+  file(GLOB test_files CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" ${FUSEMAT_TEST_ONLY})
 endif()
-file(GLOB test_files CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" ${case_patterns})
-file(GLOB support_files CONFIGURE_DEPENDS support/*.cpp)
 
-add_executable(fusemat_tests main.cpp ${test_files} ${support_files})
-target_include_directories(fusemat_tests PRIVATE .)
-target_link_libraries(fusemat_tests PRIVATE
-  fusemat::fusemat fusemat_internals doctest::doctest Threads::Threads ${CMAKE_DL_LIBS})
-target_compile_definitions(fusemat_tests PRIVATE
-  DOCTEST_CONFIG_SUPER_FAST_ASSERTS
-  FUSEMAT_DEFAULT_TEST_DATA="${PROJECT_SOURCE_DIR}/../shared/data")
-# The time goes into kernels, which are optimised whatever the tests are.
-target_compile_options(fusemat_tests PRIVATE -O0)
-target_precompile_headers(fusemat_tests PRIVATE <doctest/doctest.h> <fusemat/fusemat.hpp>)
-set_source_files_properties(main.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
+add_executable(fusemat_tests)
+fusemat_add_sources(fusemat_tests APART ${test_files})
+target_link_libraries(fusemat_tests PRIVATE test_main test_support)
+target_precompile_headers(fusemat_tests REUSE_FROM test_support)
 
 # One test for each file and device, so that `ctest -j` can spread them over the cores.
 # Of two uses of one option doctest takes the last, but its short form --tse adds to the filters below.
@@ -29,7 +26,8 @@ set(filter_on_gpu --test-suite-exclude=host)
 set(filter_on_stand_in --test-suite-exclude=host,large)
 foreach(device IN LISTS fusemat_test_devices)
   foreach(file IN LISTS test_files)
-    string(REGEX REPLACE "(.*)/(.*)[.]cpp" "\\1.\\2" name ${file})
+    cmake_path(REMOVE_EXTENSION file OUTPUT_VARIABLE name)
+    string(REPLACE / . name ${name})
     fusemat_add_test(${device} ${name} fusemat_tests
       "--source-file=*tests/${file}" ${filter_on_${device}} ${FUSEMAT_TEST_ARGUMENTS})
   endforeach()
@@ -47,5 +45,8 @@ if(FUSEMAT_BUILD_EXAMPLES)
 endif()
 if("stand_in" IN_LIST fusemat_test_devices)
   add_subdirectory(stand_in)
+  if(TEST cpu.compile.architectures) # through the stand-in, which remembers what the real NVRTC said
+    set_property(TEST cpu.compile.architectures APPEND PROPERTY ENVIRONMENT_MODIFICATION ${fusemat_use_stand_in})
+  endif()
 endif()
 add_subdirectory(compile_errors)

@@ -1,6 +1,7 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 list(FILTER sources EXCLUDE REGEX "/main[.]cpp$")
-add_library(random_programs OBJECT ${sources})
+add_library(random_programs OBJECT)
+fusemat_add_sources(random_programs ${sources})
 target_link_libraries(random_programs PUBLIC fusemat::fusemat fusemat_internals)
 # The interpreter has millions of elements to get through in any kind of build, and must round each operation.
 target_compile_options(random_programs PRIVATE -O1 -ffp-contract=off)

@@ -1,8 +1,9 @@
-# What the scripts of this folder share. They run in a temporary folder.
+# What the scripts of this folder share. They run in a temporary folder, from which the way to the sources is always the
+# same, as a compiler cache needs.
 
 root=$(realpath "$(dirname "$0")/../..")
 consumer=$root/tests/packaging/consumer
-work=$(mktemp -d)
+work=$(mktemp -d "$root/build-packaging-XXXXXX")
 trap 'rm -rf "$work"' EXIT
 cd "$work"
 export FUSEMAT_CACHE_DIR=$work/cache

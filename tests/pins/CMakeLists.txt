@@ -1,7 +1,8 @@
-add_executable(fusemat_pins main.cpp describe.cpp programs.cpp ../support/workload_plans.cpp)
-target_include_directories(fusemat_pins PRIVATE ..)
-target_link_libraries(fusemat_pins PRIVATE random_programs)
-target_compile_options(fusemat_pins PRIVATE -O0)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_executable(fusemat_pins)
+fusemat_add_sources(fusemat_pins ${sources})
+target_link_libraries(fusemat_pins PRIVATE random_programs test_support)
+target_precompile_headers(fusemat_pins REUSE_FROM test_support)
 
 # The seeded programs depend on the order in which a compiler evaluates arguments.
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")

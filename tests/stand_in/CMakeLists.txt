@@ -1,14 +1,13 @@
 # Stand-ins for the CUDA driver, NVRTC and cuBLASLt, described in README.md.
 
 # Not the whole library: relinking with each change to it would empty the tests' kernel cache.
-add_library(stand_in_base OBJECT
-  "${PROJECT_SOURCE_DIR}/src/base/files.cpp"
-  "${PROJECT_SOURCE_DIR}/src/base/process.cpp"
-  "${PROJECT_SOURCE_DIR}/src/base/shared_library.cpp")
+set(borrowed base/files.cpp base/process.cpp base/settings.cpp base/shared_library.cpp compile/disk_cache.cpp)
+list(TRANSFORM borrowed PREPEND "${PROJECT_SOURCE_DIR}/src/")
+add_library(stand_in_base STATIC)
+fusemat_add_sources(stand_in_base ${borrowed})
 set_target_properties(stand_in_base PROPERTIES POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden)
 target_include_directories(stand_in_base PUBLIC "${PROJECT_SOURCE_DIR}/include")
 target_link_libraries(stand_in_base PUBLIC fusemat_internals fmt::fmt ${CMAKE_DL_LIBS})
-target_compile_definitions(stand_in_base PUBLIC STAND_IN_SOURCE_DIR="${CMAKE_CURRENT_SOURCE_DIR}")
 # ThreadSanitizer cannot follow fibers cheaply, and one lock covers all of this.
 target_compile_options(stand_in_base PUBLIC -fno-sanitize=thread)
 
@@ -21,12 +20,14 @@ function(add_stand_in name version)
   add_dependencies(fusemat_tests stand_in_${name})
 endfunction()
 
-add_stand_in(cuda 1 blocks.cpp devices.cpp kernels.cpp memory.cpp streams.cpp)
+add_stand_in(cuda 1 blocks.cpp)
+fusemat_add_sources(stand_in_cuda devices.cpp kernels.cpp memory.cpp streams.cpp)
 target_link_libraries(stand_in_cuda PRIVATE Boost::context)
 set_source_files_properties(blocks.cpp cublas_lt.cpp PROPERTIES COMPILE_OPTIONS -O2)
 
 add_stand_in(nvrtc ${FUSEMAT_CUDA_MAJOR} nvrtc.cpp)
 target_link_libraries(stand_in_nvrtc PRIVATE stand_in_cuda)
+target_compile_definitions(stand_in_nvrtc PRIVATE STAND_IN_SOURCE_DIR="${CMAKE_CURRENT_SOURCE_DIR}")
 # A new library file is a new compiler to the disk cache, as it must be when these change.
 file(GLOB kernel_headers *.h)
 set_target_properties(stand_in_nvrtc PROPERTIES LINK_DEPENDS "${kernel_headers}")

@@ -1,17 +1,8 @@
 #pragma once
 
-#include <doctest/doctest.h>
-
-#include <cstdlib>
 #include <filesystem>
 #include <optional>
 
 /// A file or folder of the outside test data, which lies in FUSEMAT_TEST_DATA and is no part of the repository.
 /// If it is not there, this says that the test is skipped and returns nothing.
-inline std::optional<std::filesystem::path> data_path(const std::filesystem::path& relative) {
-  const char* folder = std::getenv("FUSEMAT_TEST_DATA");
-  std::filesystem::path path = (folder != nullptr ? folder : FUSEMAT_DEFAULT_TEST_DATA) / relative;
-  if (std::filesystem::exists(path)) return path;
-  MESSAGE("SKIPPED: no test data at ", path.string(), "; set FUSEMAT_TEST_DATA to its folder");
-  return std::nullopt;
-}
+std::optional<std::filesystem::path> data_path(const std::filesystem::path& relative);
