@@ -23,14 +23,14 @@ constexpr int not_transposed = 111;
 constexpr int transposed = 112;
 
 template <class T>
-using Factor = std::conditional_t<std::is_floating_point_v<T>, T, const T*>;
+using Scale = std::conditional_t<std::is_floating_point_v<T>, T, const T*>;
 
 template <class T>
-using Gemm = void (*)(int order, int a_form, int b_form, int m, int n, int k, Factor<T> alpha, const T* a,
-                      int a_leading, const T* b, int b_leading, Factor<T> beta, T* c, int c_leading);
+using Gemm = void (*)(int order, int a_form, int b_form, int m, int n, int k, Scale<T> alpha, const T* a, int a_leading,
+                      const T* b, int b_leading, Scale<T> beta, T* c, int c_leading);
 
 template <class T>
-Factor<T> as_factor(const T& value) {
+Scale<T> as_factor(const T& value) {
   if constexpr (std::is_floating_point_v<T>) {
     return value;
   } else {
