@@ -33,7 +33,7 @@ class PitchedRows {
 
 /// Checks that writing `formula` to pitched rows takes one kernel, and gives `expected`.
 template <Expression E>
-void check_one_kernel(const E& formula, const detail::ArrayFor<E>& expected, Line line = {}) {
+void check_one_kernel(const E& formula, const Expected<E>& expected, Line line = {}) {
   const PitchedRows<typename E::value_type> out(zeros_like(expected));
   const std::int64_t launches = stats().launches;
   out.span() = formula;

@@ -21,6 +21,10 @@ struct Line {
   int number;
 };
 
+/// What a result of type `E` is compared with. Without type_identity_t, clang 22 tries to deduce from it.
+template <class E>
+using Expected = std::type_identity_t<fm::detail::ArrayFor<E>>;
+
 /// Collects results, and at the end of its scope evaluates them together and compares them with what was expected.
 /// Results of one shape then share a kernel, which keeps the tests quick.
 class Expect {
@@ -32,13 +36,13 @@ class Expect {
 
   /// The same shape and the same numbers: any NaN matches any other, but 0 does not match -0.
   template <fm::Expression E>
-  void operator()(E&& result, const fm::detail::ArrayFor<E>& expected, Line line = {}) {
+  void operator()(E&& result, const Expected<E>& expected, Line line = {}) {
     near(std::forward<E>(result), expected, 0, line);
   }
 
   /// The same shape, and numbers that differ by at most `tolerance` times the larger of 1 and the expected magnitude.
   template <fm::Expression E>
-  void near(E&& result, const fm::detail::ArrayFor<E>& expected, double tolerance = 1e-5, Line line = {}) {
+  void near(E&& result, const Expected<E>& expected, double tolerance = 1e-5, Line line = {}) {
     add(fm::detail::node_of(std::forward<E>(result)), expected.node(), fm::detail::type_in<E>, tolerance, line);
   }
 
@@ -57,7 +61,7 @@ class Expect {
 
 /// Checks one result at once.
 template <fm::Expression E>
-void check(E&& result, const fm::detail::ArrayFor<E>& expected, Line line = {}) {
+void check(E&& result, const Expected<E>& expected, Line line = {}) {
   Expect{}(std::forward<E>(result), expected, line);
 }
 
