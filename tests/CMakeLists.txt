@@ -33,6 +33,8 @@ foreach(device IN LISTS fusemat_test_devices)
   endforeach()
 endforeach()
 
+add_test(NAME layers COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/layers")
+
 add_subdirectory(differential)
 add_subdirectory(docs)
 if(NOT FUSEMAT_TEST_ONLY)

@@ -78,6 +78,13 @@ struct Value : Definition {
   [[nodiscard]] int axis() const { return std::countr_zero(along.axes); }
 };
 
+/// About how many machine instructions `op` takes for an element of `type`. The table has those for a float.
+constexpr int cost_of(Op op, DType type) {
+  const int for_float = row(op).cost;
+  if (!is_elementwise(op) && !is_draw(op)) return for_float;
+  return for_float * (for_float > 2 && size_of(type) >= 8 ? 3 : 1) * (is_complex(type) ? 4 : 1);
+}
+
 /// An output depends on every value.
 struct Graph {
   std::vector<Value> values;

@@ -6,18 +6,14 @@
 #include <utility>
 
 #include "fusemat/error.hpp"
-#include "graph/window.hpp"
 #include "jit/emit/emit.hpp"
-#include "plan/lower/lower.hpp"
 #include "plan/passes/passes.hpp"
 
 namespace fusemat::plan {
 namespace {
 
-using Role = jit::Parameter::Role;
-
-Task kernel_task(const Graph& graph, const Builder& lowered, const jit::Target& target, std::int64_t index_limit) {
-  Task task{specialise(lowered, target, index_limit), {}, {}};
+/// Fills in what `task` reads and writes.
+void count_traffic(Task& task, const Graph& graph, const Builder& lowered) {
   const std::vector<bool> live = live_instructions(lowered.kernel);
   std::map<ValueId, std::int64_t> read;
   for (Id id = 0; id < lowered.kernel.size(); ++id) {
@@ -39,110 +35,86 @@ Task kernel_task(const Graph& graph, const Builder& lowered, const jit::Target& 
     task.reads.push_back(value);
     task.bytes_read += bytes;
   }
-  return task;
 }
 
-Task routine_task(const Graph& graph, const std::vector<ValueId>& outputs) {
-  const Value& value = graph[outputs.front()];
-  RoutineCall call{outputs.front(), {}, std::vector<ValueId>(value.use.routine->results, no_value)};
-  Task task{{}, {}, outputs};
-  for (int k = 0; k < std::ssize(value.operands); ++k) {
-    const ValueId source = call.operands.emplace_back(strided_operand(graph, value, k)).source;
-    if (source == no_value) continue;
-    task.reads.push_back(source);
-    task.bytes_read += graph.operand(value, k).bytes();
-  }
-  for (const ValueId result : outputs) {
-    call.results[graph[result].result] = result;
-    task.bytes_written += graph[result].bytes();
-  }
-  task.call = std::move(call);
-  return task;
-}
+/// Makes the tasks of a plan whose graph has been through the passes.
+class Tasks {
+ public:
+  Tasks(Plan& plan, const jit::Target& target, std::int64_t index_limit)
+      : plan_(plan), graph_(plan.graph), target_(target), index_limit_(index_limit) {}
 
-/// Fills in the tasks of `parts`, up to the first kernel that takes too many bytes of arguments. Returns those, or 0.
-std::size_t try_tasks(Plan& plan, const Partition& parts, const jit::Target& target, std::int64_t index_limit) {
-  plan.reasons = parts.reasons;
-  plan.tasks.clear();
-  for (const Group& group : parts.groups) {
-    if (plan.graph[group.outputs.front()].op == Op::Routine) {
-      plan.tasks.push_back(routine_task(plan.graph, group.outputs));
-      continue;
+  /// A kernel's arguments are known only once it is lowered, since each position at which a value is read has strides
+  /// and offsets of its own. So levels shrink until every kernel fits, at worst to one operation each.
+  void choose() {
+    std::size_t too_many = 0;
+    for (int capacity = tuning::level_capacity; capacity > 0; capacity /= 2) {
+      too_many = try_tasks(partition(graph_, target_, capacity));
+      if (too_many == 0) return;
     }
-    plan.tasks.push_back(kernel_task(plan.graph, lower(plan.graph, parts, group), target, index_limit));
-    const std::size_t bytes = jit::argument_layout(std::get<KernelCall>(plan.tasks.back().call).kernel).bytes;
-    if (std::cmp_greater(bytes, target.argument_bytes)) return bytes;
+    throw ValueError(
+        fmt::format("{} alone needs {} bytes of arguments, and a kernel on this device can have at most {}",
+                    plan_.name_of(plan_.tasks.back()), too_many, target_.argument_bytes));
   }
-  return 0;
-}
 
-/// A kernel's arguments are known only once it is lowered, since each position at which a value is read has strides
-/// and offsets of its own. So levels shrink until every kernel fits, at worst to one operation each.
-void choose_tasks(Plan& plan, const jit::Target& target, std::int64_t index_limit) {
-  std::size_t too_many = 0;
-  for (int capacity = 3 * detail::Window::weight_budget / 2; capacity > 0; capacity /= 2) {
-    too_many = try_tasks(plan, partition(plan.graph, target, capacity), target, index_limit);
-    if (too_many == 0) return;
-  }
-  throw ValueError(fmt::format("{} alone needs {} bytes of arguments, and a kernel on this device can have at most {}",
-                               plan.name_of(plan.tasks.back()), too_many, target.argument_bytes));
-}
-
-/// The array that `task` writes part of, if it runs in place.
-ValueId base_of(const Graph& graph, const Task& task) {
-  const Value& written = graph[task.writes.front()];
-  return written.in_place && !task.copies ? written.operands[0] : no_value;
-}
-
-/// After a failed launch, nodes take over the stored values that are still needed, and the rest is computed again from
-/// those. A value that a pass made has no node, so what it is made from is needed for as long as it is.
-void keep_for_recovery(Plan& plan) {
-  const Graph& graph = plan.graph;
-  std::vector<int> needed_until(graph.size(), -1);
-  for (ValueId id = graph.size() - 1; id >= 0; --id) {
-    if (graph[id].op == Op::Data || (graph[id].recorded && plan.written_by[id] >= 0)) {
-      plan.last_read[id] = std::max(plan.last_read[id], needed_until[id]);
-      continue;
-    }
-    const int until = std::max(needed_until[id], plan.last_read[id]);
-    for (const ValueId operand : graph[id].operands) needed_until[operand] = std::max(needed_until[operand], until);
-  }
-}
-
-void find_lifetimes(Plan& plan) {
-  plan.last_read.assign(plan.graph.size(), -1);
-  plan.written_by.assign(plan.graph.size(), -1);
-  for (int at = 0; at < std::ssize(plan.tasks); ++at) {
-    for (const ValueId value : plan.tasks[at].reads) plan.last_read[value] = at;
-    for (const ValueId value : plan.tasks[at].writes) plan.written_by[value] = at;
-    if (const ValueId base = base_of(plan.graph, plan.tasks[at]); base != no_value) plan.last_read[base] = at;
-  }
-  keep_for_recovery(plan);
-}
-
-/// An in-place write whose base is still needed gets a copy to write to.
-void insert_copies(Plan& plan, const jit::Target& target, std::int64_t index_limit) {
-  const Graph& graph = plan.graph;
-  std::vector<Task> tasks;
-  for (int at = 0; at < std::ssize(plan.tasks); ++at) {
-    const ValueId written = plan.tasks[at].writes.front();
-    const ValueId base = base_of(graph, plan.tasks[at]);
-    if (base != no_value && !graph[written].through) {
-      const bool dies = graph[base].is_expendable();
-      const bool reads_base = std::ranges::count(graph[written].operands, base) > 1;  // as indices or values
-      if (!dies || reads_base || plan.last_read[base] != at) {
-        tasks.push_back(kernel_task(graph, lower_copy(graph, base, written), target, index_limit));
+  /// What runs in place gets a copy to write to, if its base is still needed.
+  void insert_copies() {
+    std::vector<Task> tasks;
+    for (int at = 0; at < std::ssize(plan_.tasks); ++at) {
+      const ValueId written = plan_.tasks[at].writes.front();
+      if (graph_[written].in_place && !can_overwrite_base(plan_, at)) {
+        tasks.push_back(task_for(CopySchedule{}, {written}, [](ValueId) { return true; }));
         tasks.back().copies = true;
       }
+      tasks.push_back(std::move(plan_.tasks[at]));
     }
-    tasks.push_back(std::move(plan.tasks[at]));
+    plan_.tasks = std::move(tasks);
   }
-  plan.tasks = std::move(tasks);
-}
+
+ private:
+  /// Stops at the first kernel that takes too many bytes of arguments. Returns those, or 0.
+  std::size_t try_tasks(const Partition& parts) {
+    plan_.reasons = parts.reasons;
+    plan_.tasks.clear();
+    for (const Group& group : parts.groups) {
+      const auto loads = [&](ValueId id) { return parts.loads(group, id); };
+      plan_.tasks.push_back(
+          std::visit([&](const auto& schedule) { return task_for(schedule, group.outputs, loads); }, group.schedule));
+      const auto* call = std::get_if<KernelCall>(&plan_.tasks.back().call);
+      const std::size_t bytes = call != nullptr ? jit::argument_layout(call->kernel).bytes : 0;
+      if (std::cmp_greater(bytes, target_.argument_bytes)) return bytes;
+    }
+    return 0;
+  }
+
+  template <class KernelSchedule>
+  Task task_for(const KernelSchedule& schedule, const std::vector<ValueId>& outputs, const Loads& loads) {
+    Elements elements(graph_, loads);
+    schedule.lower(elements, outputs);
+    Task task{specialise(elements.builder, KernelSchedule::split, target_, index_limit_), KernelSchedule::name};
+    count_traffic(task, graph_, elements.builder);
+    return task;
+  }
+
+  Task task_for(const CallSchedule& schedule, const std::vector<ValueId>& outputs, const Loads& /*loads*/) {
+    Task task{schedule.call(graph_, outputs), CallSchedule::name, {}, outputs};
+    for (const StridedOperand& operand : std::get<RoutineCall>(task.call).operands) {
+      if (operand.source == no_value) continue;
+      task.reads.push_back(operand.source);
+      task.bytes_read += element_count(operand.layout.shape) * size_of(operand.layout.type);
+    }
+    for (const ValueId result : outputs) task.bytes_written += graph_[result].bytes();
+    return task;
+  }
+
+  Plan& plan_;
+  const Graph& graph_;
+  const jit::Target& target_;
+  std::int64_t index_limit_;
+};
 
 bool is_many_short_tasks(const Plan& plan) {
-  constexpr std::int64_t short_launch_bytes = 32 << 20;  // about 10 us of an H100's memory
-  return plan.tasks.size() >= 8 && plan.bytes_moved() < short_launch_bytes * std::ssize(plan.tasks);
+  const auto count = std::ssize(plan.tasks);
+  return count >= tuning::fewest_replayed_tasks && plan.bytes_moved() < tuning::short_task_bytes * count;
 }
 
 }  // namespace
@@ -164,9 +136,10 @@ Plan make_plan(Key key, const jit::Target& target) {
   plan.graph = std::move(decoded.graph);
   for (const auto pass : passes) plan.graph = pass(std::move(plan.graph), target);
 
-  choose_tasks(plan, target, decoded.narrow_index_limit);
+  Tasks tasks(plan, target, decoded.narrow_index_limit);
+  tasks.choose();
   find_lifetimes(plan);
-  insert_copies(plan, target, decoded.narrow_index_limit);
+  tasks.insert_copies();
   find_lifetimes(plan);
   plan.replayable = target.is_gpu() && is_many_short_tasks(plan);
   assign_slots(plan);

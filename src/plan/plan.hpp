@@ -5,22 +5,16 @@
 #include <variant>
 
 #include "plan/key/tape.hpp"
-#include "plan/lower/strided.hpp"
 #include "plan/partition/partition.hpp"
 #include "plan/specialise.hpp"
 
 namespace fusemat::plan {
 
-struct RoutineCall {
-  ValueId value = no_value;  ///< of `Op::Routine`
-  std::vector<StridedOperand> operands;
-  std::vector<ValueId> results;  ///< by number; `no_value` for one that is left out
-};
-
 /// One launch.
 struct Task {
   std::variant<KernelCall, RoutineCall> call;
-  std::vector<ValueId> reads, writes;
+  std::string_view schedule;
+  std::vector<ValueId> reads{}, writes{};
   bool copies = false;  ///< it only copies the base of an in-place write, which something else still needs
   std::int64_t bytes_read = 0, bytes_written = 0;
   std::vector<std::size_t> partials{};  ///< where each `Partials` parameter lies in the scratch memory
@@ -59,6 +53,12 @@ struct Plan {
 };
 
 Plan make_plan(Key key, const jit::Target& target);
+
+/// Fills in `written_by` and `last_read`.
+void find_lifetimes(Plan& plan);
+
+/// Whether the memory of the base of task `at`, which runs in place, is free for it to write to.
+bool can_overwrite_base(const Plan& plan, int at);
 
 /// Gives each stored value a slot, reusing those whose values are dead.
 void assign_slots(Plan& plan);

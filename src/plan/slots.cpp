@@ -1,7 +1,6 @@
 #include <map>
 
 #include "plan/plan.hpp"
-#include "plan/schedules/split.hpp"
 
 namespace fusemat::plan {
 namespace {
@@ -37,7 +36,7 @@ ValueId donor(const Plan& plan, int at, ValueId written, const std::vector<Value
   const auto* call = std::get_if<KernelCall>(&task.call);
   if (call == nullptr) return no_value;
   // In a replayed plan, every launch that touches memory other than the scratch has to be updated for each run.
-  const bool stays_in_scratch = plan.replayable && graph[written].bytes() <= 1 << 20;
+  const bool stays_in_scratch = plan.replayable && graph[written].bytes() <= tuning::scratch_state_bytes;
   if (stays_in_scratch && graph[written].output) return no_value;
   for (const auto& [output, input] : call->may_overwrite) {
     const Value& value = graph[input];

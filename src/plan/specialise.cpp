@@ -7,7 +7,6 @@
 #include "fusemat/error.hpp"
 #include "plan/lower/cpu_rewrites.hpp"
 #include "plan/lower/widen.hpp"
-#include "plan/schedules/split.hpp"
 
 namespace fusemat::plan {
 namespace {
@@ -104,9 +103,9 @@ void complete_axes(Split& split, const Profile& profile, const jit::Target& targ
                     (profile.all_pairs || profile.draws || profile.reductions > 1) && !profile.feeds_back;
     }
     axis.ragged = axis.lanes > 1 && (any_extent || run % axis.lanes != 0);
-    axis.trimmed = axis.ragged && axis.lanes > wide_lanes;
-    axis.compensated = axis.role != Axis::Role::Outer && axis.looped &&
-                       axis.share.literal > std::int64_t{target.is_gpu() ? 32 : 16} * axis.tile();
+    axis.trimmed = axis.ragged && axis.lanes > tuning::wide_lanes;
+    axis.compensated =
+        axis.role != Axis::Role::Outer && axis.looped && axis.share.literal > tuning::plain_turns(target) * axis.tile();
     if (is_cluster) axis.share = {std::int64_t{axis.lanes} * axis.threads};
     const bool is_slowest = !profile.outer.empty() && &axis == &split.axes[profile.outer.back()];
     if (axis.role == Axis::Role::Outer && (axis.count.literal > 1 || is_slowest)) axis.blocks = Axis::Blocks::Grid;
@@ -238,11 +237,12 @@ void extract_parameters(Builder& builder, KernelCall& call) {
 
 }  // namespace
 
-KernelCall specialise(const Builder& lowered, const jit::Target& target, std::int64_t narrow_index_limit) {
+KernelCall specialise(const Builder& lowered, Split (*choose_split)(const Profile&, const jit::Target&),
+                      const jit::Target& target, std::int64_t narrow_index_limit) {
   Builder merged = merge_axes(lowered);
   if (!target.is_gpu() && merged.kernel.inner_axis() >= 0) merged = park_costly_value(walk_in_rows(merged));
   const Profile profile(merged);
-  Split split = target.is_gpu() ? split_for_gpu(profile, target) : split_for_cpu(profile);
+  Split split = choose_split(profile, target);
   complete_axes(split, profile, target);
 
   KernelCall call;
@@ -261,8 +261,8 @@ KernelCall specialise(const Builder& lowered, const jit::Target& target, std::in
   }
   add_partials(builder);
 
-  // Waking a core costs about as much as 2^18 cheap operations. A scatter keeps its order by staying on one.
-  const double cores = profile.scatters ? 1 : std::clamp(profile.work / (1 << 19), 1.0, 4096.0);
+  // A scatter keeps its order by staying on one.
+  const double cores = profile.scatters ? 1 : std::clamp(profile.work / tuning::core_work, 1.0, 4096.0);
   call.threads = target.is_gpu() ? kernel.block_threads() : static_cast<std::uint32_t>(cores);
   extract_parameters(builder, call);
   return call;

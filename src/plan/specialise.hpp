@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "plan/lower/builder.hpp"
+#include "plan/schedules/split.hpp"
 
 namespace fusemat::plan {
 
@@ -18,6 +18,7 @@ struct KernelCall {
 };
 
 /// Merges axes, splits them for `target`, and moves the sizes out of the kernel into its parameters.
-KernelCall specialise(const Builder& lowered, const jit::Target& target, std::int64_t narrow_index_limit);
+KernelCall specialise(const Builder& lowered, Split (*choose_split)(const Profile&, const jit::Target&),
+                      const jit::Target& target, std::int64_t narrow_index_limit);
 
 }  // namespace fusemat::plan

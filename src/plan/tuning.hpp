@@ -1,12 +1,14 @@
 #pragma once
 
-// The thresholds at which the planner decides one way or another. None is needed for a right result, and none may
-// depend on a timing or on what is cached. Times are an H100's. How one kind of kernel deals its work out to threads
-// is tuned in its own file in schedules/.
+// The thresholds at which the planner decides one way or another. None may depend on a timing or on what is cached,
+// as some change the order of a sum. Costs are those of `cost_of`. Times are an H100's. How one kind of kernel deals
+// its work out to threads is tuned in its own file in schedules/.
 
 #include <cstdint>
 
+#include "base/rounding.hpp"
 #include "graph/window.hpp"
+#include "jit/target.hpp"
 
 namespace fusemat::plan::tuning {
 
@@ -19,6 +21,85 @@ inline constexpr int wide_block = 512;
 inline constexpr int resident_elements = 32;
 /// What one block can hold, and so fold without the help of others.
 inline constexpr std::int64_t block_elements = std::int64_t{resident_elements} * wide_block;
+
+/// So many turns of a loop add up without compensation, and lose no more than the tree that follows.
+constexpr std::int64_t plain_turns(const jit::Target& target) { return target.is_gpu() ? 32 : 16; }
+
+// Cores of a CPU.
+
+/// One vector of floats. Any shorter a row leaves lanes idle.
+inline constexpr int vector_lanes = 16;
+/// The most lanes that stay in registers. With more, the loop over them is a real one.
+inline constexpr int wide_lanes = 64;
+/// A piece of work that is long against the time to hand it out, and stays in cache.
+inline constexpr std::int64_t core_elements = 1 << 15;
+/// Twice what waking a core costs.
+inline constexpr double core_work = 1 << 19;
+/// Storing a value and loading it again beats computing so much: a division.
+inline constexpr int worth_parking = 8;
+
+// The size of a kernel.
+
+/// The weight of the values in one level. Any one window fits.
+inline constexpr int level_capacity = 3 * detail::Window::weight_budget / 2;
+/// Lowering recurses along a chain of operands.
+inline constexpr int deepest = 400;
+/// The longest axis that is unrolled inside a thread.
+inline constexpr std::int64_t unrolled_length = 32;
+/// Unrolling a kernel that costs more for each element only takes compile time and instruction cache.
+inline constexpr int heavy_weight = 512;
+/// NVRTC takes about a second for so many instructions, and minutes for eight times as many.
+inline constexpr double most_unrolled_code = 8192;
+
+// Computing again against storing. An H100 runs about 40 instructions in the time that one float takes to read.
+
+inline constexpr std::int64_t load_cost = row(detail::Op::Data).cost;
+inline constexpr std::int64_t cheap_cost = 32;
+/// Storing a value and loading it again moves twice its bytes, and a few thousand do not show.
+constexpr std::int64_t cheap_reads(std::int64_t bytes) { return bytes / 2 * 3 + 4096; }
+/// For all the indices at which a value is read.
+inline constexpr std::int64_t remap_cost = 64;
+/// Costly values that are read at other indices, one inside another. Each may double the code of those inside it.
+inline constexpr int most_remaps = 2;
+/// So much work in all takes less time than another launch.
+inline constexpr std::int64_t launch_cost = 1 << 22;
+
+// Folds.
+
+/// Each phase over a long row repeats the work of those before it.
+inline constexpr int most_phases = 6;
+/// Each element of so short a row may fold all of it for itself.
+inline constexpr std::int64_t repeated_row = 4;
+/// So many columns fill a device with a thread, or a lane, for each.
+constexpr std::int64_t enough_whole_columns(const jit::Target& target) {
+  return target.is_gpu() ? 256 * target.multiprocessors : 4096;
+}
+/// So many long rows fill it with a cluster, or a core, for each.
+constexpr std::int64_t enough_whole_rows(const jit::Target& target) {
+  return target.is_gpu() ? ceil_div(std::max(16, 2 * target.multiprocessors), target.cluster_blocks) : 16;
+}
+
+// Sweeps.
+
+/// For each multiprocessor. A smaller array stays in the cache from one kernel to the next, and has too few strips.
+inline constexpr std::int64_t swept_elements = 16384;
+/// Any fewer would be mostly margins.
+inline constexpr std::int64_t fewest_swept_rows = 32, fewest_swept_columns = 64;
+/// With the loaded array that makes 8 columns on each side, of a strip 128 wide.
+inline constexpr int sweep_halo = 7;
+/// Of 16 bytes each, that a thread keeps in registers.
+inline constexpr int sweep_rows = 20;
+/// The rows that a block computes before it stores any. It may store as few as 32.
+inline constexpr int sweep_lead_rows = 48;
+
+// Replay.
+
+/// For fewer, updating a graph and launching it saves nothing.
+inline constexpr std::int64_t fewest_replayed_tasks = 8;
+/// About 10 us of memory traffic, against which a launch no longer shows.
+inline constexpr std::int64_t short_task_bytes = 32 << 20;
+/// State no larger than this stays among the temporaries, whose addresses need no update from run to run.
+inline constexpr std::int64_t scratch_state_bytes = 1 << 20;
 
 // Products.
 

@@ -12,14 +12,7 @@ namespace pins {
 namespace {
 
 using fusemat::jit::Axis;
-using fusemat::jit::Kernel;
 namespace plan = fusemat::plan;
-
-std::string_view schedule_of(const Kernel& kernel, const plan::Value& written) {
-  if (kernel.sweep) return "sweep";
-  if (kernel.inner_axis() >= 0) return "fold";
-  return written.in_place ? "write" : "map";
-}
 
 /// As `inner(l4 r2 t256 loop grid)`, leaving out what is 1.
 std::string split_of(const Axis& axis) {
@@ -39,11 +32,11 @@ std::uint32_t checksum(const std::string& text) {
   return crc.checksum();
 }
 
-std::string line_for(const plan::Plan& whole, const plan::Task& task) {
+std::string line_for(const plan::Task& task) {
   const std::string bytes = fmt::format("bytes {}+{}", task.bytes_read, task.bytes_written);
   const auto* call = std::get_if<plan::KernelCall>(&task.call);
-  if (call == nullptr) return "library " + bytes;
-  std::string line(task.copies ? "copy" : schedule_of(call->kernel, whole.graph[task.writes.front()]));
+  if (call == nullptr) return fmt::format("{} {}", task.schedule, bytes);
+  std::string line(task.schedule);
   for (const Axis& axis : call->kernel.axes) line += ' ' + split_of(axis);
   return fmt::format("{} blocks {} threads {} {} text {:08x}", line, fmt::join(call->grid, "x"), call->threads, bytes,
                      checksum(emit(call->kernel).text));
@@ -54,7 +47,7 @@ std::string line_for(const plan::Plan& whole, const plan::Task& task) {
 std::string describe(std::string_view title, const plan::Plan& plan) {
   std::vector<std::pair<std::string, int>> lines;
   for (const plan::Task& task : plan.tasks) {
-    std::string line = line_for(plan, task);
+    std::string line = line_for(task);
     const auto same = std::ranges::find(lines, line, &std::pair<std::string, int>::first);
     ++(same != lines.end() ? *same : lines.emplace_back(std::move(line), 0)).second;
   }

@@ -144,6 +144,13 @@ CUresult cuMemcpyDtoHAsync(void* to, CUdeviceptr from, std::size_t bytes, CUstre
   });
 }
 
+CUresult cuMemcpyDtoDAsync(CUdeviceptr to, CUdeviceptr from, std::size_t bytes, CUstream stream) {
+  return in_context([&] {
+    if (holder_of(to, bytes) == nullptr || holder_of(from, bytes) == nullptr) return CUDA_ERROR_INVALID_VALUE;
+    return enqueue(stream, [=] { std::memcpy(address_of(to), address_of(from), bytes); });
+  });
+}
+
 CUresult cuMemcpyHtoD(CUdeviceptr to, const void* from, std::size_t bytes) {
   const CUresult result = cuMemcpyHtoDAsync(to, from, bytes, nullptr);
   return result == CUDA_SUCCESS ? cuStreamSynchronize(nullptr) : result;

@@ -129,6 +129,10 @@ std::int64_t Builder::alignment(const Index& index, Id skipped, std::int64_t lim
   return divisor;
 }
 
+int Builder::pointer_alignment(const Instruction& access) const {
+  return std::max(1, bindings[access.parameter].alignment / size_of(access.type));
+}
+
 bool Builder::is_nonnegative(const Index& index) const {
   return range(index).first >= 0 && std::ranges::all_of(index.terms, [&](const Index::Term& term) {
            const Instruction& value = kernel[term.value];

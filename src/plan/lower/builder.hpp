@@ -79,6 +79,8 @@ class Builder {
   [[nodiscard]] double reach(const Index& index) const;
   /// The largest power of two, up to `limit`, that divides `index` without its term in `skipped`.
   [[nodiscard]] std::int64_t alignment(const Index& index, Id skipped, std::int64_t limit) const;
+  /// The elements that the pointer behind `access` is aligned to.
+  [[nodiscard]] int pointer_alignment(const Instruction& access) const;
 
  private:
   /// `index` without a lane that cannot carry it across a multiple of `bound`.
@@ -96,6 +98,10 @@ class Builder {
 /// Builds `old` again over `axes`. Old axis k becomes `new_axis[k]`, or stays at 0 if that is -1.
 Builder rebuild(const Builder& old, const std::vector<Axis>& axes, const std::vector<int>& new_axis);
 Builder rebuild(const Builder& old, const std::vector<Axis>& axes);
+
+inline int cost_of(const Instruction& instruction) {
+  return instruction.code == Code::Apply ? cost_of(instruction.op, instruction.type) : 1;
+}
 
 /// Which instructions a store depends on.
 std::vector<bool> live_instructions(const jit::Kernel& kernel);

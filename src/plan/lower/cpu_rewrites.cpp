@@ -2,14 +2,13 @@
 
 #include <algorithm>
 
+#include "plan/tuning.hpp"
+
 namespace fusemat::plan {
 namespace {
 
-constexpr std::int64_t shortest_row = 16;  // any shorter leaves lanes idle, or is unrolled
-constexpr int worth_parking = 8;           // the cost of a division
-
-/// What a pass along the inner axis runs for `roots`, if it is given `known`.
-std::vector<bool> pass_for(const jit::Kernel& kernel, const std::vector<Id>& roots, Id known = no_id) {
+/// What a phase along the inner axis runs for `roots`, if it is given `known`.
+std::vector<bool> phase_for(const jit::Kernel& kernel, const std::vector<Id>& roots, Id known = no_id) {
   const jit::Varies along_inner = jit::axis_bits(kernel.inner_axis());
   std::vector<bool> runs(kernel.size());
   for (const Id root : roots) runs[root] = true;
@@ -21,10 +20,10 @@ std::vector<bool> pass_for(const jit::Kernel& kernel, const std::vector<Id>& roo
   return runs;
 }
 
-/// The passes that end a kernel: one for its last reductions, and then one for its stores.
-class LastPasses {
+/// The phases that end a kernel: one for its last reductions, and then one for its stores.
+class LastPhases {
  public:
-  explicit LastPasses(const jit::Kernel& kernel) : kernel_(kernel), phases_(kernel.phases()) {
+  explicit LastPhases(const jit::Kernel& kernel) : kernel_(kernel), phases_(kernel.phases()) {
     const int last = std::ranges::max(phases_);
     for (Id id = 0; id < kernel.size(); ++id) {
       const Instruction& instruction = kernel[id];
@@ -36,30 +35,30 @@ class LastPasses {
     }
   }
 
-  /// The one store of the last pass, if there is such a pass.
+  /// The one store of the last phase, if there is such a phase.
   [[nodiscard]] Id store() const {
     const bool is_apart = stores_.size() == 1 && !folds_.empty() && phases_[stores_[0]] == phases_[folds_[0]];
     return is_apart ? stores_[0] : no_id;
   }
 
-  /// A costly value of both passes from which alone the second can go on, and so reads no input that the output might
+  /// A costly value of both phases from which alone the second can go on, and so reads no input that the output might
   /// have taken over.
   [[nodiscard]] Id shared_value() const {
     const Instruction& output = kernel_[store()];
-    const std::vector<bool> folding = pass_for(kernel_, folds_);
-    const std::vector<bool> storing = pass_for(kernel_, stores_);
+    const std::vector<bool> folding = phase_for(kernel_, folds_);
+    const std::vector<bool> storing = phase_for(kernel_, stores_);
     for (Id value = kernel_.size() - 1; value >= 0; --value) {
       const Instruction& candidate = kernel_[value];
       if (!folding[value] || !storing[value] || candidate.code != Code::Apply) continue;
       if (candidate.type != output.type || candidate.varies != output.varies) continue;
-      const std::vector<bool> rest = pass_for(kernel_, stores_, value);
+      const std::vector<bool> rest = phase_for(kernel_, stores_, value);
       int saved = 0;
       for (Id id = 0; id < kernel_.size(); ++id) {
-        if (storing[id] && !rest[id]) saved += row(kernel_[id].op).cost;
+        if (storing[id] && !rest[id]) saved += cost_of(kernel_[id]);
         const bool reads_a_row = kernel_[id].code == Code::Load && kernel_[id].index == output.index;
         if (rest[id] && (reads_a_row || folding[id]) && handles_elements(kernel_[id].code)) return no_id;
       }
-      return saved >= worth_parking ? value : no_id;
+      return saved >= tuning::worth_parking ? value : no_id;
     }
     return no_id;
   }
@@ -80,7 +79,7 @@ Builder walk_in_rows(const Builder& builder) {
   for (const Instruction& instruction : kernel.instructions) {
     if (instruction.code == Code::Scan) return builder;
     const std::int64_t divisor = instruction.bound.literal;
-    const bool splits = instruction.code == Code::Div && instruction.index == along && divisor >= shortest_row;
+    const bool splits = instruction.code == Code::Div && instruction.index == along && divisor >= tuning::vector_lanes;
     if (splits && length % divisor == 0) length = divisor;
   }
   if (length == builder.extent(inner)) return builder;
@@ -91,12 +90,12 @@ Builder walk_in_rows(const Builder& builder) {
 
 Builder park_costly_value(const Builder& builder) {
   const jit::Kernel& kernel = builder.kernel;
-  const LastPasses passes(kernel);
-  const Id store = passes.store();
-  if (store == no_id || builder.extent(kernel.inner_axis()) < shortest_row) return builder;
+  const LastPhases phases(kernel);
+  const Id store = phases.store();
+  if (store == no_id || builder.extent(kernel.inner_axis()) < tuning::vector_lanes) return builder;
   // Other people's memory may be an input too.
   if (kernel[store].guard != no_id || builder.bindings[kernel[store].parameter].padded_size == 0) return builder;
-  const Id value = passes.shared_value();
+  const Id value = phases.shared_value();
   if (value == no_id) return builder;
 
   Builder parked = builder;
@@ -108,7 +107,7 @@ Builder park_costly_value(const Builder& builder) {
       {value,
        parked.add({.code = Code::Load, .type = access.type, .index = access.index, .parameter = access.parameter})}};
   const auto redirect = [&](Id& input) { input = replaced.contains(input) ? replaced[input] : input; };
-  const std::vector<bool> rest = pass_for(kernel, {store}, value);
+  const std::vector<bool> rest = phase_for(kernel, {store}, value);
   for (Id id = value; id < kernel.size(); ++id) {
     if (!rest[id]) continue;
     Instruction instruction = kernel[id];

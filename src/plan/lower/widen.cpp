@@ -1,7 +1,5 @@
 #include "plan/lower/widen.hpp"
 
-#include "plan/schedules/profile.hpp"
-
 namespace fusemat::plan {
 namespace {
 
@@ -28,7 +26,7 @@ void widen(const Builder& builder, Instruction& access) {
     jit::Varies rest = builder.varies(access.index - index_of(lane));
     const bool masks_lanes = access.code == Code::Load && kernel.vectorises(access);
     if (access.guard != no_id && !masks_lanes) rest |= kernel[access.guard].varies;
-    const int limit = std::min(kernel.axes[axis].lanes, pointer_alignment(builder, access));
+    const int limit = std::min(kernel.axes[axis].lanes, builder.pointer_alignment(access));
     const int width = on_gpu ? static_cast<int>(builder.alignment(access.index, lane, limit)) : 1;
     if ((rest & jit::lane_bit(axis)) != 0 || (on_gpu && width == 1)) continue;
     access.axis = axis;

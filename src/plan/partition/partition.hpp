@@ -4,8 +4,7 @@
 
 #include <string_view>
 
-#include "jit/target.hpp"
-#include "plan/graph.hpp"
+#include "plan/schedules/schedule.hpp"
 
 namespace fusemat::plan {
 
@@ -34,9 +33,8 @@ std::string_view to_string(Reason reason);
 /// The values that one kernel, or one call to a library, stores.
 struct Group {
   int level = 0;
+  Schedule schedule;
   std::vector<ValueId> outputs;
-  ValueId anchor = no_value;  ///< the reduction or scan whose frame it runs over; otherwise that of its outputs
-  bool sweep = false;
 };
 
 struct Partition {
@@ -44,13 +42,13 @@ struct Partition {
   std::vector<Reason> reasons;
   std::vector<Group> groups;  ///< in an order in which they can run
 
-  /// Whether `group` finds `value` in memory, rather than computing it.
-  [[nodiscard]] bool loads(const Group& group, ValueId value) const {
-    return levels[value] < 0 || (reasons[value] != Reason::NotStored && levels[value] < group.level);
+  /// Whether `group` finds a value in memory, rather than computing it.
+  [[nodiscard]] bool loads(const Group& group, ValueId id) const {
+    return levels[id] < 0 || (reasons[id] != Reason::NotStored && levels[id] < group.level);
   }
 };
 
-/// A kernel is a level and a domain. Kernels of one level never depend on each other, so no cycle can form.
+/// A kernel is a level and a schedule. Kernels of one level never depend on each other, so no cycle can form.
 /// `capacity` is the weight of the values that a level holds; at 1, each operation has a kernel of its own.
 Partition partition(const Graph& graph, const jit::Target& target, int capacity);
 

@@ -19,7 +19,7 @@ std::vector<int> costs_from_memory(const Graph& graph) {
   std::vector<int> costs;
   costs.reserve(graph.values.size());
   for (const Value& value : graph.values) {
-    int cost = value.in_place ? too_costly : row(value.op).cost;
+    int cost = value.in_place ? too_costly : cost_of(value.op, value.type);
     for (const ValueId operand : value.operands) cost += costs[operand];
     costs.push_back(std::min(cost, too_costly));
   }

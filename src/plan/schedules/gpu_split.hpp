@@ -6,10 +6,7 @@
 
 namespace fusemat::plan {
 
-inline constexpr int warp = 32;
-inline constexpr int block_threads = 256;
-inline constexpr int wide_block = 512;
-inline constexpr int resident_elements = 32;  ///< of a row of floats, in one thread's registers
+using tuning::block_threads, tuning::resident_elements, tuning::warp, tuning::wide_block;
 
 /// A split in the making.
 struct GpuSplit {
@@ -21,7 +18,7 @@ struct GpuSplit {
   Axis& axis(int index) { return split.axes[index]; }
 
   /// Unrolling such a kernel any further only costs compile time and instruction cache.
-  [[nodiscard]] bool is_heavy() const { return profile.weight > 512 || !unrolls; }
+  [[nodiscard]] bool is_heavy() const { return profile.weight > tuning::heavy_weight || !unrolls; }
   /// Whether there are so many rows for each multiprocessor.
   [[nodiscard]] bool has_rows(int each) const { return profile.rows >= std::int64_t{each} * target.multiprocessors; }
 
@@ -43,11 +40,7 @@ struct GpuSplit {
   void deal_threads(int threads);
 };
 
-/// For a kernel with no inner axis.
-void split_map(GpuSplit& gpu);
-void split_sweep(GpuSplit& gpu);
-
-/// For one with reductions or scans.
-void split_fold(GpuSplit& gpu);
+/// Keeps nested axes inside threads, and leaves the rest to `split_axes`. If that unrolls too much, it tries again.
+Split split_for_gpu(const Profile& profile, const jit::Target& target, void (*split_axes)(GpuSplit&));
 
 }  // namespace fusemat::plan

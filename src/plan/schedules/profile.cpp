@@ -4,10 +4,6 @@
 
 namespace fusemat::plan {
 
-int pointer_alignment(const Builder& builder, const Instruction& access) {
-  return std::max(1, builder.bindings[access.parameter].alignment / size_of(access.type));
-}
-
 Profile::Profile(const Builder& builder) : inner(builder.kernel.inner_axis()), builder_(builder) {
   for (int axis = builder.kernel.axis_count() - 1; axis >= 0; --axis) {
     if (axes()[axis].role != Axis::Role::Outer) continue;
@@ -38,8 +34,9 @@ void Profile::survey_instructions() {
   const jit::Varies along_inner = inner < 0 ? 0 : jit::axis_bits(inner);
   for (Id id = 0; id < kernel.size(); ++id) {
     const Instruction& instruction = kernel[id];
-    const int cost = instruction.code == Code::Apply ? row(instruction.op).cost : 1;
+    const int cost = cost_of(instruction);
     if (instruction.varies != 0) weight += cost;
+    if ((instruction.works_along() & along_inner) != 0) inner_weight += cost;
     work += cost * points(instruction.works_along());
     if (instruction.is_access()) accesses_.push_back(&instruction);
     if (instruction.code == Code::Reduce && instruction.axis == inner) ++reductions;
@@ -108,9 +105,7 @@ void Profile::survey_accesses() {
 double Profile::code_size(const std::vector<Axis>& split) const {
   double total = 0;
   for (const Instruction& instruction : builder_.kernel.instructions) {
-    double size = instruction.code == Code::Apply ? std::max(1, row(instruction.op).cost) : 2;
-    if (size > 2 && size_of(instruction.type) >= 8) size *= 3;  // the costs are those of float
-    if (kind_of(instruction.type) == detail::Kind::Complex) size *= 4;
+    double size = cost_of(instruction);
     for (int axis = 0; axis < std::ssize(split); ++axis) {
       if ((instruction.works_along() & jit::axis_bits(axis)) != 0) size *= split[axis].lanes * split[axis].repeat;
     }
@@ -124,7 +119,7 @@ int Profile::aligned_lanes(int axis, int limit, bool stores_only) const {
   for (const Instruction* access : large_accesses(axis)) {
     if (!is_contiguous(*access, axis) || (stores_only && access->code != Code::Store)) continue;
     lanes = builder_.alignment(access->index, builder_.find(Code::Coord, axis), lanes);
-    const int aligned = pointer_alignment(builder_, *access);
+    const int aligned = builder_.pointer_alignment(*access);
     if (aligned * size_of(access->type) < 16) lanes = std::min<std::int64_t>(lanes, aligned);
   }
   return static_cast<int>(lanes);

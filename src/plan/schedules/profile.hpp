@@ -17,6 +17,7 @@ class Profile {
   std::int64_t rows = 1;  ///< the product of the outer extents
   double work = 0;        ///< the cost of all instructions at all points
   int weight = 0;         ///< the cost of all instructions at one point
+  int inner_weight = 0;   ///< of those that work along the inner axis
   int reductions = 0;     ///< over the inner axis
   int delayed_bytes = 0;  ///< for each lane of a sweep
   int row_words = 1;      ///< the 32-bit words that are loaded, or scanned, for each element along the inner axis
@@ -31,7 +32,6 @@ class Profile {
 
   [[nodiscard]] const std::vector<Axis>& axes() const { return builder_.kernel.axes; }
   [[nodiscard]] std::int64_t extent(int axis) const { return builder_.extent(axis); }
-  [[nodiscard]] bool sweep() const { return builder_.kernel.sweep; }
 
   /// The largest element among the large accesses along `axis`, in bytes.
   [[nodiscard]] int widest(int axis) const;
@@ -52,8 +52,5 @@ class Profile {
   const Builder& builder_;
   std::vector<const Instruction*> accesses_;
 };
-
-/// The elements that the pointer behind `access` is aligned to.
-int pointer_alignment(const Builder& builder, const Instruction& access);
 
 }  // namespace fusemat::plan

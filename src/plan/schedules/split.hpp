@@ -1,12 +1,12 @@
 #pragma once
 
-// All the tuning: how each axis is dealt out to lanes, threads and blocks.
+// How each axis is dealt out to lanes, threads and blocks.
 
 #include <bit>
 
 #include "base/rounding.hpp"
-#include "plan/edges.hpp"
 #include "plan/schedules/profile.hpp"
+#include "plan/tuning.hpp"
 
 namespace fusemat::plan {
 
@@ -21,18 +21,6 @@ struct Split {
   int vector_axis = -1;  ///< whose threads are neighbours, and whose lanes make the innermost loop
   int resident_blocks = 0;
 };
-
-/// The most lanes that the CPU keeps in registers. With more, the loop over them is a real one.
-inline constexpr int wide_lanes = 64;
-
-Split split_for_gpu(const Profile& profile, const jit::Target& target);
-Split split_for_cpu(const Profile& profile);
-
-/// Whether each fold of `frame` can be done by one block or cluster, and so be used by the kernel that computes it.
-bool stays_in_block(const Frame& frame, const jit::Target& target);
-
-/// Whether a stencil over `shape` is large enough to gain from a sweep.
-bool suits_sweep(const Dims& shape, const jit::Target& target);
 
 /// The least power of two that reaches `wanted`, or else `limit`.
 constexpr int power_of_two(std::int64_t wanted, int limit) {
@@ -49,7 +37,7 @@ inline void loop_over(Axis& axis, std::int64_t elements) {
 /// Runs all of `axis` inside one thread, unrolled if it is short.
 inline void run_in_thread(Axis& axis, int lanes = 1) {
   const std::int64_t extent = axis.extent.literal;
-  if (extent > 32) return loop_over(axis, extent);
+  if (extent > tuning::unrolled_length) return loop_over(axis, extent);
   axis.lanes = extent % lanes == 0 ? lanes : 1;
   axis.repeat = static_cast<int>(extent) / axis.lanes;
 }

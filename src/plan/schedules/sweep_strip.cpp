@@ -1,4 +1,6 @@
-#include "plan/schedules/stages.hpp"
+#include "plan/schedules/sweep_strip.hpp"
+
+#include "plan/tuning.hpp"
 
 namespace fusemat::plan {
 namespace {
@@ -10,8 +12,8 @@ struct Margins {
   void cover(const Margins& other) {
     *this = {std::max(above, other.above), std::max(left, other.left), std::max(right, other.right)};
   }
-  /// The narrowest strip has 32 columns.
-  [[nodiscard]] bool fit() const { return above <= 48 && left + right <= 16; }
+  /// The narrowest strip has a column for each thread of a warp.
+  [[nodiscard]] bool fit() const { return above <= tuning::sweep_lead_rows && left + right <= tuning::warp / 2; }
 };
 
 using Requests = std::map<Offset, Margins>;
@@ -37,18 +39,19 @@ std::pair<Offset, Margins> merge(const Requests& requests, bool is_load) {
 
 }  // namespace
 
-Stages find_stages(const Graph& graph, const Partition& partition, const Group& group) {
-  Stages stages;
+Strip lay_out_strip(const Elements& elements, std::span<const ValueId> outputs) {
+  const Graph& graph = elements.graph;
+  Strip strip;
   Margins total;
   std::map<ValueId, Requests, std::greater<>> pending;  // users first
-  for (const ValueId output : group.outputs) pending[output][{}] = {};
+  for (const ValueId output : outputs) pending[output][{}] = {};
 
   while (!pending.empty()) {
     auto entry = pending.extract(pending.begin());
     const ValueId id = entry.key();
     Requests& requests = entry.mapped();
     const Value& value = graph[id];
-    const bool is_load = partition.loads(group, id);
+    const bool is_load = elements.loads(id);
 
     if (is_load || (requests.size() > 1 && !value.operands.empty() && !is_index_map(graph, value))) {
       if (const auto merged = merge(requests, is_load); merged.second.fit()) {
@@ -56,7 +59,7 @@ Stages find_stages(const Graph& graph, const Partition& partition, const Group& 
         widened.cover(merged.second);
         if (widened.fit()) {
           total = widened;
-          stages.offsets[id] = merged.first;
+          strip.offsets[id] = merged.first;
           requests = {merged};
         }
       }
@@ -67,10 +70,10 @@ Stages find_stages(const Graph& graph, const Partition& partition, const Group& 
       for (const auto& [at, margins] : requests) pending[value.operands[k]][at + *shift].cover(margins);
     }
   }
-  stages.above = static_cast<int>(total.above);
-  stages.left = static_cast<int>(total.left);
-  stages.right = static_cast<int>(total.right);
-  return stages;
+  strip.above = static_cast<int>(total.above);
+  strip.left = static_cast<int>(total.left);
+  strip.right = static_cast<int>(total.right);
+  return strip;
 }
 
 }  // namespace fusemat::plan

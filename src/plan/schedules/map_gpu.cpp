@@ -1,6 +1,5 @@
-// Kernels whose threads fold nothing together.
-
 #include "plan/schedules/gpu_split.hpp"
+#include "plan/schedules/map.hpp"
 
 namespace fusemat::plan {
 namespace {
@@ -56,34 +55,14 @@ void split_transposed(GpuSplit& gpu) {
 
 }  // namespace
 
-void split_map(GpuSplit& gpu) {
+void MapSchedule::split_on_gpu(GpuSplit& gpu) {
   const Profile& profile = gpu.profile;
+  if (profile.outer.empty()) return;
   if (profile.crossed >= 0) return split_transposed(gpu);
   gpu.axis(profile.fastest).lanes = gpu.lanes_for(profile.fastest);
-  if (!gpu.is_heavy()) profile.stencil&& profile.outer.size() > 1 ? split_stencil(gpu) : split_plain(gpu);
+  const bool is_stencil = profile.stencil && profile.outer.size() > 1;
+  if (!gpu.is_heavy()) is_stencil ? split_stencil(gpu) : split_plain(gpu);
   gpu.deal_threads(block_threads);
-}
-
-// One warp to a block, each on a strip of its own.
-void split_sweep(GpuSplit& gpu) {
-  const Profile& profile = gpu.profile;
-  const int last = profile.outer.front();
-  Axis& columns = gpu.axis(last);
-  Axis& rows = gpu.axis(last - 1);
-  gpu.split.vector_axis = last;
-  columns.lanes = std::min(4, gpu.full_lanes(last));
-  columns.threads = warp;
-  columns.lead_in = static_cast<int>(round_up(columns.lead_in, columns.lanes));
-  columns.lead_out = static_cast<int>(round_up(columns.lead_out, columns.lanes));
-
-  // Two waves of blocks. More would repeat more rows at the top of each; fewer would leave multiprocessors idle.
-  const std::int64_t stored_columns = columns.tile() - columns.lead_in - columns.lead_out;
-  const std::int64_t strips = std::max<std::int64_t>(1, profile.rows / rows.extent.literal / stored_columns);
-  const std::int64_t bands = std::max<std::int64_t>(1, std::int64_t{32} * gpu.target.multiprocessors / strips);
-  loop_over(rows, std::clamp<std::int64_t>(ceil_div(rows.extent.literal, bands), 32, 256));
-  // With 18 rows of delay or fewer, 128 registers are enough. Holding the compiler to that takes heat from 1.8 ms
-  // to 1.4.
-  if (profile.delayed_bytes * columns.lanes <= 18 * 16) gpu.split.resident_blocks = 16;
 }
 
 }  // namespace fusemat::plan

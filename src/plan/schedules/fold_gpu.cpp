@@ -1,5 +1,7 @@
-// Kernels with an inner axis: a row in a thread, a warp, a block, a cluster or the whole grid.
+// A row in a thread, a warp, a block, a cluster or the whole grid.
 
+#include "devices/backend.hpp"
+#include "plan/schedules/fold.hpp"
 #include "plan/schedules/gpu_split.hpp"
 
 namespace fusemat::plan {
@@ -84,7 +86,7 @@ class FoldSplit {
   [[nodiscard]] int cluster_blocks() const { return gpu_.target.cluster_blocks; }
 
   /// So little arithmetic that a thread needs few registers beside those for its part of the row.
-  [[nodiscard]] bool is_light() const { return profile_.weight <= 64; }
+  [[nodiscard]] bool is_light() const { return profile_.inner_weight <= 64; }
 
   /// Keeps `elements` of a row in the registers of `threads`.
   void hold(std::int64_t elements, int threads) {
@@ -126,8 +128,9 @@ class FoldSplit {
   void spread(int blocks_each) {
     std::int64_t outer_blocks = 1;
     for (const int index : profile_.outer) outer_blocks *= gpu_.tiles(index);
-    // Each outer block of a cut axis takes one of the device's 4,096 counters.
-    const std::int64_t wanted = std::min(blocks_each * gpu_.target.multiprocessors, 2 * 4096);
+    // Each outer block of a cut axis takes one of the device's counters.
+    const std::int64_t wanted =
+        std::min(blocks_each * gpu_.target.multiprocessors, 2 * devices::Backend::counter_count);
     const std::int64_t pieces = profile_.feeds_back ? 1 : std::max<std::int64_t>(1, wanted / outer_blocks);
     loop_over(inner_, ceil_div(length_, pieces));
     if (inner_.share.literal < length_) inner_.blocks = Axis::Blocks::Grid;
@@ -142,7 +145,7 @@ class FoldSplit {
 
 }  // namespace
 
-void split_fold(GpuSplit& gpu) {
+void FoldSchedule::split_on_gpu(GpuSplit& gpu) {
   FoldSplit fold(gpu);
   if (gpu.profile.all_pairs && gpu.unrolls && gpu.has_rows(8)) return fold.all_pairs();
   gpu.profile.fastest == gpu.profile.inner ? fold.rows() : fold.columns();

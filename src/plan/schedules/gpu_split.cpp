@@ -10,25 +10,20 @@ int fitting_threads(std::int64_t wanted, int limit) {
   return threads;
 }
 
-Split make_split(GpuSplit gpu) {
+Split make_split(GpuSplit gpu, void (*split_axes)(GpuSplit&)) {
   const Profile& profile = gpu.profile;
   for (int index = 0; index < std::ssize(profile.axes()); ++index) {
     if (gpu.axis(index).role == Axis::Role::Nested) gpu.keep_in_thread(index, gpu.lanes_for(index));
   }
-  if (profile.sweep()) {
-    split_sweep(gpu);
-  } else if (profile.inner >= 0) {
-    split_fold(gpu);
-  } else if (!profile.outer.empty()) {
-    split_map(gpu);
-  }
+  split_axes(gpu);
   return std::move(gpu.split);
 }
 
 }  // namespace
 
 int GpuSplit::lanes_for(int index) const {
-  if (is_heavy()) return profile.aligned_lanes(index, std::min(profile.weight > 1024 ? 1 : 4, full_lanes(index)));
+  if (is_heavy())
+    return profile.aligned_lanes(index, std::min(profile.weight > 2 * tuning::heavy_weight ? 1 : 4, full_lanes(index)));
   // Draws take four in any case, the words of one Philox block.
   const int lanes = std::max(profile.aligned_lanes(index, full_lanes(index)), profile.draws ? 4 : 1);
   const bool is_flat_map = profile.outer.size() == 1 && profile.inner < 0;  // one kernel serves every length
@@ -46,27 +41,10 @@ void GpuSplit::deal_threads(int threads) {
   }
 }
 
-Split split_for_gpu(const Profile& profile, const jit::Target& target) {
-  // NVRTC takes about a second for this many instructions, and minutes for eight times as many.
-  constexpr double most_code = 8192;
-  Split split = make_split({profile, target});
-  if (profile.code_size(split.axes) <= most_code) return split;
-  return make_split({profile, target, /*unrolls=*/false});
-}
-
-bool stays_in_block(const Frame& frame, const jit::Target& target) {
-  constexpr std::int64_t block_elements = std::int64_t{resident_elements} * wide_block;
-  if (frame.length() <= resident_elements || frame.rows() * frame.length() <= block_elements) return true;
-  if (!frame.runs.back().folded) return frame.rows() >= (target.is_gpu() ? 256 * target.multiprocessors : 4096);
-  if (frame.length() <= block_elements) return true;
-  if (!target.is_gpu()) return frame.rows() >= 16;
-  return frame.rows() * target.cluster_blocks >= std::max(16, 2 * target.multiprocessors);
-}
-
-bool suits_sweep(const Dims& shape, const jit::Target& target) {
-  const int rank = shape.size();
-  return target.is_gpu() && rank >= 2 && shape[rank - 2] >= 32 && shape[rank - 1] >= 64 &&
-         element_count(shape) >= std::int64_t{16384} * target.multiprocessors;
+Split split_for_gpu(const Profile& profile, const jit::Target& target, void (*split_axes)(GpuSplit&)) {
+  Split split = make_split({profile, target}, split_axes);
+  if (profile.code_size(split.axes) <= tuning::most_unrolled_code) return split;
+  return make_split({profile, target, /*unrolls=*/false}, split_axes);
 }
 
 }  // namespace fusemat::plan

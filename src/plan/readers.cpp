@@ -1,4 +1,4 @@
-#include "plan/partition/readers.hpp"
+#include "plan/readers.hpp"
 
 namespace fusemat::plan {
 namespace {

@@ -1,0 +1,60 @@
+// The elements of reductions and scans.
+
+#include "plan/lower/elements.hpp"
+
+namespace fusemat::plan {
+
+Id Elements::fold(const Value& value, Code code, Id term, int axis, Id guard) {
+  return builder.add(
+      {.code = code, .type = value.type, .fold = value.along.fold, .operands = {term}, .guard = guard, .axis = axis});
+}
+
+/// An axis of `length` for a fold at `site`: the inner one if all its threads agree on the site, or else a nested
+/// one.
+int Elements::fold_axis(std::int64_t length, const Position& at, Id guard) {
+  jit::Varies varies = guard == no_id ? 0 : builder.kernel[guard].varies;
+  for (const Index& index : at) varies |= builder.varies(index);
+  bool in_nested = false;
+  for (int axis = 0; axis < builder.kernel.axis_count(); ++axis) {
+    in_nested =
+        in_nested || (builder.kernel.axes[axis].role == Axis::Role::Nested && (varies & jit::axis_bits(axis)) != 0);
+  }
+  for (int axis = 0; axis < builder.kernel.axis_count(); ++axis) {
+    const Axis::Role role = builder.kernel.axes[axis].role;
+    const bool usable = role == Axis::Role::Nested || (role == Axis::Role::Inner && !in_nested);
+    if (usable && builder.extent(axis) == length && (varies & jit::axis_bits(axis)) == 0) return axis;
+  }
+  return builder.add_axis({Axis::Role::Nested, {length}});
+}
+
+/// The partition keeps chunks in their own frame, where each has a block.
+Id Elements::reduce_chunk(const Value& value, const Site& site) {
+  const Value& source = graph.operand(value, 0);
+  const int axis = builder.kernel.inner_axis();
+  const Index linear = site.at[0] * value.chunk + builder.coordinate(axis);
+  const Site term{unravel(builder, linear, source.shape), builder.within(no_id, linear, source.size())};
+  return fold(value, Code::Reduce, element(value.operands[0], term), axis, term.guard);
+}
+
+Id Elements::reduce(const Value& value, const Site& site) {
+  if (value.chunk != 0) return reduce_chunk(value, site);
+  const Value& source = graph.operand(value, 0);
+  const int axis = fold_axis(source.size() / value.size(), site.at, site.guard);
+  const Position row = reshaped(builder, site.at, value.shape, folded_shape(source.shape, value.along.axes));
+  const Position at = along_axes(builder, row, builder.coordinate(axis), source.shape, value.along.axes);
+  return fold(value, Code::Reduce, element(value.operands[0], {at, site.guard}), axis);
+}
+
+/// The partition keeps a scan in its own frame, where its axis is the inner one.
+Id Elements::scan(const Value& value, const Site& site) {
+  const Id running = fold(value, Code::Scan, element(value.operands[0], site), builder.kernel.inner_axis());
+  if (value.chunk == 0) return running;
+  Position chunk = site.at;
+  chunk[value.axis()] = builder.quotient(site.at[value.axis()], value.chunk);
+  return builder.add({.type = value.type,
+                      .op = multiplies(value.along.fold) ? Op::Multiply : Op::Add,
+                      .fold = value.along.fold,
+                      .operands = {element(value.operands[1], {chunk}), running}});
+}
+
+}  // namespace fusemat::plan

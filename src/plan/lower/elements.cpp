@@ -1,0 +1,141 @@
+#include "plan/lower/elements.hpp"
+
+namespace fusemat::plan {
+namespace {
+
+using Role = jit::Parameter::Role;
+
+}  // namespace
+
+int Elements::bind_pointer(Role role, ValueId id, const Value& memory) {
+  return builder.bind({{role, memory.type}, id, false, memory.alignment, memory.foreign ? 0 : memory.size()});
+}
+
+Id Elements::load(ValueId id, const Site& site) {
+  const Value& value = graph[id];
+  const Index index = place_in(builder, value, site.at);
+  return builder.add({.code = Code::Load,
+                      .type = value.type,
+                      .guard = index.terms.empty() && value.size() == 1 ? no_id : site.guard,
+                      .index = index,
+                      .parameter = bind_pointer(Role::Input, id, value)});
+}
+
+Instruction Elements::store(ValueId id, const Position& at, Id element, Id guard) {
+  const Value& value = graph[id];
+  const Value& memory = value.through ? graph.operand(value, 0) : value;
+  return {.code = Code::Store,
+          .type = value.type,
+          .operands = {element},
+          .guard = guard,
+          .index = place_in(builder, memory, at),
+          .parameter = bind_pointer(Role::Output, id, memory)};
+}
+
+void Elements::store_output(ValueId id, Site site, const Dims& shape) {
+  const Value& value = graph[id];
+  if (value.shape != shape) site.at = reshaped(builder, site.at, shape, value.shape);
+  const Id result = element(value.through ? value.operands[1] : id, site);
+  builder.add(store(id, site.at, result, site.guard));
+}
+
+Id Elements::element(ValueId id, const Site& site) {
+  // A single value is in range wherever its user is, so one copy of it serves every guard.
+  if (graph[id].size() == 1) return own_element(id, {Position(graph[id].shape.size())});
+  const Id shared = site.offset ? neighbour(id, *site.offset) : no_id;
+  return shared != no_id ? shared : own_element(id, site);
+}
+
+Id Elements::own_element(ValueId id, const Site& site) {
+  if (const auto found = memo_.find({id, site}); found != memo_.end()) return found->second;
+  const Id result = loads(id) ? load(id, site) : compute(id, site);
+  if (builder.facts[result].origin == no_value) builder.facts[result].origin = id;
+  return memo_[{id, site}] = result;
+}
+
+Id Elements::compute(ValueId id, const Site& site) {
+  const Value& value = graph[id];
+  switch (value.op) {
+    case Op::Const: return constant(value);
+    case Op::Iota: return builder.apply(Op::Cast, DType::Int64, {builder.affine(site.at[0])});
+    case Op::View:
+    case Op::Reshape: return operand(value, 0, site, viewed(builder, site.at, value, graph.operand(value, 0).shape));
+    case Op::Paste: return paste(value, site);
+    case Op::Gather: return element(value.operands[0], follow_indices(id, site, graph.operand(value, 0).shape));
+    case Op::Reduce: return reduce(value, site);
+    case Op::Scan: return scan(value, site);
+    default: return is_draw(value.op) ? draw(value, site) : apply(value, site);
+  }
+}
+
+Id Elements::constant(const Value& value) {
+  if (value.word < 0) return builder.apply(Op::Cast, value.type, {builder.affine({{value.literal}, {}})});
+  const int parameter = builder.bind({{Role::Scalar, value.type}, value.word});
+  return builder.add({.code = Code::Scalar, .type = value.type, .parameter = parameter});
+}
+
+Id Elements::operand(const Value& user, int k, const Site& site, Position at) {
+  std::optional<Offset> offset;
+  if (site.offset) {
+    if (const std::optional<Offset> shift = edge_to(graph, user, k).shift) offset = *site.offset + *shift;
+  }
+  return element(user.operands[k], {std::move(at), site.guard, offset});
+}
+
+Id Elements::broadcast(const Value& user, int k, const Site& site) {
+  return operand(user, k, site, broadcast_from(site.at, graph.operand(user, k).shape));
+}
+
+Id Elements::apply(const Value& value, const Site& site) {
+  std::vector<Id> operands;
+  operands.reserve(value.operands.size());
+  for (int k = 0; k < std::ssize(value.operands); ++k) operands.push_back(broadcast(value, k, site));
+  if (value.op != Op::Call) return builder.apply(value.op, value.type, std::move(operands), value.mode.fast);
+  return builder.add(
+      {.type = value.type, .op = Op::Call, .operands = operands, .guard = site.guard, .function = value.function});
+}
+
+Id Elements::draw(const Value& value, const Site& site) {
+  const int per_block = 16 / size_of(value.type);
+  const Index linear = place_in(builder, value, site.at);
+  const Id blocks = builder.apply(Op::Cast, DType::UInt64, {builder.affine(builder.quotient(linear, per_block))});
+  const Id block = builder.apply(Op::Add, DType::UInt64, {element(value.operands[1], {}), blocks});
+  const Id place = builder.apply(Op::Cast, DType::Int32, {builder.remainder(linear, per_block)});
+  return builder.apply(value.op, value.type, {element(value.operands[0], {}), block, place});
+}
+
+Id Elements::paste(const Value& value, const Site& site) {
+  const Dims& shape = graph.operand(value, 1).shape;
+  Position at(shape.size());
+  Id inside = no_id;
+  for (int axis = 0; axis < value.shape.size(); ++axis) {
+    const Slice& slice = value.slices[axis];
+    const std::int64_t count = slice.axis < 0 ? 1 : shape[slice.axis];
+    const std::int64_t step = count == 1 ? 1 : std::abs(slice.step);
+    const Index distance = (site.at[axis] - start_of(builder, slice, value.shape[axis])) * (slice.step < 0 ? -1 : 1);
+    if (count != value.shape[axis]) inside = builder.within(inside, distance, (count - 1) * step + 1);
+    if (count == 1) continue;
+    at[slice.axis] = builder.quotient(distance, step);
+    if (step > 1) inside = builder.within(inside, distance - at[slice.axis] * step, 1);
+  }
+  const Id patch = operand(value, 1, {{}, builder.both(site.guard, inside), site.offset}, std::move(at));
+  if (inside == no_id) return patch;
+  return builder.apply(Op::Where, value.type, {inside, patch, operand(value, 0, site, site.at)});
+}
+
+Site Elements::follow_indices(ValueId id, const Site& site, const Dims& shape) {
+  const Value& value = graph[id];
+  const std::int64_t extent = shape[value.axis()];
+  const bool checked = value.along.operation != nullptr;
+  const Id place = builder.add({.code = Code::Checked,
+                                .operands = {broadcast(value, 1, site)},
+                                .guard = checked ? site.guard : no_id,
+                                .bound = {extent},
+                                .parameter = checked ? builder.bind({{Role::Flag, DType::UInt32}, id}) : -1},
+                               {-1, extent - 1});
+  Site result{broadcast_from(site.at, shape), builder.within(site.guard, index_of(place), extent)};
+  result.at[value.axis()] = index_of(place);
+  return result;
+}
+
+}  // namespace fusemat::plan

@@ -1,0 +1,53 @@
+#include "plan/partition/groups.hpp"
+
+#include <map>
+
+namespace fusemat::plan {
+namespace {
+
+Schedule schedule_for(const Graph& graph, ValueId id, const Cone& cone) {
+  const Value& value = graph[id];
+  if (is_routine_result(value.op)) return CallSchedule{value.op == Op::Result ? value.operands[0] : id};
+  if (value.in_place && !(value.through && cone.anchor != no_value)) return WriteSchedule{id};
+  if (cone.anchor != no_value) return FoldSchedule(graph, cone.anchor);
+  if (cone.halo > 0) return SweepSchedule{value.shape};
+  return MapSchedule(value.shape);
+}
+
+bool can_join(const Graph& graph, const Group& group, const Value& value, const Schedule& own) {
+  if (value.op == Op::Result) return group.schedule == own;
+  const Value& first = graph[group.outputs[0]];
+  if (value.in_place || first.in_place) return false;
+  const bool are_fused = value.mode.fused && first.mode.fused;
+  if (std::holds_alternative<MapSchedule>(own)) {
+    return are_fused && std::visit([&](const auto& schedule) { return schedule.admits(value); }, group.schedule);
+  }
+  const bool are_steps_of_one = value.mode.inner && first.mode.inner;
+  return (are_fused || are_steps_of_one) && group.schedule == own;
+}
+
+}  // namespace
+
+std::vector<Group> form_groups(const Graph& graph, const std::vector<Cone>& cones, const std::vector<Reason>& reasons) {
+  std::map<int, std::vector<Group>> levels;
+  for (const bool maps : {false, true}) {  // which come last, so that they can join any other kind
+    for (ValueId id = 0; id < graph.size(); ++id) {
+      if (reasons[id] == Reason::NotStored) continue;
+      Schedule own = schedule_for(graph, id, cones[id]);
+      if (std::holds_alternative<MapSchedule>(own) != maps) continue;
+      std::vector<Group>& groups = levels[cones[id].level];
+      const auto host =
+          std::ranges::find_if(groups, [&](const Group& group) { return can_join(graph, group, graph[id], own); });
+      host != groups.end() ? host->outputs.push_back(id) : groups.push_back({cones[id].level, std::move(own), {id}});
+    }
+  }
+  // In-place writes come last in their level, after everything that reads what they overwrite.
+  std::vector<Group> ordered;
+  for (auto& [level, groups] : levels) {
+    std::ranges::stable_partition(groups, [&](const Group& group) { return !graph[group.outputs[0]].in_place; });
+    std::ranges::move(groups, std::back_inserter(ordered));
+  }
+  return ordered;
+}
+
+}  // namespace fusemat::plan

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "plan/partition/levels.hpp"
+
+namespace fusemat::plan {
+
+/// Gives each stored value a schedule, and puts those of one level together that can share a launch.
+std::vector<Group> form_groups(const Graph& graph, const std::vector<Cone>& cones, const std::vector<Reason>& reasons);
+
+}  // namespace fusemat::plan

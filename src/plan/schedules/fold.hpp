@@ -1,0 +1,31 @@
+#pragma once
+
+#include "plan/lower/elements.hpp"
+#include "plan/schedules/split.hpp"
+
+namespace fusemat::plan {
+
+struct GpuSplit;
+
+/// Threads fold one axis together: reductions and scans of one frame, and the maps over its elements or its rows.
+struct FoldSchedule {
+  static constexpr std::string_view name = "fold";
+  ValueId anchor;  ///< one of the folds
+  Frame frame;
+
+  FoldSchedule(const Graph& graph, ValueId anchor) : anchor(anchor), frame(frame_of(graph, graph[anchor])) {}
+
+  friend bool operator==(const FoldSchedule& a, const FoldSchedule& b) { return a.frame == b.frame; }
+  [[nodiscard]] bool admits(const Value& value) const;
+  void lower(Elements& elements, std::span<const ValueId> outputs) const;
+  static Split split(const Profile& profile, const jit::Target& target);
+
+  /// Whether each fold of `frame` can be done by one block or cluster, and so be used by the kernel that computes it.
+  static bool stays_in_block(const Frame& frame, const jit::Target& target);
+
+ private:
+  static void split_on_gpu(GpuSplit& gpu);
+  static void split_on_cpu(Split& split, const Profile& profile);
+};
+
+}  // namespace fusemat::plan

@@ -1,0 +1,39 @@
+#include "plan/schedules/write.hpp"
+
+namespace fusemat::plan {
+namespace {
+
+void lower_paste(Elements& elements, ValueId id) {
+  Builder& builder = elements.builder;
+  const Value& paste = elements.graph[id];
+  const Dims& part = elements.graph.operand(paste, 1).shape;
+  const Position at = add_outer_axes(builder, part);
+  const Id patch = elements.element(paste.operands[1], {at});
+  builder.add(elements.store(id, sliced(builder, at, part, paste.slices, paste.shape), patch));
+}
+
+void lower_scatter(Elements& elements, ValueId id) {
+  Builder& builder = elements.builder;
+  const Value& scatter = elements.graph[id];
+  const Site site{add_outer_axes(builder, elements.graph.operand(scatter, 2).shape)};
+  Site place = elements.follow_indices(id, site, scatter.shape);
+  if (scatter.operands.size() > 3) place.guard = builder.both(place.guard, elements.broadcast(scatter, 3, site));
+  Instruction store = elements.store(id, place.at, elements.broadcast(scatter, 2, site), place.guard);
+  store.fold = scatter.along.fold;
+  store.scatters = true;
+  builder.add(std::move(store));
+}
+
+}  // namespace
+
+void WriteSchedule::lower(Elements& elements, std::span<const ValueId> /*outputs*/) const {
+  elements.graph[write].op == Op::Scatter ? lower_scatter(elements, write) : lower_paste(elements, write);
+}
+
+void CopySchedule::lower(Elements& elements, std::span<const ValueId> outputs) {
+  const Value& copy = elements.graph[outputs[0]];
+  const Position at = add_outer_axes(elements.builder, copy.shape);
+  elements.builder.add(elements.store(outputs[0], at, elements.element(copy.operands[0], {at})));
+}
+
+}  // namespace fusemat::plan
