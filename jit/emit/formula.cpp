@@ -1,4 +1,4 @@
-// The formula at the head of a kernel, and in `explain`.
+// The formula at the head of a kernel, which follows its instructions.
 
 #include <fmt/format.h>
 

@@ -1,61 +1,94 @@
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
-#include "inspect/describe.hpp"
-#include "jit/emit/text.hpp"
+#include <algorithm>
+
+#include "inspect/paragraph.hpp"
+#include "inspect/repeats.hpp"
 
 namespace fusemat::plan {
 namespace {
 
-using Names = std::map<ValueId, std::string>;
-
-std::string counted(std::int64_t count, std::string_view noun) {
-  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+/// As `reading 1.0 KiB and writing 4 bytes`.
+std::string traffic_of(std::span<const Launch> launches) {
+  std::int64_t read = 0;
+  std::int64_t written = 0;
+  for (const Launch& launch : launches) {
+    read += launch.task().bytes_read;
+    written += launch.task().bytes_written;
+  }
+  return fmt::format("reading {} and writing {}", format_bytes(static_cast<double>(read)),
+                     format_bytes(static_cast<double>(written)));
 }
 
-/// A name for everything in memory, so that a value can be followed from one kernel to the next.
-Names names_in_memory(const NamedPlan& named) {
-  Names names = named.names;
-  std::map<std::string_view, int> counts;
-  for (ValueId id = 0; id < named.plan.graph.size(); ++id) {
-    if (named.plan.slot_of[id] < 0 || names.contains(id)) continue;
-    const Value& value = named.plan.graph[id];
-    const std::string_view stem = value.op == Op::Data ? "in" : (value.output ? "out" : "temp");
-    names[id] = fmt::format("{}{}", stem, counts[stem]++);
-  }
-  return names;
-}
+class Explanation {
+ public:
+  Explanation(std::span<const NamedPlan> plans, std::span<const Launch> launches)
+      : launches_(launches), glossary_(plans) {}
 
-std::string heading_of(const Plan& plan, const Task& task) {
-  const auto* call = std::get_if<KernelCall>(&task.call);
-  if (call == nullptr) return plan.name_of(task) + ", in a library";
-  const std::string blocks = counted(std::int64_t{call->grid[0]} * call->grid[1] * call->grid[2], "block");
-  const bool on_gpu = call->kernel.dialect == jit::Dialect::Cuda;
-  return fmt::format("{}, {}{}", name_of(call->kernel), blocks,
-                     on_gpu ? " of " + counted(call->threads, "thread") : "");
-}
+  std::string write() && {
+    std::vector<std::string> devices;
+    std::vector<int> kinds;
+    for (const Launch& launch : launches_) {
+      const std::string device = to_string(launch.named.plan.device);
+      if (std::ranges::count(devices, device) == 0) devices.push_back(device);
+      kinds.push_back(launch.outline.kind);
+    }
+    text_ = fmt::format("{} on {}, {}", counted(std::ssize(launches_), "kernel"), fmt::join(devices, " and "),
+                        traffic_of(launches_));
+    const std::vector<Stretch> stretches = fold_repeats(kinds);
+    find_unseen(stretches, 0);
+    write_all(stretches, {0}, "");
+    return std::move(text_);
+  }
 
-std::string explain_task(const Plan& plan, const Task& task, const Names& names) {
-  const auto describe = [&](ValueId id) {
-    return fmt::format("{}: {} {}", jit::identifier_from(names.at(id)), row(plan.graph[id].type).name,
-                       to_string(plan.graph[id].shape));
-  };
-  std::string text = heading_of(plan, task) + '\n';
-  if (const auto* call = std::get_if<KernelCall>(&task.call)) {
-    for (const std::string& line : formula_of(call->kernel, labels_for(*call, names)))
-      text += fmt::format("    {}\n", line);
+ private:
+  void find_unseen(const std::vector<Stretch>& stretches, int first) {
+    for (const Stretch& stretch : stretches) {
+      find_unseen(stretch.body, first);
+      for (int place = first + stretch.length / stretch.times; place < first + stretch.length; ++place) {
+        const Launch& launch = launches_[place];
+        for (const ValueId id : launch.task().writes) unseen_[{launch.evaluation, id}] = place + 1;
+      }
+      first += stretch.length;
+    }
   }
-  constexpr std::size_t most_listed = 8;
-  for (const ValueId id : std::span(task.reads).first(std::min(task.reads.size(), most_listed))) {
-    text += fmt::format("  reads  {}\n", describe(id));
+
+  /// `places` are where `stretches` begin each time that they run.
+  void write_all(const std::vector<Stretch>& stretches, std::vector<int> places, const std::string& indent) {
+    for (const Stretch& stretch : stretches) {
+      text_ += "\n\n" + indent;
+      stretch.body.empty() ? write_kernel(places, indent) : write_repeat(stretch, places, indent);
+      for (int& place : places) place += stretch.length;
+    }
   }
-  if (task.reads.size() > most_listed) text += fmt::format("  reads  {} more\n", task.reads.size() - most_listed);
-  for (const ValueId id : task.writes) {
-    text +=
-        fmt::format("  stores {} ({})\n", describe(id),
-                    task.copies ? "a copy to write to, as the original is still in use" : to_string(plan.reasons[id]));
+
+  void write_kernel(const std::vector<int>& places, const std::string& indent) {
+    std::vector<const Launch*> alike;
+    alike.reserve(places.size());
+    for (const int place : places) alike.push_back(&launches_[place]);
+    text_ += fmt::format("kernel {}: {}", places.front() + 1, heading_of(alike[0]->named.plan, alike[0]->task()));
+    for (const std::string& line : paragraph_on(alike, unseen_, glossary_))
+      text_ += fmt::format("\n{}{}", indent, line);
   }
-  return text + fmt::format("  moves  {}\n", format_bytes(static_cast<double>(task.bytes_read + task.bytes_written)));
-}
+
+  void write_repeat(const Stretch& repeat, const std::vector<int>& places, const std::string& indent) {
+    const int first = places.front();
+    const int each = repeat.length / repeat.times;
+    text_ += fmt::format("kernels {} to {}: {}, {} times, {}", first + 1, first + repeat.length,
+                         each == 1 ? "this one" : fmt::format("these {}", each), repeat.times,
+                         traffic_of(launches_.subspan(first, repeat.length)));
+    std::vector<int> turns;
+    for (const int place : places) {
+      for (int turn = 0; turn < repeat.times; ++turn) turns.push_back(place + turn * each);
+    }
+    write_all(repeat.body, turns, indent + "  ");
+  }
+
+  std::span<const Launch> launches_;
+  Glossary glossary_;
+  UnseenArrays unseen_;
+  std::string text_;
+};
 
 }  // namespace
 
@@ -66,35 +99,10 @@ std::string format_bytes(double bytes) {
   return fmt::format("{:.1f} {}iB", bytes, "KMGTP"[unit]);
 }
 
-jit::Labels labels_for(const KernelCall& call, const Names& names) {
-  const auto label = [&](ValueId id) { return names.contains(id) ? names.at(id) : std::string(); };
-  jit::Labels labels;
-  for (const Binding& binding : call.bindings) {
-    const bool is_array = binding.parameter.is_array();
-    labels.parameters.push_back(is_array ? label(static_cast<ValueId>(binding.source)) : std::string());
-  }
-  for (const ValueId origin : call.origins) labels.instructions.push_back(label(origin));
-  return labels;
-}
-
 std::string explain(std::span<const NamedPlan> plans) {
-  if (plans.empty()) return "0 kernels: there is nothing to compute";
-  std::string tasks;
-  std::int64_t count = 0;
-  std::int64_t read = 0;
-  std::int64_t written = 0;
-  for (const NamedPlan& named : plans) {
-    const Names names = names_in_memory(named);
-    for (const Task& task : named.plan.tasks) {
-      tasks += fmt::format("\nkernel {}: {}", ++count, explain_task(named.plan, task, names));
-      read += task.bytes_read;
-      written += task.bytes_written;
-    }
-  }
-  tasks.pop_back();
-  return fmt::format("{} on {}, reading {} and writing {}\n{}", counted(count, "kernel"),
-                     to_string(plans[0].plan.device), format_bytes(static_cast<double>(read)),
-                     format_bytes(static_cast<double>(written)), tasks);
+  const Launches launches(plans);
+  if (launches.all().empty()) return "0 kernels: there is nothing to compute";
+  return Explanation(plans, launches.all()).write();
 }
 
 }  // namespace fusemat::plan

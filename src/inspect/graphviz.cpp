@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include "inspect/describe.hpp"
+#include "inspect/launches.hpp"
 #include "jit/emit/names.hpp"
 #include "jit/emit/text.hpp"
 
@@ -13,7 +14,7 @@ std::string label_of(const NamedPlan& named, ValueId id) {
   if (value.function != nullptr) title = jit::identifier_from(value.function->name);
   if (value.use.routine != nullptr) title = value.use.routine->name;
   if (named.names.contains(id)) title = fmt::format("{} = {}", jit::identifier_from(named.names.at(id)), title);
-  return fmt::format("{}\\n{} {}", title, row(value.type).name, to_string(value.shape));
+  return fmt::format("{}\\n{}", title, type_and_shape(value));
 }
 
 /// The first task that computes each value; -1 for stored data.

@@ -4,22 +4,33 @@
 
 #include "compile/nvrtc.hpp"
 #include "inspect/describe.hpp"
+#include "jit/emit/emit.hpp"
 #include "runtime/evaluate.hpp"
 #include "runtime/job.hpp"
 
 namespace fusemat::detail {
 namespace {
 
-using Origins = std::vector<std::shared_ptr<const Origin>>;
+using Evaluations = std::vector<runtime::Evaluation>;
 
-plan::NamedPlan plan_again(const Origin& origin, Listing listing) {
-  const Device device = plan::device_of(*origin.key);
+plan::Plan plan_again(plan::Key key, Listing listing) {
+  const Device device = plan::device_of(key);
   const bool for_gpu = listing == Listing::Source || listing == Listing::Ptx;
   jit::Target target = for_gpu && !device.is_cuda() ? jit::reference_gpu : devices::backend(device).target();
   if (listing == Listing::Ptx && !jit::nvrtc_is_at_least(1201)) target.argument_bytes = jit::small_argument_bytes;
-  plan::NamedPlan named{plan::make_plan(*origin.key, target), {}};
-  for (const auto& [position, name] : origin.names) named.names.emplace(named.plan.graph.of_node[position], *name);
-  return named;
+  return plan::make_plan(key, target);
+}
+
+/// The users' names for the parameters and values of `call`.
+jit::Labels labels_for(const plan::KernelCall& call, const std::map<plan::ValueId, std::string>& names) {
+  const auto label = [&](plan::ValueId id) { return names.contains(id) ? names.at(id) : std::string(); };
+  jit::Labels labels;
+  for (const plan::Binding& binding : call.bindings) {
+    const bool is_array = binding.parameter.is_array();
+    labels.parameters.push_back(is_array ? label(static_cast<plan::ValueId>(binding.source)) : std::string());
+  }
+  for (const plan::ValueId origin : call.origins) labels.instructions.push_back(label(origin));
+  return labels;
 }
 
 std::string source_of(std::span<const plan::NamedPlan> plans, bool as_ptx) {
@@ -43,10 +54,19 @@ std::string source_of(std::span<const plan::NamedPlan> plans, bool as_ptx) {
   return jit::compile_to_ptx(source, target.architecture);
 }
 
-std::string describe_origins(Listing listing, const Origins& origins) {
+std::string describe_all(Listing listing, const Evaluations& evaluations) {
+  std::map<std::vector<std::int64_t>, plan::Plan> by_key;
   std::vector<plan::NamedPlan> plans;
-  plans.reserve(origins.size());
-  for (const auto& origin : origins) plans.push_back(plan_again(*origin, listing));
+  plans.reserve(evaluations.size());
+  for (const runtime::Evaluation& evaluation : evaluations) {
+    const auto [known, is_new] = by_key.try_emplace(*evaluation.origin->key);
+    if (is_new) known->second = plan_again(known->first, listing);
+    plans.push_back({known->second, evaluation});
+    for (const auto& [position, name] : evaluation.origin->names) {
+      const plan::ValueId id = known->second.graph.of_node[position];
+      if (id != plan::no_value) plans.back().names.emplace(id, *name);
+    }
+  }
   if (listing == Listing::Explanation) return explain(plans);
   if (listing == Listing::Graphviz) return graphviz(plans);
   return source_of(plans, listing == Listing::Ptx);
@@ -55,31 +75,33 @@ std::string describe_origins(Listing listing, const Origins& origins) {
 }  // namespace
 
 std::string describe(Listing listing, std::span<const Ref> roots) {
-  Origins origins;
+  Evaluations evaluations;
   for (const std::vector<Ref>& group : runtime::by_device(roots)) {
     runtime::with_tape({group}, [&](const plan::Tape& tape) {
       for (const Ref& root : group) {
         const auto origin = as_node(root).is_stored() ? as_node(root).storage().origin : nullptr;
-        if (origin && std::ranges::find(origins, origin) == origins.end()) origins.push_back(origin);
+        if (origin && std::ranges::count(evaluations, origin, &runtime::Evaluation::origin) == 0)
+          evaluations.push_back({origin});
       }
       if (tape.size() == 0) return;
       auto key = std::make_shared<const std::vector<std::int64_t>>(tape.key().begin(), tape.key().end());
-      origins.push_back(std::make_shared<const Origin>(Origin{std::move(key), runtime::names_on(tape)}));
+      evaluations.push_back({std::make_shared<const Origin>(Origin{std::move(key), runtime::names_on(tape)}),
+                             std::vector(tape.words().begin(), tape.words().end())});
     });
   }
-  return describe_origins(listing, origins);
+  return describe_all(listing, evaluations);
 }
 
 std::string describe(Listing listing, const std::function<std::vector<Ref>()>& work) {
   struct Log {
-    Origins origins;
-    Origins* outer = std::exchange(runtime::evaluation_log, &origins);
+    Evaluations evaluations;
+    Evaluations* outer = std::exchange(runtime::evaluation_log, &evaluations);
     ~Log() { runtime::evaluation_log = outer; }
   } log;
   std::vector<Ref> results = work();
   for (Ref& result : results) result = detach(std::move(result));
   evaluate(results);
-  return describe_origins(listing, log.origins);
+  return describe_all(listing, log.evaluations);
 }
 
 }  // namespace fusemat::detail

@@ -91,6 +91,7 @@ void evaluate_on_one_device(std::span<const Ref> roots) {
   std::exception_ptr failure;
   try {
     job->run();
+    if (evaluation_log != nullptr) evaluation_log->push_back(job->as_evaluation());
   } catch (...) {
     failure = std::current_exception();
   }
@@ -101,7 +102,6 @@ void evaluate_on_one_device(std::span<const Ref> roots) {
   }
   evaluations.notify_all();
   if (failure) std::rethrow_exception(failure);
-  if (evaluation_log != nullptr) evaluation_log->push_back(job->origin());
 }
 
 }  // namespace

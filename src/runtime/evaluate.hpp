@@ -3,6 +3,7 @@
 #include <functional>
 
 #include "fusemat/detail/evaluate.hpp"
+#include "runtime/evaluation.hpp"
 #include "runtime/executable.hpp"
 
 namespace fusemat::runtime {
@@ -23,6 +24,6 @@ struct Rehearsal {
 Rehearsal rehearse(std::span<const detail::Ref> roots, bool fused);
 
 /// If not null, every evaluation on this thread is added to it.
-inline thread_local std::vector<std::shared_ptr<const Origin>>* evaluation_log = nullptr;
+inline thread_local std::vector<Evaluation>* evaluation_log = nullptr;
 
 }  // namespace fusemat::runtime

@@ -183,6 +183,17 @@ detail::Storage Job::storage_of(ValueId id) const {
   return {std::move(buffer), {}, checks_.empty() ? nullptr : checks_[id], origin_};
 }
 
+Evaluation Job::as_evaluation() const {
+  Evaluation evaluation{origin_, std::vector(words_.begin(), words_.end())};
+  for (std::size_t k = 0; k < nodes_.size(); ++k) {
+    const plan::Value& value = plan().graph[value_of(k)];
+    if (value.op != Op::Data && !value.output) continue;
+    const Buffer buffer = value.op == Op::Data ? as_node(nodes_[k]).storage().buffer : storage_of(value_of(k)).buffer;
+    evaluation.arrays.push_back({executable_->involved[k], buffer, buffer.get()});
+  }
+  return evaluation;
+}
+
 void Job::commit(detail::Graveyard& graveyard) noexcept {
   const plan::Graph& graph = plan().graph;
   for (std::size_t k = 0; k < nodes_.size(); ++k) {

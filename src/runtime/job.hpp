@@ -4,6 +4,7 @@
 #include <map>
 
 #include "devices/index_check.hpp"
+#include "runtime/evaluation.hpp"
 #include "runtime/executable.hpp"
 
 namespace fusemat::runtime {
@@ -23,7 +24,8 @@ class Job {
   void commit(detail::Graveyard& graveyard) noexcept;
 
   [[nodiscard]] const plan::Plan& plan() const { return executable_->plan; }
-  [[nodiscard]] const std::shared_ptr<const Origin>& origin() const { return origin_; }
+  /// Between `run` and `commit`.
+  [[nodiscard]] Evaluation as_evaluation() const;
   [[nodiscard]] detail::Storage storage_of(plan::ValueId id) const;
 
  private:

@@ -1,0 +1,31 @@
+#pragma once
+
+// Views and reshapes, as a user would write them.
+
+#include <functional>
+#include <string>
+
+#include "jit/emit/expression.hpp"
+#include "plan/graph.hpp"
+
+namespace fusemat::plan {
+
+/// Where a slice starts: at `symbol`, or without one at `position`.
+struct Start {
+  std::int64_t position = 0;
+  std::string symbol{};
+};
+
+/// `source`, of the shape `whole`, seen through `slices` as an array of the shape `part`.
+jit::Expression spell_view(jit::Expression source, const Dims& whole, Slices slices, const Dims& part,
+                           const std::function<Start(int axis)>& start_along);
+
+jit::Expression spell_reshape(const jit::Expression& source, const Dims& from, const Dims& to);
+
+/// Whether `view` of an array of the shape `whole` does no more than broadcasting would.
+bool only_broadcasts(const Definition& view, const Dims& whole);
+
+/// As `axis(1)` or `axes(0, 2)`.
+jit::Expression spell_axes(std::span<const int> axes);
+
+}  // namespace fusemat::plan
