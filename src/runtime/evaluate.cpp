@@ -50,8 +50,9 @@ class Companions {
 
  private:
   void add(detail::Node& node) {
-    roots_.emplace_back();  // first, as a reference must not be dropped under the lock
-    if (!(roots_.back() = share(node))) roots_.pop_back();
+    Ref& root = roots_.emplace_back();  // first, as a reference must not be dropped under the lock
+    root = share(node);
+    if (!root) roots_.pop_back();
   }
 
   std::vector<Ref> roots_;

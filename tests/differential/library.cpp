@@ -1,9 +1,12 @@
 #include "library.hpp"
 
+#include <dlfcn.h>
 #include <fmt/format.h>
 
+#include "../stand_in/control.h"
 #include "devices/backend.hpp"
 #include "fusemat/detail/evaluate.hpp"
+#include "fusemat/error.hpp"
 #include "operations.hpp"
 #include "ops/folds.hpp"
 #include "plan/key/tape.hpp"
@@ -60,6 +63,24 @@ void compare(bool fused, Id value, const Tensor& expected, const std::vector<Cel
     throw Difference(fmt::format("{}, element {} of v{} is {}, and should be {}", fused ? "fused" : "unfused", k, value,
                                  to_string(actual[k], expected.type), to_string(cell, expected.type)));
   }
+}
+
+/// Null unless the device is the stand-in.
+decltype(&stand_in_fail_after) outage_control() {
+  if (!current_device().is_cuda()) return nullptr;
+  static void* const driver = dlopen("libcuda.so.1", RTLD_NOW);
+  return reinterpret_cast<decltype(&stand_in_fail_after)>(dlsym(driver, "stand_in_fail_after"));
+}
+
+/// Tries `work` with every launch failing after the first `successes`.
+void try_with_outage(const std::function<void()>& work, long successes) {
+  const auto fail_after = outage_control();
+  fail_after(stand_in_launch, successes);
+  try {
+    work();
+  } catch (const fusemat::DeviceError&) {  // NOLINT(bugprone-empty-catch): what counts is the next attempt
+  }
+  fail_after(stand_in_launch, -1);
 }
 
 class Execution {
@@ -170,17 +191,20 @@ class Execution {
 
 }  // namespace
 
-void execute(const Program& program, bool fused, const Readings& expected, Compared& compared) {
+void execute(const Program& program, bool fused, int outage, const Readings& expected, Compared& compared) {
   auto& limit = fusemat::plan::narrow_index_limit;
   const std::int64_t usual = limit;
   if (program.wide_indices) limit = 0;
   Execution(program, fused, input).run([&](Id id, std::span<Ref> operands) {
-    if (program[id].action == Action::Read) {
-      compare(fused, program[id].operands[0], expected.at(id), download(operands[0]), compared);
-    } else {
-      for (Ref& root : operands) root = fd::detach(std::move(root));
+    const auto demand = [&] {
+      if (program[id].action == Action::Read) {
+        return compare(fused, program[id].operands[0], expected.at(id), download(operands[0]), compared);
+      }
+      for (Ref& root : operands) root = fd::detach(root);
       fd::evaluate(operands);
-    }
+    };
+    if (outage > 0) try_with_outage(demand, outage);
+    demand();
     return true;
   });
   fd::synchronize({});
@@ -218,6 +242,8 @@ std::vector<Cell> draw_alone(const Statement& draw) {
   cells.resize(count);
   return cells;
 }
+
+bool on_stand_in() { return outage_control() != nullptr; }
 
 int multiprocessors() {
   const fusemat::jit::Target& target = fusemat::devices::backend(current_device()).target();

@@ -59,8 +59,9 @@ void check(const Program& program, int rounds, bool also_unfused, Compared& comp
   for (int round = 0; round < rounds; ++round) {
     const Program varied = with_other_values(program, round);
     const Readings expected = interpret(varied);
-    execute(varied, true, expected, compared);
-    if (also_unfused && round == 0) execute(varied, false, expected, compared);
+    execute(varied, true, 0, expected, compared);
+    if (also_unfused && round == 0) execute(varied, false, 0, expected, compared);
+    if (round == 1 && on_stand_in()) execute(varied, true, 1 + program.size() % 3, expected, compared);
   }
 }
 

@@ -50,6 +50,7 @@ class Moves : public Writer {
 
   Fold any_fold();
   Id patch_for(Id x, const Part& box);
+  Id wall(Id field);
   Id stencil_step(Id field, Id other, const Dims& margins, int form);
 };
 

@@ -35,7 +35,21 @@ Id Moves::stencil_step(Id field, Id other, const Dims& margins, int form) {
   return cast(total, type(field));
 }
 
-/// Several steps on one field or two: padded, written to the inside, or shrinking.
+/// A write to an edge, a line or a point of `field`.
+Id Moves::wall(Id field) {
+  Part part = whole_of(shape(field));
+  const int across = dice.below(rank(field));
+  for (int axis = 0; axis < rank(field); ++axis) {
+    if (axis != across && dice.percent(75)) continue;
+    const std::int64_t last = part.shape[axis] - 1;
+    part.picks[axis] = {-1, dice.one_of({std::int64_t{0}, last, dice.between(0, last)})};
+    part.shape[axis] = 1;
+  }
+  return paste(Action::Write, field, dice.percent(80) ? filling(type(field), part.shape) : patch_for(field, part),
+               part);
+}
+
+/// Several steps on one field or two: padded, written to the inside, or shrinking. Some have walls in between.
 Id Moves::stencil(Id x) {
   const auto steps = dice.between(2, size(x) > 1'000'000 ? 5 : 10);
   const bool two_fields = dice.percent(35);
@@ -50,11 +64,13 @@ Id Moves::stencil(Id x) {
   Id second = two_fields ? input(type(x), shape(x)) : first;
   const Hold how = form == 1 || dice.percent(70) ? Hold::Assigned : Hold::Array;
   const std::uint64_t turn_seed = dice.next();
+  const int walls = rank(x) > 0 && turn_seed % 2 == 0 ? 1 + static_cast<int>(turn_seed / 2 % 3) : 0;
   const std::vector<Id> outside = visible;
   for (std::int64_t step = 0; step < steps; ++step) {
     dice = Dice(turn_seed, two_fields ? step % 2 : 0);
     visible = outside;
     first = hold(stencil_step(first, second, margins, form), how);
+    for (int k = 0; k < walls; ++k) first = hold(wall(first), Hold::Assigned);
     two_fields ? std::swap(first, second) : void(second = first);
   }
   if (two_fields) visible.push_back(first);
