@@ -1,5 +1,7 @@
 #include "plan/edges.hpp"
 
+#include "plan/tuning.hpp"
+
 namespace fusemat::plan {
 namespace {
 
@@ -17,10 +19,10 @@ Edge broadcasting(const Dims& operand, const Dims& user) {
 /// Where `part` starts in `whole`, if it only trims the last two axes.
 std::optional<Offset> shift_of(const Slices& slices, const Dims& whole, const Dims& part) {
   const int rank = whole.size();
-  if (rank < 2 || part.size() != rank || std::min(part[rank - 2], part[rank - 1]) < 16) return {};
+  if (rank < 2 || part.size() != rank || std::min(part[rank - 2], part[rank - 1]) < tuning::longest_trim) return {};
   for (int axis = 0; axis < rank; ++axis) {
     const Slice& slice = slices[axis];
-    const std::int64_t allowed = axis < rank - 2 ? 0 : 16;
+    const std::int64_t allowed = axis < rank - 2 ? 0 : tuning::longest_trim;
     if (slice.axis != axis || slice.step != 1 || slice.word >= 0 || whole[axis] - part[axis] > allowed) return {};
   }
   return Offset{slices[rank - 2].start, slices[rank - 1].start};

@@ -136,25 +136,23 @@ std::array<std::uint32_t, 3> lay_out_grid(Split& split, const Profile& profile, 
 }
 
 bool needs_wide_index(const Builder& builder, std::int64_t limit) {
-  const auto size = [](std::int64_t number) { return std::abs(static_cast<double>(number)); };
   std::vector<double> largest;  // in magnitude, also in the threads that are past the end
   double overall = 0;
   for (Id id = 0; id < builder.kernel.size(); ++id) {
     const Instruction& instruction = builder.kernel[id];
-    double reach = size(instruction.index.offset.literal);
-    for (const auto& [value, stride] : instruction.index.terms) reach += largest[value] * size(stride.literal);
-    double own = std::max(size(builder.facts[id].low), size(builder.facts[id].high));
+    const double reach = reach_of(instruction.index, [&](Id term) { return largest[term]; });
+    double own = std::max(magnitude(builder.facts[id].low), magnitude(builder.facts[id].high));
     if (instruction.code == Code::Coord) own += 2 * builder.kernel.axes[instruction.axis].tile();
     if (instruction.code == Code::Affine) own = reach;
-    if (instruction.code == Code::Div) own = std::floor(reach / size(instruction.bound.literal));
+    if (instruction.code == Code::Div) own = std::floor(reach / magnitude(instruction.bound.literal));
     largest.push_back(own);
-    overall = std::max({overall, own, reach + 1024, size(instruction.bound.literal)});
+    overall = std::max({overall, own, reach + 1024, magnitude(instruction.bound.literal)});
   }
   for (const Axis& axis : builder.kernel.axes) {
     const std::int64_t covered = std::max(axis.extent.literal, axis.count.literal * axis.share.literal);
-    overall = std::max(overall, size(covered + 8 * axis.tile()));
+    overall = std::max(overall, magnitude(covered + 8 * axis.tile()));
   }
-  return overall >= size(limit);
+  return overall >= magnitude(limit);
 }
 
 /// Room for each block's part of every inner reduction, and the counters that tell the last block.

@@ -44,6 +44,8 @@ inline constexpr int worth_parking = 8;
 inline constexpr int level_capacity = 3 * detail::Window::weight_budget / 2;
 /// Lowering recurses along a chain of operands.
 inline constexpr int deepest = 400;
+/// Of indices, one after another. NVRTC takes 0.7 s for a hundred, and a minute for some chains of a thousand.
+inline constexpr int most_divisions = 64;
 /// The longest axis that is unrolled inside a thread.
 inline constexpr std::int64_t unrolled_length = 32;
 /// Unrolling a kernel that costs more for each element only takes compile time and instruction cache.
@@ -70,6 +72,8 @@ inline constexpr std::int64_t launch_cost = 1 << 22;
 inline constexpr int most_phases = 6;
 /// Each element of so short a row may fold all of it for itself.
 inline constexpr std::int64_t repeated_row = 4;
+/// So may each of a longer one, if that reads so many times less than it would store.
+inline constexpr std::int64_t repeated_row_saving = 8;
 /// So many columns fill a device with a thread, or a lane, for each.
 constexpr std::int64_t enough_whole_columns(const jit::Target& target) {
   return target.is_gpu() ? 256 * target.multiprocessors : 4096;
@@ -78,6 +82,13 @@ constexpr std::int64_t enough_whole_columns(const jit::Target& target) {
 constexpr std::int64_t enough_whole_rows(const jit::Target& target) {
   return target.is_gpu() ? ceil_div(std::max(16, 2 * target.multiprocessors), target.cluster_blocks) : 16;
 }
+
+// Slices.
+
+/// A slice that trims no more off an axis is a stencil's shift. There are few of those, so each may have its own plan.
+inline constexpr std::int64_t longest_trim = 16;
+/// Wide accesses to a slice of so many elements are worth a plan for each alignment of its start.
+inline constexpr std::int64_t aligned_slice = 4096;
 
 // Sweeps.
 

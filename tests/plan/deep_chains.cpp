@@ -2,6 +2,7 @@
 
 #include <numeric>
 
+#include "support/counts.hpp"
 #include "support/expect.hpp"
 
 using fm::all, fm::axis, fm::new_axis, fm::none, fm::range, fm::Vector;
@@ -31,6 +32,18 @@ TEST_CASE("a perfect shuffle of 1024 cards is right after any number of turns") 
     const int by = turns % 10;
     check(x, tabulate<float>({1024}, [&](std::int64_t k) { return ((k >> by) | (k << (10 - by))) % 1024; }));
   }
+}
+
+TEST_CASE("a chain is cut before its divisions stall a compiler, but not if they cancel") {
+  const auto launches_for = [](const auto& step) {
+    Vector<int> x = counting<int>({210});
+    return launches_of([&] {
+      for (int turn = 0; turn < 80; ++turn) x = reshape(step(reshape(x, {5, 6, 7})), -1);
+      eval(x);
+    });
+  };
+  CHECK(launches_for([](const auto& x) { return transpose(x); }) == 3);
+  CHECK(launches_for([](const auto& x) { return x + 1; }) == 1);
 }
 
 TEST_CASE("chains of other maps equal their single steps") {

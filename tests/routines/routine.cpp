@@ -130,6 +130,25 @@ TEST_CASE("a failure before or after a routine loses none of its results") {
   }
 }
 
+TEST_CASE("threads read and drop the results of one routine at once" * doctest::test_suite("threads")) {
+  const Device device = current_device();
+  for (int round = 0; round < 40; ++round) {
+    Exchanged all = exchanged(Ints{round, 2, 3, 4}, Ints{7, round});
+    const auto first_of = [&](Ints& result, bool reads) {
+      return std::async(std::launch::async, [=, own = std::move(result)]() mutable {
+        const UseDevice use{device};
+        const Ints last = std::move(own);
+        return reads ? last.to_vector()[0] : -1;
+      });
+    };
+    std::array firsts{first_of(all.whole, round % 2 == 0), first_of(all.half, true),
+                      first_of(all.other, round % 3 == 0)};
+    CHECK(firsts[0].get() == (round % 2 == 0 ? 3 : -1));
+    CHECK(firsts[1].get() == round);
+    CHECK(firsts[2].get() == (round % 3 == 0 ? 7 : -1));
+  }
+}
+
 /// Runs one plan of kernels and routines `rounds` times, and gives how many of those were replays on the stand-in.
 long replays_of_a_loop(int rounds, bool moves_a_slice) {
   const Matrix<int> steps = tabulate<int>({40, 4}, [](std::int64_t at) { return at / 4; });

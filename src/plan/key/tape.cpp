@@ -6,6 +6,7 @@
 
 #include "graph/window.hpp"
 #include "plan/key/format.hpp"
+#include "plan/tuning.hpp"
 
 namespace fusemat::plan {
 namespace {
@@ -22,11 +23,9 @@ std::int64_t alignment_of(std::uint64_t value, std::uint64_t limit) {
   return std::int64_t{1} << std::countr_zero(value | limit);
 }
 
-/// A slice that only trims the ends is a stencil's shift. There are few of those, and the planner gains by knowing
-/// them.
 bool trims_ends(const Pick& pick, std::int64_t whole, const Dims& part) {
   const std::int64_t kept = pick.axis < 0 ? 1 : part[pick.axis];
-  return std::abs(pick.step) == 1 && whole - kept <= 16 && 2 * kept > whole;
+  return std::abs(pick.step) == 1 && whole - kept <= tuning::longest_trim && 2 * kept > whole;
 }
 
 /// Libraries do not read what they scale by 0, so the planner has to know before it hands them a scale.
@@ -206,8 +205,7 @@ void Tape::write_picks(const Node& node, const Dims& whole, const Dims& part) {
       put(pick.axis, pick.step, pick.start, -1, 1);
       continue;
     }
-    // Wide accesses are worth a few variants of a kernel only along a long row.
-    const bool long_row = axis == picks.size() - 1 && pick.axis >= 0 && element_count(part) >= 4096;
+    const bool long_row = axis == picks.size() - 1 && pick.axis >= 0 && element_count(part) >= tuning::aligned_slice;
     put(pick.axis, pick.step, 0, word++, long_row ? alignment_of(pick.start, 8) : 1);
     if (twin == nullptr) words_.push_back(detail::bits_of(pick.start));
   }

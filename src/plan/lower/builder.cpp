@@ -1,7 +1,6 @@
 #include "plan/lower/builder.hpp"
 
 #include <algorithm>
-#include <cmath>
 #include <numeric>
 
 namespace fusemat::plan {
@@ -113,12 +112,7 @@ std::pair<std::int64_t, std::int64_t> Builder::range(const Index& index) const {
 }
 
 double Builder::reach(const Index& index) const {
-  double reach = std::abs(static_cast<double>(index.offset.literal));
-  for (const auto& [value, stride] : index.terms) {
-    const std::int64_t largest = std::max({-facts[value].low, facts[value].high, std::int64_t{1}});
-    reach += static_cast<double>(largest) * std::abs(static_cast<double>(stride.literal));
-  }
-  return reach;
+  return reach_of(index, [&](Id id) { return std::max({magnitude(facts[id].low), magnitude(facts[id].high), 1.0}); });
 }
 
 std::int64_t Builder::alignment(const Index& index, Id skipped, std::int64_t limit) const {

@@ -2,6 +2,7 @@
 
 // Builds a kernel's instructions, merging equal ones and simplifying index arithmetic on the way.
 
+#include <cmath>
 #include <map>
 
 #include "jit/kernel.hpp"
@@ -24,6 +25,16 @@ inline Index index_of(Id value) { return {{}, {{value, {1}}}}; }
 
 /// The stride of `value` in `index`; 0 if it is not there.
 std::int64_t stride_of(const Index& index, Id value);
+
+inline double magnitude(std::int64_t number) { return std::abs(static_cast<double>(number)); }
+
+/// The sum of the magnitudes of the terms of `index`, which bounds every step of working it out.
+template <class Largest>
+double reach_of(const Index& index, const Largest& largest_magnitude_of) {
+  double reach = magnitude(index.offset.literal);
+  for (const auto& [value, stride] : index.terms) reach += largest_magnitude_of(value) * magnitude(stride.literal);
+  return reach;
+}
 
 /// Where a parameter gets its argument.
 struct Binding {
@@ -75,7 +86,7 @@ class Builder {
 
   [[nodiscard]] jit::Varies varies(const Index& index) const;
   [[nodiscard]] std::pair<std::int64_t, std::int64_t> range(const Index& index) const;
-  /// The sum of the magnitudes that the terms of `index` can have, which bounds every step of working it out.
+  /// `reach_of` in the threads that are in range.
   [[nodiscard]] double reach(const Index& index) const;
   /// The largest power of two, up to `limit`, that divides `index` without its term in `skipped`.
   [[nodiscard]] std::int64_t alignment(const Index& index, Id skipped, std::int64_t limit) const;

@@ -1,7 +1,5 @@
 #include "plan/lower/position.hpp"
 
-#include <cmath>
-
 namespace fusemat::plan {
 
 namespace {
@@ -25,7 +23,7 @@ Index dot(Builder& builder, Position position, const Dims& shape, const Dims& st
   double uncancelled = 0;
   double needed = 0;
   for (int axis = 0; axis < shape.size(); ++axis) {
-    const double stride = std::abs(static_cast<double>(strides[axis]));
+    const double stride = magnitude(strides[axis]);
     uncancelled += builder.reach(position[axis]) * stride;
     needed += static_cast<double>(shape[axis]) * stride;
   }

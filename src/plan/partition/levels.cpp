@@ -94,6 +94,7 @@ class Levels {
     if (cone.opaque) return {cone.forced};
     // A chain of cheap values is repeated in whichever level uses it, so only its depth bounds it.
     if (cone.depth >= std::min(tuning::deepest, capacity_)) return {Reason::TooLarge};
+    if (cone.divisions >= tuning::most_divisions) return {Reason::TooLarge};
     if (user.op == Op::Reduce && cone.phases >= tuning::most_phases) return {Reason::TooLarge};
     if (!user.mode.fused && !value.mode.inner && cone.cost.work > tuning::load_cost && !detail::is_view(value.op)) {
       return {Reason::Unfused};
@@ -134,7 +135,7 @@ class Levels {
     if (cone.rigid || cone.nests || own.length() > tuning::unrolled_length) return false;
     // Each element of a row then repeats the whole row, which pays only against storing a broadcast.
     return graph_[id].size() == own.rows() || own.length() <= tuning::repeated_row ||
-           cone.cost.reads < graph_[id].bytes() / 8;
+           cone.cost.reads < graph_[id].bytes() / tuning::repeated_row_saving;
   }
 
   [[nodiscard]] int remaps_after(ValueId id) const {
@@ -204,6 +205,7 @@ class Levels {
     cone.overwritten = std::max(cone.overwritten, part.overwritten);
     cone.remaps = std::max(cone.remaps, inlined && edge.kind == Edge::Kind::Remap ? remaps_after(id) : part.remaps);
     cone.depth = std::max(cone.depth, part.depth + 1);
+    count_divisions(cone, value, edge, part);
     cone.nests = cone.nests || part.nests || (inlined && use.nests);
     cone.costly_to_remap = cone.costly_to_remap || (part.costly_to_remap && detail::is_view(value.op));
     if (same_level) cone.halo = std::max(cone.halo, part.halo);
@@ -212,6 +214,13 @@ class Levels {
       cone.phases = std::max(cone.phases, part.phases);
       cone.rigid = cone.rigid || part.rigid;
     }
+  }
+
+  static void count_divisions(Cone& cone, const Value& user, const Edge& edge, const Cone& part) {
+    const bool closes = edge.kind == Edge::Kind::Remap;
+    const int own = user.op == Op::Reshape ? std::max(user.shape.size() - 1, 1) : 0;
+    cone.divisions = std::max(cone.divisions, part.divisions + (closes ? part.open_divisions : 0));
+    cone.open_divisions = std::max({cone.open_divisions, own, closes ? 0 : part.open_divisions});
   }
 
   void finish(ValueId id) {

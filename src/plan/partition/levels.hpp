@@ -12,7 +12,9 @@ struct Cone {
   bool opaque = false;                ///< every user loads it
 
   Cost cost{};
-  int depth = 0;                 ///< the longest chain of operands
+  int depth = 0;      ///< the longest chain of operands
+  int divisions = 0;  ///< in the longest chain of index maps, by the reshapes that another map keeps from cancelling
+  int open_divisions = 0;        ///< by the last reshape, which may still cancel
   int remaps = 0;                ///< of costly parts, one inside another
   bool cheap = false;            ///< computing it again in a later kernel beats storing it
   std::int64_t overwritten = 0;  ///< the size of the largest array that it reads and a write overwrites in place
