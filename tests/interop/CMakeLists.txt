@@ -6,7 +6,7 @@ find_package(Eigen3 3.4 CONFIG QUIET)
 set(MPI_CXX_SKIP_MPICXX ON)
 find_package(MPI QUIET COMPONENTS CXX)
 
-add_compile_options(-O0)
+add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-O0>)
 
 add_executable(interop_tests)
 target_link_libraries(interop_tests PRIVATE test_main test_support)

@@ -5,7 +5,8 @@ set(borrowed base/files.cpp base/process.cpp base/settings.cpp base/shared_libra
 list(TRANSFORM borrowed PREPEND "${PROJECT_SOURCE_DIR}/src/")
 add_library(stand_in_base STATIC)
 fusemat_add_sources(stand_in_base ${borrowed})
-set_target_properties(stand_in_base PROPERTIES POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden)
+set_target_properties(stand_in_base PROPERTIES
+  POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden EXPORT_COMPILE_COMMANDS OFF)
 target_include_directories(stand_in_base PUBLIC "${PROJECT_SOURCE_DIR}/include")
 target_link_libraries(stand_in_base PUBLIC fusemat_internals fmt::fmt ${CMAKE_DL_LIBS})
 # ThreadSanitizer cannot follow fibers cheaply, and one lock covers all of this.

@@ -5,6 +5,7 @@ if(NOT CMAKE_CUDA_COMPILER)
 endif()
 enable_language(CUDA)
 string(APPEND CMAKE_CUDA_FLAGS " -std=c++20") # CUDA_STANDARD 20 needs CMake 3.25.2
+set(CMAKE_CUDA_FLAGS_RELEASE -DNDEBUG) # the host code needs no optimising
 
 # The CUDA runtime does not work on the stand-in driver, so with no GPU this is only compiled.
 add_executable(thrust_tests vectors.cu)
