@@ -2,6 +2,7 @@
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/fusemat-ci
 
 export FUSEMAT_DOWNLOAD_DIR=$cache/downloads
+export CLANG_TIDY=.ci/tidy-once FUSEMAT_LINT_CACHE_DIR=$cache/lint
 
 # A kernel's key holds its text, its compiler and the flags, but not the code that chooses among the flags.
 FUSEMAT_TEST_CACHE_DIR=$cache/kernels/$(cksum <src/compile/host_compiler.cpp | cut -d' ' -f1)
