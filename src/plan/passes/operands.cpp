@@ -7,7 +7,8 @@ namespace {
 /// A pending operand can itself be stored densely, and one that is overwritten is copied if it is other people's.
 bool is_refused(const Value& call, int k, const Value& operand) {
   const routines::Routine& routine = *call.use.routine;
-  return operand.strides != row_major_strides(operand.shape) && !(routine.overwrites && k == 0) &&
+  const bool is_overwritten = routine.overwrites && k == 0;
+  return operand.strides != row_major_strides(operand.shape) && !is_overwritten &&
          !routine.accepts(k, {operand.type, operand.shape, operand.strides});
 }
 
