@@ -25,11 +25,6 @@ Node& released(Ref& ref) {
 
 }  // namespace
 
-std::uint64_t next_visit() {
-  static std::uint64_t visits = 0;
-  return ++visits;
-}
-
 Ref share(Node& node) {
   std::uint32_t owners = node.owners.load(std::memory_order_relaxed);
   while (owners != 0) {

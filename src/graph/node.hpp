@@ -68,8 +68,9 @@ struct NodeState {
   std::shared_ptr<const std::string> name;
   std::uint64_t counted_in = 0;  ///< the window period that last counted these stored bytes
 
-  Window* window = nullptr;  ///< that lists it as pending
-  int weight = 0;            ///< in that window
+  Window* window = nullptr;           ///< that lists it as pending
+  std::uint64_t serial = UINT64_MAX;  ///< rises in the order of recording; the largest if no window has listed it
+  int weight = 0;                     ///< in that window
 
   // Scratch for a walk over the graph; `position` is valid if `visit` is that walk's number.
   int position = 0;
@@ -140,8 +141,11 @@ inline Node** link_to(const Node& node) {
 /// Another reference to `node`, or null if its last owner is already destroying it.
 Ref share(Node& node);
 
-/// A number that no earlier walk has used. Needs `graph_mutex`.
-std::uint64_t next_visit();
+/// A number that is larger than any before. Needs `graph_mutex`.
+inline std::uint64_t next_visit() {
+  static constinit std::uint64_t visits = 0;
+  return ++visits;
+}
 
 /// Collects the nodes that die under `graph_mutex` and frees them later, because freeing a buffer can run users' code.
 /// Declare it before the lock. It works without recursion, however long a chain is.

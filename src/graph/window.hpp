@@ -10,11 +10,13 @@
 
 namespace fusemat::detail {
 
+class Survey;
+
 /// What a node costs a kernel in code and arguments, apart from reading its operands.
 constexpr int weight_of(Op op) { return std::max(1, row(op).cost); }
 
-/// The pending nodes that one thread has recorded, oldest first. It keeps their cost and the memory that they pin
-/// bounded, so that a loop needs no `eval`. Unless stated, members need `graph_mutex`.
+/// The pending nodes that one thread has recorded or gone on from, oldest first. It keeps their cost and the memory
+/// that they pin bounded, so that a loop needs no `eval`. Unless stated, members need `graph_mutex`.
 class Window {
  public:
   /// The weight at which pending work is cut. A kernel of this weight takes NVRTC a few hundred milliseconds.
@@ -42,7 +44,6 @@ class Window {
   Window() = default;
   Window(const Window&) = delete;
   Window& operator=(const Window&) = delete;
-  ~Window();
 
   void add(Node& node) noexcept;
   void remove(Node& node) noexcept;
@@ -63,22 +64,29 @@ class Window {
   [[nodiscard]] Node* recall(std::uint64_t serial) const noexcept;
 
  private:
-  struct Survey;
   struct Formula {
     std::uint64_t serial = 0;
     Node* node = nullptr;
   };
+
+  using List = boost::intrusive::list<Node, boost::intrusive::base_hook<WindowLink>>;
+
+  /// Takes over the pending work behind `newest` from other threads, so that a loop is bounded whichever run its turns.
+  void adopt(Node& newest) noexcept;
+  /// Its thread has ended, so it lasts only as long as it lists anything. Takes the lock.
+  void abandon() noexcept;
 
   void forget(const Node& node) noexcept;
 
   static void open_for_this_thread();
   static inline constinit thread_local Window* current = nullptr;
 
-  std::vector<Ref> cut_by_weight(const Survey& survey);
+  std::vector<Ref> cut_by_weight(const Survey& survey, int first);
   std::vector<Ref> cut_by_bytes(const Survey& survey);
 
-  boost::intrusive::list<Node, boost::intrusive::base_hook<WindowLink>> nodes_;
+  List nodes_;
   std::atomic<int> weight_{0};
+  bool is_abandoned_ = false;
   int pauses_ = 0;
   std::int64_t fresh_bytes_ = 0;       ///< of stored operands first seen since pinned memory was last measured
   std::uint64_t period_ = 0;           ///< changes whenever the window starts again from empty
@@ -94,11 +102,15 @@ inline void Window::add(Node& node) noexcept {
   node.weight = weight_of(node.op);
   for (const Ref& ref : node.operands) {
     Node& operand = as_node(ref);
-    if (operand.window == nullptr)
+    if (operand.window == nullptr) {
       node.weight += operand.is_stored() && operand.counted_in != period_ ? input_weight : 1;
+    } else if (operand.window != this) {
+      adopt(operand);
+    }
     if (operand.is_stored() && std::exchange(operand.counted_in, period_) != period_) fresh_bytes_ += operand.bytes();
   }
   node.window = this;
+  node.serial = next_visit();
   nodes_.push_back(node);
   weight_.store(weight_.load(std::memory_order_relaxed) + node.weight, std::memory_order_relaxed);
 }
@@ -108,6 +120,7 @@ inline void Window::remove(Node& node) noexcept {
   node.window = nullptr;
   if (node.noted) forget(node);
   weight_.store(weight_.load(std::memory_order_relaxed) - node.weight, std::memory_order_relaxed);
+  if (is_abandoned_ && nodes_.empty()) delete this;
 }
 
 }  // namespace fusemat::detail

@@ -23,12 +23,11 @@ struct Task {
 /// A piece of memory, which may hold several values one after another.
 struct Slot {
   enum class Place : std::uint8_t {
-    Given,    ///< the buffer of the stored value `leaf`
+    Given,    ///< the buffer of stored data
     Own,      ///< allocated, because it ends up holding an output
     Scratch,  ///< at `offset` in one allocation for all temporaries
   };
   Place place = Place::Scratch;
-  ValueId leaf = no_value;
   std::size_t bytes = 0;
   std::size_t offset = 0;
   bool overwritten = false;  ///< of a given buffer
@@ -48,6 +47,8 @@ struct Plan {
   bool replayable = false;  ///< many tasks, so short that launching them is the cost
 
   [[nodiscard]] std::int64_t bytes_moved() const;
+  /// Whether it holds turns of a loop, and far more memory than one turn after another would.
+  [[nodiscard]] bool hoards() const;
   /// That of its kernel or routine.
   [[nodiscard]] std::string name_of(const Task& task) const;
 };

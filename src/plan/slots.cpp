@@ -1,4 +1,5 @@
 #include <map>
+#include <utility>
 
 #include "plan/plan.hpp"
 
@@ -50,37 +51,86 @@ ValueId donor(const Plan& plan, int at, ValueId written, const std::vector<Value
   return no_value;
 }
 
-void share_slots(Plan& plan) {
-  const Graph& graph = plan.graph;
-  const auto add_slot = [&](ValueId id, Slot::Place place) {
-    plan.slot_of[id] = static_cast<int>(plan.slots.size());
-    plan.slots.push_back({place, id, static_cast<std::size_t>(graph[id].bytes())});
-  };
-  plan.slot_of.assign(graph.size(), -1);
-  for (ValueId id = 0; id < graph.size(); ++id) {
-    if (graph[id].op == Op::Data) add_slot(id, Slot::Place::Given);
-  }
-  for (int at = 0; at < std::ssize(plan.tasks); ++at) {
-    std::vector<ValueId> taken;
-    for (const ValueId written : plan.tasks[at].writes) {
-      if (plan.slot_of[written] >= 0) continue;  // a copy has made its slot
-      if (const ValueId from = donor(plan, at, written, taken); from != no_value) {
+/// Gives each stored value a slot: that of an input which it overwrites, or else of an equally large value that is
+/// dead.
+class SlotSharing {
+ public:
+  explicit SlotSharing(Plan& plan) : plan_(plan), graph_(plan.graph) {}
+
+  void run() {
+    plan_.slot_of.assign(graph_.size(), -1);
+    for (ValueId id = 0; id < graph_.size(); ++id) {
+      if (graph_[id].op == Op::Data) occupy(new_slot(id, Slot::Place::Given), id);
+    }
+    for (int at = 0; at < std::ssize(plan_.tasks); ++at) {
+      std::vector<ValueId> taken;
+      for (const ValueId written : plan_.tasks[at].writes) {
+        if (plan_.slot_of[written] >= 0) continue;  // a copy has made its slot
+        const ValueId from = donor(plan_, at, written, taken);
         taken.push_back(from);
-        plan.slot_of[written] = plan.slot_of[from];
-        plan.slots[plan.slot_of[from]].overwritten = true;
-      } else {
-        add_slot(written, Slot::Place::Scratch);
+        const int slot = from != no_value ? plan_.slot_of[from] : vacant_slot(at, written);
+        occupy(slot, written);
+        Slot& chosen = plan_.slots[slot];
+        chosen.overwritten = chosen.place == Slot::Place::Given;
+        if (graph_[written].output && chosen.place == Slot::Place::Scratch) chosen.place = Slot::Place::Own;
       }
-      Slot& slot = plan.slots[plan.slot_of[written]];
-      if (graph[written].output && slot.place == Slot::Place::Scratch) slot.place = Slot::Place::Own;
     }
   }
-}
+
+ private:
+  int new_slot(ValueId id, Slot::Place place) {
+    plan_.slots.push_back({place, static_cast<std::size_t>(graph_[id].bytes())});
+    occupants_.push_back(id);
+    const int slot = static_cast<int>(plan_.slots.size()) - 1;
+    if (!plan_.replayable || graph_[id].bytes() > tuning::shared_slot_bytes) shared_.push_back(slot);
+    return slot;
+  }
+
+  void occupy(int slot, ValueId id) {
+    plan_.slot_of[id] = slot;
+    occupants_[slot] = id;
+  }
+
+  int vacant_slot(int at, ValueId written) {
+    const auto found = std::ranges::find_if(shared_, [&](int slot) {
+      const ValueId id = occupants_[slot];
+      return graph_[id].bytes() == graph_[written].bytes() && graph_[id].is_expendable() &&
+             std::max(plan_.last_read[id], plan_.written_by[id]) < at;
+    });
+    return found != shared_.end() ? *found : new_slot(written, Slot::Place::Scratch);
+  }
+
+  Plan& plan_;
+  const Graph& graph_;
+  std::vector<ValueId> occupants_;  ///< the latest in each slot
+  std::vector<int> shared_;
+};
 
 }  // namespace
 
+bool Plan::hoards() const {
+  bool has_turns = false;
+  std::int64_t lasting = 0;
+  std::int64_t largest = 0;
+  for (ValueId id = 0; id < graph.size(); ++id) {
+    const Value& value = graph[id];
+    has_turns = has_turns || (value.assigned && !value.output);
+    if (slot_of[id] < 0) continue;
+    if (!value.is_expendable()) lasting += value.bytes();
+    if (value.op != Op::Data && !value.output && !value.assigned) largest = std::max(largest, value.bytes());
+  }
+  std::int64_t given = 0;
+  auto allocated = static_cast<std::int64_t>(scratch_bytes);
+  for (const Slot& slot : slots) {
+    if (slot.place != Slot::Place::Scratch)
+      (slot.place == Slot::Place::Given ? given : allocated) += static_cast<std::int64_t>(slot.bytes);
+  }
+  return has_turns && allocated > tuning::negligible_scratch &&
+         given + allocated > tuning::allowed_memory(lasting, largest);
+}
+
 void assign_slots(Plan& plan) {
-  share_slots(plan);
+  SlotSharing(plan).run();
 
   std::vector<int> first_task(plan.slots.size(), -1);
   std::vector<int> last_task(plan.slots.size(), -1);

@@ -103,6 +103,15 @@ inline constexpr int sweep_rows = 20;
 /// The rows that a block computes before it stores any. It may store as few as 32.
 inline constexpr int sweep_lead_rows = 48;
 
+// Memory.
+
+/// No plan is cut up to save so little.
+inline constexpr std::int64_t negligible_scratch = 16 << 20;
+/// What the turns of a loop may take together, if so much outlives them. Any one may need two large temporaries.
+constexpr std::int64_t allowed_memory(std::int64_t lasting, std::int64_t largest_temporary) {
+  return lasting + std::max(lasting, 2 * largest_temporary) + negligible_scratch;
+}
+
 // Replay.
 
 /// For fewer, updating a graph and launching it saves nothing.
@@ -111,6 +120,8 @@ inline constexpr std::int64_t fewest_replayed_tasks = 8;
 inline constexpr std::int64_t short_task_bytes = 32 << 20;
 /// State no larger than this stays among the temporaries, whose addresses need no update from run to run.
 inline constexpr std::int64_t scratch_state_bytes = 1 << 20;
+/// A larger temporary may still lie where an input or a result does, as its launches hide their updates.
+inline constexpr std::int64_t shared_slot_bytes = 8 << 20;
 
 // Products.
 

@@ -3,7 +3,9 @@
 #include "runtime/evaluate.hpp"
 
 #include <atomic>
+#include <climits>
 
+#include "graph/survey.hpp"
 #include "graph/window.hpp"
 #include "runtime/job.hpp"
 
@@ -58,8 +60,31 @@ class Companions {
   std::vector<Ref> roots_;
 };
 
+/// What to store in order to have done with about the older half of `tape`, which is then no longer valid.
+std::vector<Ref> older_half(const Tape& tape, const plan::Plan& plan) {
+  std::vector<int> positions;
+  for (int position = 0; position < tape.size(); ++position) {
+    if (tape.node(position).serial != UINT64_MAX && !tape.node(position).is_stored()) positions.push_back(position);
+  }
+  if (positions.size() < 2) return {};
+  std::ranges::sort(positions, {}, [&](int position) { return tape.node(position).serial; });
+  detail::Survey survey(positions.size());
+  for (const int position : positions) {
+    // A cut breaks no kernel in two where the plan stores a value anyway.
+    const plan::ValueId id = plan.graph.of_node[position];
+    const bool is_stored = id != plan::no_value && plan.slot_of[id] >= 0;
+    survey.add(tape.node(position), tape.node(position).bytes() / (is_stored ? 4 : 1));
+  }
+  const int count = survey.size();
+  return share_all(survey.frontier(survey.best_cut(count / 4, count * 3 / 4 - 1, count / 2)));
+}
+
+/// `whole` is the size of the tape that `roots` were cut from.
+void evaluate_on_one_device(std::span<const Ref> roots, int whole = INT_MAX);
+
 /// Starts `job`, unless nothing is pending. Planning and compiling happen outside the lock, and then it walks again.
-void start(Request request, std::optional<Job>& job) {
+/// So it does after running the older turns of a loop, if those would hoard memory.
+void start(Request request, std::optional<Job>& job, int whole = INT_MAX) {
   Companions companions;
   std::vector<std::shared_ptr<const Executable>> evicted;
   for (std::unique_lock lock(graph_mutex);;) {
@@ -70,9 +95,17 @@ void start(Request request, std::optional<Job>& job) {
       return;
     } else if (companions.join(tape, request)) {
       continue;
-    } else if (auto executable = find_executable(tape.key())) {
+    } else if (auto executable = find_executable(tape.key()); executable && !executable->must_be_cut) {
       job.emplace(std::move(executable), tape, request.commits);
       return;
+    } else if (executable) {
+      std::vector<Ref> older = tape.size() < whole ? older_half(tape, executable->plan) : std::vector<Ref>{};
+      lock.unlock();
+      executable.reset();
+      request.may_be_cut = !older.empty();
+      if (!older.empty()) evaluate_on_one_device(older, tape.size());
+      older.clear();
+      lock.lock();
     } else {
       lock.unlock();
       evicted.clear();
@@ -83,10 +116,10 @@ void start(Request request, std::optional<Job>& job) {
   }
 }
 
-void evaluate_on_one_device(std::span<const Ref> roots) {
+void evaluate_on_one_device(std::span<const Ref> roots, int whole) {
   detail::Graveyard graveyard;
   std::optional<Job> job;
-  start({roots}, job);
+  start({.roots = roots, .may_be_cut = true}, job, whole);
   if (!job) return;
 
   std::exception_ptr failure;

@@ -129,6 +129,8 @@ Executable::Executable(plan::Key key)
     : device(devices::backend(plan::device_of(key))), plan(plan::make_plan(key, device.target())) {
   origin = std::make_shared<const Origin>(
       Origin{std::make_shared<const std::vector<std::int64_t>>(key.begin(), key.end()), {}});
+  must_be_cut = plan::may_be_cut(key) && plan.hoards();
+  if (must_be_cut) return;
 
   std::vector<const jit::Kernel*> kernels;
   for (const plan::Task& task : plan.tasks) {

@@ -45,6 +45,7 @@ struct Executable {
   std::size_t workspace_bytes = 0;  ///< enough for any one routine
   std::vector<int> involved;        ///< the positions on the tape of the values that are read from memory or stored
   bool checks_indices = false;
+  bool must_be_cut = false;  ///< in which case nothing is loaded, and it cannot run
 
   mutable std::atomic<int> runs{0};
   mutable std::atomic_flag replaying;

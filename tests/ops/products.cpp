@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "support/counts.hpp"
 #include "support/expect.hpp"
 
 using namespace fusemat;
@@ -80,4 +81,16 @@ TEST_CASE("nonzero and compress") {
   check(compress(v, m), {2, 3, 5});
   check(compress(Vector<bool>{true, false, true}, m, axis(1)), {{1, 3}, {4, 6}});
   CHECK_REFUSED(ShapeError, "a mask of the shape {6} does not fit axis 0 of the shape {2, 3}", compress(v, m, axis(0)));
+}
+
+TEST_CASE("a sum of products adds each to the one before, with no kernel") {
+  const Matrix<float> a = counting<float>({3, 3});
+  const Matrix<float> thrice = tabulate<float>({9, 3}, [](std::int64_t at) { return at % 9; });
+  Matrix<float> total = counting<float>({3, 3});
+  CHECK(launches_of([&] {
+          for (int turn = 0; turn < 3; ++turn) total += 2 * matmul(thrice(range(3 * turn, 3 * turn + 3)), a);
+          total = matmul(a, transpose(a)) + total;
+          eval(total);
+        }) == 4);
+  CHECK(total(0).to_vector() == std::vector<float>{6 * 15 + 5, 1 + 6 * 18 + 14, 2 + 6 * 21 + 23});
 }

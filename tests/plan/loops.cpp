@@ -89,6 +89,29 @@ TEST_CASE("held results do not hoard the batches behind them") {
   CHECK(peak_for(60) < 24 << 20);
 }
 
+TEST_CASE("a loop's large temporaries do not pile up" * doctest::test_suite("large")) {
+  constexpr int side = 1500;
+  constexpr std::int64_t field = std::int64_t{side} * side * 4;
+  const Matrix<float> rows = eval(ones<float>({200, side}));
+  Matrix<float> g = eval(zeros<float>({side, side}));
+  CHECK(peak_bytes_of([&] {
+          for (int turn = 0; turn < 50; ++turn) {
+            const auto batch = rows(range(4 * turn, 4 * turn + 4));
+            g = max(g, matmul(transpose(batch), batch) + turn);
+          }
+          CHECK(g(5, 7).item() == 53);
+        }) < 4 * field + (32 << 20));  // which is cuBLASLt's
+
+  Vector<float> trace = zeros<float>(200);
+  CHECK(peak_bytes_of([&] {
+          for (int turn = 0; turn < 200; ++turn) {
+            g = 2 * g - (52 + turn);
+            trace(turn) = g(5, 7);
+          }
+          CHECK(all_of(trace == arange<float>(54, 254)));
+        }) < 4 * field);
+}
+
 TEST_CASE("stencils take several steps in a pass on a GPU, and equal single steps bit for bit") {
   using bench::formulas::Fields;
   const jit::Target& target = devices::backend(current_device()).target();

@@ -12,6 +12,7 @@
 #include "compile/compiler.hpp"
 #include "fusemat/fusemat.hpp"
 #include "support/child.hpp"
+#include "support/counts.hpp"
 #include "support/driver.hpp"
 
 namespace {
@@ -42,6 +43,40 @@ bool sums_a_range(std::int64_t offset) {
 }
 
 TEST_SUITE("threads") {
+  TEST_CASE("a loop whose turns run in other threads does not hoard their batches") {
+    constexpr int turns = 40;
+    const Floats batch(1 << 18, 2);
+    for (const bool threads_end : {true, false}) {
+      fm::Vector<float> total = fm::from_host(batch);
+      std::promise<void> dismissal;
+      const std::shared_future dismissed = dismissal.get_future().share();
+      std::vector<std::future<void>> threads;
+      CHECK(peak_bytes_of([&] {
+              for (int turn = 0; turn < turns; ++turn) {
+                std::promise<void> done;
+                const std::future is_done = done.get_future();
+                threads.push_back(std::async(std::launch::async, [&, dismissed, done = std::move(done)]() mutable {
+                  total += fm::from_host(batch);
+                  done.set_value();
+                  if (!threads_end) dismissed.wait();
+                }));
+                threads_end ? threads.back().wait() : is_done.wait();
+              }
+              CHECK(total(7).item() == 2 + 2 * turns);
+            }) < 24 << 20);
+      dismissal.set_value();
+    }
+  }
+
+  TEST_CASE("threads go on from one pending array at once, each with a loop of its own") {
+    const fm::Vector<float> start = fm::arange<float>(64) + 1;
+    CHECK(holds_in_every_thread([&](int i) {
+      fm::Vector<float> own = start;
+      for (int turn = 0; turn < 50; ++turn) own += start * i;
+      return own(3).item() == static_cast<float>(4 + 50 * 4 * i);
+    }));
+  }
+
   TEST_CASE("new threads read one pending array") {
     const fm::Vector<float> v{1, 2, 3, 4};
     for (int turn = 0; turn < 20; ++turn) {

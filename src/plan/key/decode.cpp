@@ -93,6 +93,7 @@ Value read_value(Reader& reader, const GraphBuilder& graph, const std::vector<Va
 Decoded decode(Key key) {
   Reader reader(key.subspan(2));
   const std::int64_t index_limit = reader.next();
+  reader.next();  // `may_be_cut`
   GraphBuilder graph;
   std::vector<ValueId> of_node;
   while (!reader.done()) of_node.push_back(graph.add(read_value(reader, graph, of_node)));

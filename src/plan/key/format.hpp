@@ -1,6 +1,6 @@
 #pragma once
 
-// A key is three words (device kind, device index, narrow index limit) and then, for each value:
+// A key is four words (device kind, device index, narrow index limit, whether it may be cut) and then, for each value:
 //   header, extents..., operand positions..., attribute words...
 // Attribute words, by operation:
 //   Data, if foreign              alignment, strides...

@@ -51,7 +51,8 @@ std::pair<const std::byte*, const std::byte*> memory_of(const Node& stored) {
 Tape::Tape(const Request& request) : request_(request) {
   const Node& first = as_node(request.roots.front());
   const Device device = first.device.value_or(Device{});
-  put(static_cast<std::int64_t>(device.kind), device.index, narrow_index_limit.load(std::memory_order_relaxed));
+  put(static_cast<std::int64_t>(device.kind), device.index, narrow_index_limit.load(std::memory_order_relaxed),
+      request.may_be_cut);
   if (first.through) destination_ = &as_node(first.operands[0]);
   for (const Ref& root : request.roots) {
     if (as_node(root).is_stored()) continue;

@@ -19,6 +19,7 @@ struct Request {
   std::span<const detail::Ref> roots;  ///< on one device
   std::optional<bool> fused{};         ///< overrides how every operation was written
   bool commits = true;                 ///< otherwise nothing but the roots is stored, and nothing is overwritten
+  bool may_be_cut = false;             ///< the caller can evaluate it in parts, if it would hoard memory
 };
 
 /// One walk over the pending work behind a request. It needs `graph_mutex`, and so do its node pointers.
@@ -92,6 +93,8 @@ struct Decoded {
 };
 
 inline Device device_of(Key key) { return {static_cast<Device::Kind>(key[0]), static_cast<int>(key[1])}; }
+
+inline bool may_be_cut(Key key) { return key[3] != 0; }
 
 /// Reads a key back, merging equal values.
 Decoded decode(Key key);

@@ -24,6 +24,7 @@ Graph copy_refused_operands(Graph graph, const jit::Target& target);
 
 /// Decides which writes run in place, and which are computed along with the array that they change.
 Graph place_writes(Graph graph, const jit::Target& target);
+bool can_run_in_place(const Graph& graph, const Value& value);
 
 /// Stores a small total as a few parts, which the kernels that use it add up for themselves.
 Graph leave_totals_in_parts(Graph graph, const jit::Target& target);

@@ -80,27 +80,42 @@ bool can_scale(const Value& scale) {
 
 /// Whether BLAS can read `addend` as it lies: a dense matrix of the result's shape, or one row for all rows.
 bool can_add(const Value& addend, const Value& product) {
-  if (addend.op != Op::Data || addend.alignment < 16 || addend.strides != row_major_strides(addend.shape)) return false;
+  if (addend.alignment < 16 || addend.strides != row_major_strides(addend.shape)) return false;
   const std::int64_t columns = product.shape[product.shape.size() - 1];
   const bool is_row = !addend.shape.empty() && addend.size() == columns &&
                       addend.shape[addend.shape.size() - 1] == columns && !is_complex(addend.type);
   return is_row || addend.shape == product.shape;
 }
 
-/// Whether `value` is a product that nothing else needs, times a scale or plus an addend.
-bool folds_into_product(const Graph& graph, const Value& value) {
-  const int side = is_product(graph.operand(value, 0)) ? 0 : 1;
-  const Value& product = graph.operand(value, side);
-  const Value& other = graph.operand(value, 1 - side);
+/// Whether `value` is a product that nothing else needs, on its left, times a scale or plus an addend.
+bool folds_into_product(const Graph& graph, const Value& value, bool right_is_stored) {
+  const Value& product = graph.operand(value, 0);
+  const Value& other = graph.operand(value, 1);
   if (!is_product(product) || product.output || product.users.size() != 1 || product.shape != value.shape) return false;
   if (!product.mode.fused || !value.mode.fused) return false;
-  return value.op == Op::Multiply ? can_scale(other) : can_add(other, product);
+  return value.op == Op::Multiply ? can_scale(other) : right_is_stored && can_add(other, product);
+}
+
+/// Says which uses of `op` fold, and puts their products on the left.
+std::vector<bool> find_folding(Graph& graph, Op op) {
+  std::vector<bool> folds(graph.size());
+  const auto is_stored = [&](ValueId id) {
+    const Value& value = graph[id];
+    return value.op == Op::Data || is_routine_result(value.op) || folds[id] || can_run_in_place(graph, value);
+  };
+  for (ValueId id = 0; id < graph.size(); ++id) {
+    Value& value = graph[id];
+    for (int side = 0; side < 2 && value.op == op && !folds[id]; ++side) {
+      std::swap(value.operands[0], value.operands[1]);
+      folds[id] = folds_into_product(graph, value, is_stored(value.operands[1]));
+    }
+  }
+  return folds;
 }
 
 ValueId with_one_more_operand(Rewriter& graph, const Value& value) {
-  const int side = is_product(graph[value.operands[0]]) ? 0 : 1;
-  Definition product = graph[value.operands[side]];
-  const ValueId other = value.operands[1 - side];
+  Definition product = graph[value.operands[0]];
+  const ValueId other = value.operands[1];
   const Definition scale{.op = Op::Const, .type = value.type, .word = graph[other].word};
   product.operands.push_back(value.op == Op::Multiply ? graph.add(scale) : other);
   return graph.add(std::move(product));
@@ -118,10 +133,9 @@ Graph choose_products(Graph graph, const jit::Target& target) {
 
 Graph fold_into_products(Graph graph, const jit::Target& /*target*/) {
   for (const Op op : {Op::Multiply, Op::Add}) {  // one of each, in the order in which BLAS applies them
-    const auto folds = [&](const Graph& old, ValueId id) {
-      return old[id].op == op && folds_into_product(old, old[id]);
-    };
-    graph = Rewriter::rewrite(std::move(graph), folds, with_one_more_operand);
+    const std::vector<bool> folds = find_folding(graph, op);
+    graph =
+        Rewriter::rewrite(std::move(graph), [&](const Graph&, ValueId id) { return folds[id]; }, with_one_more_operand);
   }
   return graph;
 }

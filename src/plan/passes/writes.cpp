@@ -7,12 +7,6 @@
 namespace fusemat::plan {
 namespace {
 
-bool can_run_in_place(const Graph& graph, const Value& value) {
-  if (value.op == Op::Routine) return value.use.routine->overwrites;
-  if (!value.writes) return false;
-  return value.through || detail::is_local_write(value.op, graph.operand(value, 1).size(), value.size());
-}
-
 /// Of computing an element of each value from stored data, up to a little more than a patch may cost.
 std::vector<int> costs_from_memory(const Graph& graph) {
   constexpr int too_costly = tuning::fused_patch_cost + 1;
@@ -60,6 +54,12 @@ std::vector<ValueId> writes_after(const Graph& graph, ValueId array, const std::
 }
 
 }  // namespace
+
+bool can_run_in_place(const Graph& graph, const Value& value) {
+  if (value.op == Op::Routine) return value.use.routine->overwrites;
+  if (!value.writes) return false;
+  return value.through || detail::is_local_write(value.op, graph.operand(value, 1).size(), value.size());
+}
 
 Graph place_writes(Graph graph, const jit::Target& /*target*/) {
   for (Value& value : graph.values) value.in_place = can_run_in_place(graph, value);

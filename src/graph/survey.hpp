@@ -1,0 +1,60 @@
+#pragma once
+
+#include <vector>
+
+#include "graph/node.hpp"
+
+namespace fusemat::detail {
+
+/// Pending nodes in the order in which they were recorded, with who uses each, for choosing which to store first. It
+/// needs `graph_mutex`, and ends any earlier walk.
+class Survey {
+ public:
+  struct Entry {
+    Node* node;
+    std::int64_t price;  ///< of a cut that it crosses
+    std::uint32_t uses = 0;
+    int last_user = -1;
+    /// By anything but the nodes that were surveyed.
+    [[nodiscard]] bool held() const { return node->owners.load(std::memory_order_relaxed) > uses; }
+  };
+
+  explicit Survey(std::size_t most_nodes) { entries_.reserve(most_nodes); }
+
+  void add(Node& node, std::int64_t price) {
+    node.visit = visit_;
+    node.position = size();
+    for (const Ref& operand : node.operands) {
+      if (const int at = position(operand); at >= 0) {
+        ++entries_[at].uses;
+        entries_[at].last_user = node.position;
+      }
+    }
+    entries_.push_back({&node, price});
+  }
+
+  [[nodiscard]] int size() const { return static_cast<int>(entries_.size()); }
+  [[nodiscard]] const Entry& operator[](int at) const { return entries_[at]; }
+  [[nodiscard]] const std::vector<Entry>& entries() const { return entries_; }
+  [[nodiscard]] int position(const Ref& ref) const { return as_node(ref).visit == visit_ ? as_node(ref).position : -1; }
+
+  /// The node from `first` to `last` after which a cut costs least. In a loop that is the same place in the body
+  /// every time, so that cuts make few plans; of those places it is the nearest to `preferred`.
+  [[nodiscard]] int best_cut(int first, int last, int preferred) const;
+
+  /// The nodes to store so that every `needed` one no longer depends on earlier pending work.
+  [[nodiscard]] std::vector<Node*> frontier(std::vector<bool> needed) const;
+  /// Likewise for all that outlive a cut after the node at `cut`.
+  [[nodiscard]] std::vector<Node*> frontier(int cut) const;
+
+ private:
+  [[nodiscard]] std::size_t context(int at) const;
+
+  std::vector<Entry> entries_;
+  std::uint64_t visit_ = next_visit();
+};
+
+/// Leaves out any that are being destroyed.
+std::vector<Ref> share_all(const std::vector<Node*>& nodes);
+
+}  // namespace fusemat::detail
