@@ -106,7 +106,7 @@ inline constexpr int sweep_lead_rows = 48;
 // Memory.
 
 /// No plan is cut up to save so little.
-inline constexpr std::int64_t negligible_scratch = 16 << 20;
+inline constexpr std::int64_t negligible_scratch = 30 << 20;
 /// What the turns of a loop may take together, if so much outlives them. Any one may need two large temporaries.
 constexpr std::int64_t allowed_memory(std::int64_t lasting, std::int64_t largest_temporary) {
   return lasting + std::max(lasting, 2 * largest_temporary) + negligible_scratch;

@@ -87,10 +87,11 @@ TEST_CASE("a sum of products adds each to the one before, with no kernel") {
   const Matrix<float> a = counting<float>({3, 3});
   const Matrix<float> thrice = tabulate<float>({9, 3}, [](std::int64_t at) { return at % 9; });
   Matrix<float> total = counting<float>({3, 3});
-  CHECK(launches_of([&] {
-          for (int turn = 0; turn < 3; ++turn) total += 2 * matmul(thrice(range(3 * turn, 3 * turn + 3)), a);
-          total = matmul(a, transpose(a)) + total;
-          eval(total);
-        }) == 4);
+  const std::int64_t launches = launches_of([&] {
+    for (int turn = 0; turn < 3; ++turn) total += 2 * matmul(thrice(range(3 * turn, 3 * turn + 3)), a);
+    total = matmul(a, transpose(a)) + total;
+    eval(total);
+  });
+  CHECK(launches == 4);
   CHECK(total(0).to_vector() == std::vector<float>{6 * 15 + 5, 1 + 6 * 18 + 14, 2 + 6 * 21 + 23});
 }

@@ -94,22 +94,24 @@ TEST_CASE("a loop's large temporaries do not pile up" * doctest::test_suite("lar
   constexpr std::int64_t field = std::int64_t{side} * side * 4;
   const Matrix<float> rows = eval(ones<float>({200, side}));
   Matrix<float> g = eval(zeros<float>({side, side}));
-  CHECK(peak_bytes_of([&] {
-          for (int turn = 0; turn < 50; ++turn) {
-            const auto batch = rows(range(4 * turn, 4 * turn + 4));
-            g = max(g, matmul(transpose(batch), batch) + turn);
-          }
-          CHECK(g(5, 7).item() == 53);
-        }) < 4 * field + (32 << 20));  // which is cuBLASLt's
+  const std::int64_t with_products = peak_bytes_of([&] {
+    for (int turn = 0; turn < 50; ++turn) {
+      const auto batch = rows(range(4 * turn, 4 * turn + 4));
+      g = max(g, matmul(transpose(batch), batch) + turn);
+    }
+    CHECK(g(5, 7).item() == 53);
+  });
+  CHECK(with_products < 2 * field + (64 << 20));  // half of which is cuBLASLt's workspace
 
   Vector<float> trace = zeros<float>(200);
-  CHECK(peak_bytes_of([&] {
-          for (int turn = 0; turn < 200; ++turn) {
-            g = 2 * g - (52 + turn);
-            trace(turn) = g(5, 7);
-          }
-          CHECK(all_of(trace == arange<float>(54, 254)));
-        }) < 4 * field);
+  const std::int64_t with_probe = peak_bytes_of([&] {
+    for (int turn = 0; turn < 200; ++turn) {
+      g = 2 * g - (52 + turn);
+      trace(turn) = g(5, 7);
+    }
+    CHECK(all_of(trace == arange<float>(54, 254)));
+  });
+  CHECK(with_probe < 2 * field + (32 << 20));
 }
 
 TEST_CASE("stencils take several steps in a pass on a GPU, and equal single steps bit for bit") {

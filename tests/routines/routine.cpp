@@ -59,10 +59,10 @@ struct Exchanged {
   Ints whole, half, other;
 };
 
-Exchanged exchanged(const Ints& a, const Ints& b) {
-  std::array operands{a.node(), b.node()};
+Exchanged exchanged(Ints a, Ints b) {
   constexpr auto type = detail::DType::Int32;
   const std::array<detail::ResultForm, 3> forms{{{type, {a.size()}}, {type, {a.size() / 2}}, {type, {b.size()}}}};
+  std::array operands{detail::node_of(std::move(a)), detail::node_of(std::move(b))};
   const std::vector nodes = record_routine(exchange_routine, operands, forms, {});
   return {Ints(nodes[0]), Ints(nodes[1]), Ints(nodes[2])};
 }

@@ -90,18 +90,15 @@ Program vote_on_places() {
 }
 
 Program total_in_parts() {
-  return {[](Arrays& a) {
-            fm::Vector<float> before = a.line;
-            a.v += sum(std::move(before));
-            a.line += 1;
-          },
-          [](Arrays& a) { a.line = a.line * 2 - sum(a.line) / length; }, evaluate};
+  return {[](Arrays& a) { a.v += sum(a.line); }, [](Arrays& a) { a.line += 1; }, evaluate};
 }
 
-Program operands_of_a_product() {
-  return {[](Arrays& a) { a.m(1, all) += a.v; },
-          [](Arrays& a) { a.m = 2 * matmul(a.m(all, range(0, side, 2)), a.m(range(0, side, 2), all)) + a.v; },
-          [](Arrays& a) { a.v += 1; }, evaluate};
+Program broadcast_batches() {
+  return {[](Arrays& a) {
+            const auto left = reshape(a.m, {2, 1, side / 2, side});
+            a.v += max(matmul(left, reshape(a.m, {1, 2, side, side / 2})));
+          },
+          [](Arrays& a) { a.m += 1; }, evaluate};
 }
 
 /// Long enough for pending work to pass its budget, so that assignments launch kernels.
@@ -173,7 +170,7 @@ TEST_CASE("failures during the rounds of a loop") {
 }
 TEST_CASE("failures during the rounds of a loop of products") { check_every_failure(rounds_of_products()); }
 TEST_CASE("failures between the kernels of one operation") {
-  for (const Program& program : {scan_in_chunks(), vote_on_places(), total_in_parts(), operands_of_a_product()}) {
+  for (const Program& program : {scan_in_chunks(), vote_on_places(), total_in_parts(), broadcast_batches()}) {
     check_every_failure(program);
   }
 }

@@ -51,19 +51,20 @@ TEST_SUITE("threads") {
       std::promise<void> dismissal;
       const std::shared_future dismissed = dismissal.get_future().share();
       std::vector<std::future<void>> threads;
-      CHECK(peak_bytes_of([&] {
-              for (int turn = 0; turn < turns; ++turn) {
-                std::promise<void> done;
-                const std::future is_done = done.get_future();
-                threads.push_back(std::async(std::launch::async, [&, dismissed, done = std::move(done)]() mutable {
-                  total += fm::from_host(batch);
-                  done.set_value();
-                  if (!threads_end) dismissed.wait();
-                }));
-                threads_end ? threads.back().wait() : is_done.wait();
-              }
-              CHECK(total(7).item() == 2 + 2 * turns);
-            }) < 24 << 20);
+      const std::int64_t peak = peak_bytes_of([&] {
+        for (int turn = 0; turn < turns; ++turn) {
+          std::promise<void> done;
+          const std::future is_done = done.get_future();
+          threads.push_back(std::async(std::launch::async, [&, dismissed, done = std::move(done)]() mutable {
+            total += fm::from_host(batch);
+            done.set_value();
+            if (!threads_end) dismissed.wait();
+          }));
+          threads_end ? threads.back().wait() : is_done.wait();
+        }
+        CHECK(total(7).item() == 2 + 2 * turns);
+      });
+      CHECK(peak < 24 << 20);
       dismissal.set_value();
     }
   }

@@ -5,7 +5,7 @@
 #include <fusemat/stats.hpp>
 
 template <class Work>
-std::int64_t launches_of(Work work) {
+std::int64_t launches_of(const Work& work) {
   const std::int64_t before = fusemat::stats().launches;
   work();
   return fusemat::stats().launches - before;
@@ -13,7 +13,7 @@ std::int64_t launches_of(Work work) {
 
 /// Compiled, or loaded from the disk cache.
 template <class Work>
-std::int64_t new_kernels_of(Work work) {
+std::int64_t new_kernels_of(const Work& work) {
   const auto so_far = [] { return fusemat::stats().compiles + fusemat::stats().disk_hits; };
   const std::int64_t before = so_far();
   work();
@@ -22,7 +22,7 @@ std::int64_t new_kernels_of(Work work) {
 
 /// The most memory that it uses beyond what was in use.
 template <class Work>
-std::int64_t peak_bytes_of(Work work) {
+std::int64_t peak_bytes_of(const Work& work) {
   const std::int64_t before = fusemat::stats().bytes_in_use;
   fusemat::reset_peak_bytes();
   work();
