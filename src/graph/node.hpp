@@ -64,13 +64,15 @@ struct ResultNumber {
 struct NodeState {
   NodeState(Op op, Mode mode) : op(op), mode(mode) {}
 
+  static constexpr std::uint64_t never_listed = 0;
+
   std::variant<std::monostate, Storage, Bits, Picks, Along, const UserFunction*, RoutineNode, ResultNumber> attribute;
   std::shared_ptr<const std::string> name;
   std::uint64_t counted_in = 0;  ///< the window period that last counted these stored bytes
 
-  Window* window = nullptr;           ///< that lists it as pending
-  std::uint64_t serial = UINT64_MAX;  ///< rises in the order of recording; the largest if no window has listed it
-  int weight = 0;                     ///< in that window
+  Window* window = nullptr;             ///< that lists it as pending
+  std::uint64_t serial = never_listed;  ///< rises in the order in which windows list nodes
+  int weight = 0;                       ///< in that window
 
   // Scratch for a walk over the graph; `position` is valid if `visit` is that walk's number.
   int position = 0;

@@ -122,8 +122,8 @@ bool Plan::hoards() const {
   std::int64_t given = 0;
   auto allocated = static_cast<std::int64_t>(scratch_bytes);
   for (const Slot& slot : slots) {
-    if (slot.place != Slot::Place::Scratch)
-      (slot.place == Slot::Place::Given ? given : allocated) += static_cast<std::int64_t>(slot.bytes);
+    if (slot.place == Slot::Place::Given) given += static_cast<std::int64_t>(slot.bytes);
+    if (slot.place == Slot::Place::Own) allocated += static_cast<std::int64_t>(slot.bytes);
   }
   return has_turns && allocated > tuning::negligible_scratch &&
          given + allocated > tuning::allowed_memory(lasting, largest);

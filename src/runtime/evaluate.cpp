@@ -5,14 +5,12 @@
 #include <atomic>
 #include <climits>
 
-#include "graph/survey.hpp"
-#include "graph/window.hpp"
 #include "runtime/job.hpp"
+#include "runtime/roots.hpp"
 
 namespace fusemat::runtime {
 namespace {
 
-using detail::as_node;
 using detail::graph_mutex;
 using detail::Ref;
 using plan::Request;
@@ -26,57 +24,6 @@ void wait_for_an_evaluation(std::unique_lock<detail::GraphMutex>& lock) {
   lock.unlock();
   evaluations.wait(seen);
   lock.lock();
-}
-
-/// Roots that an evaluation takes on beside those that it was asked for.
-class Companions {
- public:
-  /// Says whether `tape` needs any more, in which case `request` now has them.
-  bool join(const Tape& tape, Request& request) {
-    const bool is_first_walk = roots_.empty();
-    const std::size_t before = roots_.size();
-    // A row that is still to be read would make a small write copy its whole matrix. A write to a span has to stay the
-    // first root, which is how the tape knows its destination.
-    if (is_first_walk && !tape.pinned_bases().empty() && !as_node(request.roots.front()).through) {
-      for (detail::Node* reader : detail::Window::of_this_thread().small_readers_of(tape.pinned_bases())) {
-        if (!tape.consumes(*reader)) add(*reader);
-      }
-    }
-    const auto readers = std::ssize(roots_);
-    if (request.commits) std::ranges::for_each(tape.missed_results(), [&](detail::Node* result) { add(*result); });
-    if (roots_.empty()) return false;
-    if (is_first_walk) roots_.insert(roots_.begin() + readers, request.roots.begin(), request.roots.end());
-    request.roots = roots_;
-    return roots_.size() > before;
-  }
-
- private:
-  void add(detail::Node& node) {
-    Ref& root = roots_.emplace_back();  // first, as a reference must not be dropped under the lock
-    root = share(node);
-    if (!root) roots_.pop_back();
-  }
-
-  std::vector<Ref> roots_;
-};
-
-/// What to store in order to have done with about the older half of `tape`, which is then no longer valid.
-std::vector<Ref> older_half(const Tape& tape, const plan::Plan& plan) {
-  std::vector<int> positions;
-  for (int position = 0; position < tape.size(); ++position) {
-    if (tape.node(position).serial != UINT64_MAX && !tape.node(position).is_stored()) positions.push_back(position);
-  }
-  if (positions.size() < 2) return {};
-  std::ranges::sort(positions, {}, [&](int position) { return tape.node(position).serial; });
-  detail::Survey survey(positions.size());
-  for (const int position : positions) {
-    // A cut breaks no kernel in two where the plan stores a value anyway.
-    const plan::ValueId id = plan.graph.of_node[position];
-    const bool is_stored = id != plan::no_value && plan.slot_of[id] >= 0;
-    survey.add(tape.node(position), tape.node(position).bytes() / (is_stored ? 4 : 1));
-  }
-  const int count = survey.size();
-  return share_all(survey.frontier(survey.best_cut(count / 4, count * 3 / 4 - 1, count / 2)));
 }
 
 /// `whole` is the size of the tape that `roots` were cut from.
