@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "base/files.hpp"
+#include "base/rounding.hpp"
 #include "base/settings.hpp"
 
 namespace fusemat::jit {
@@ -26,7 +27,7 @@ constexpr std::int64_t page_bytes = 4096;
 /// add, and list the folder only when its length says that the limit is passed.
 constexpr const char* tally_name = "tally";
 
-std::int64_t pages_for(std::int64_t bytes) { return (bytes + page_bytes - 1) / page_bytes; }
+std::int64_t pages_for(std::int64_t bytes) { return ceil_div(bytes, page_bytes); }
 
 std::size_t hash(std::string_view bytes) { return std::hash<std::string_view>{}(bytes); }
 

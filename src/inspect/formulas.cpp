@@ -177,7 +177,7 @@ class FormulaWriter {
     const int rank = graph_.operand(value, 0).shape.size();
     std::vector<int> axes;
     for (int axis = 0; axis < rank; ++axis) {
-      if ((value.along.axes >> axis & 1U) != 0) axes.push_back(axis);
+      if (detail::contains(value.along.axes, axis)) axes.push_back(axis);
     }
     std::vector arguments{form(value.operands[0])};
     if (std::ssize(axes) < rank) arguments.push_back(spell_axes(axes));

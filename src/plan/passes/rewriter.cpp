@@ -1,5 +1,7 @@
 #include "plan/passes/rewriter.hpp"
 
+#include "fusemat/detail/promote.hpp"
+
 namespace fusemat::plan {
 namespace {
 
@@ -56,9 +58,7 @@ ValueId Rewriter::apply(Op op, std::vector<ValueId> operands) {
     if (own.size() > shape.size()) shape = own;
     for (int axis = 0; axis < own.size(); ++axis) shape[axis] = std::max(shape[axis], own[axis]);
   }
-  const detail::TypeRule rule = row(op).rule;
-  const bool compares = rule == detail::TypeRule::Equality || rule == detail::TypeRule::Order;
-  const DType type = compares ? DType::Bool : (*this)[operands.back()].type;
+  const DType type = detail::is_comparison(op) ? DType::Bool : (*this)[operands.back()].type;
   return step({.op = op, .type = type, .shape = shape, .operands = std::move(operands)});
 }
 
