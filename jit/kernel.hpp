@@ -61,6 +61,7 @@ enum class Code : std::uint8_t {
   Affine,   ///< `index`
   Div,      ///< `index / bound`
   Mod,      ///< `index % bound`
+  Extend,   ///< `index`, which lies less than `bound` off an axis of that extent, brought onto it as `op` says
   Checked,  ///< operand 0 as an index below `bound`; if it is none, -1, and a flag is raised at `parameter`
   // Of `type`.
   InRange,  ///< `0 <= index < bound`
@@ -76,7 +77,9 @@ enum class Code : std::uint8_t {
 
 /// A place along an axis, which a thread has without arithmetic, and which is never negative.
 constexpr bool is_coordinate(Code code) { return is_among(code, Code::Coord, Code::Lane, Code::Row, Code::Start); }
-constexpr bool is_index_arithmetic(Code code) { return is_among(code, Code::Affine, Code::Div, Code::Mod); }
+constexpr bool is_index_arithmetic(Code code) {
+  return is_among(code, Code::Affine, Code::Div, Code::Mod, Code::Extend);
+}
 /// Whether the result has the kernel's index type, whatever the instruction's `type` is.
 constexpr bool yields_index(Code code) {
   return is_coordinate(code) || is_index_arithmetic(code) || code == Code::Checked;

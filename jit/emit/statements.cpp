@@ -218,6 +218,7 @@ class Writer {
         if (instruction.nonnegative) return c_.with_bound(divides ? "quotient" : "left_over", instruction);
         return infix(c_.index(instruction.index), divides ? "/" : "%", c_.names.number(instruction.bound));
       }
+      case Code::Extend: return c_.with_bound(fmt::format("{}_index", row(instruction.op).name), instruction);
       case Code::InRange: return c_.with_bound("in_range", instruction);
       case Code::Checked:
         if (instruction.parameter < 0) return function_call(index, {&c_[instruction.operands[0]], 1});

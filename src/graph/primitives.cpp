@@ -91,6 +91,13 @@ Ref reshape(Ref source, const Dims& shape) {
   return with_operands(std::move(node), {&source, 1});
 }
 
+Ref extend(Op op, Ref source, int axis, std::int64_t start, std::int64_t extent, Mode mode) {
+  auto node = make_node(op, source->type, replace_axis(source->shape, axis, {extent}), mode);
+  Picks& picks = node->attribute.emplace<Picks>();
+  for (int own = 0; own < node->shape.size(); ++own) picks.push_back({own, own == axis ? start : 0, 1});
+  return with_operands(std::move(node), {&source, 1});
+}
+
 Ref paste(Ref base, Ref patch, const Picks& box, PasteUse use, Mode mode) {
   if (element_count(patch->shape) == 0) return base;
   auto node = make_node(Op::Paste, base->type, base->shape, mode);

@@ -151,12 +151,33 @@ class FormulaWriter {
         const ValueId source = unreshaped(value.operands[0]);
         return spell_reshape(form(source), graph_[source].shape, value.shape);
       }
+      case Op::Wrap:
+      case Op::Clamp:
+      case Op::Mirror: return extension(id);
       case Op::Gather: return indexed(value, form(value.operands[0]), {});
       case Op::Reduce:
       case Op::Scan: return folded(value);
       case Op::Routine: return library_call(value);
       default: return is_draw(value.op) ? function_call(function_for(value), {&shape, 1}) : elementwise(value);
     }
+  }
+
+  Expression extension(ValueId id) {
+    const Value& value = graph_[id];
+    const Dims& whole = graph_.operand(value, 0).shape;
+    const int axis = extended_axis(value, whole);
+    const Expression source = form(value.operands[0]);
+    if (value.shape == whole) {
+      const Start start = vocabulary_.start(id, axis);
+      const std::string shift = start.symbol.empty() ? fmt::to_string(-start.position) : '-' + start.symbol;
+      return spliced("roll({}, {}, {})", source, shift, spell_axes(std::array{axis}));
+    }
+    const std::int64_t before = -value.slices[axis].start;
+    std::vector<std::string> widths(whole.size(), "{0, 0}");
+    widths[axis] = fmt::format("{{{}, {}}}", before, value.shape[axis] - whole[axis] - before);
+    const std::string_view folding = value.op == Op::Clamp ? "edge" : "reflect";
+    return spliced("pad({}, {{{}}}, pad_mode::{})", source, fmt::format("{}", fmt::join(widths, ", ")),
+                   value.op == Op::Wrap ? "wrap" : folding);
   }
 
   Expression elementwise(const Value& value) {
@@ -263,10 +284,10 @@ std::vector<std::string> formulas_of(const Plan& plan, const Graph& graph, int t
 
 bool is_reserved(std::string_view word) {
   static constexpr auto others = std::to_array<std::string_view>(
-      {"all",         "arange",   "argmax",   "argmin",    "axes", "axis",      "broadcast_to", "cumprod",
-       "cumsum",      "diagonal", "false",    "full",      "inf",  "keep_dims", "max",          "min",
-       "move",        "nan",      "new_axis", "none",      "prod", "put",       "range",        "reshape",
-       "scatter_add", "sum",      "take",     "transpose", "true"});
+      {"all",    "arange",   "argmax",      "argmin", "axes",     "axis",      "broadcast_to", "cumprod",
+       "cumsum", "diagonal", "false",       "full",   "inf",      "keep_dims", "max",          "min",
+       "move",   "nan",      "pad",         "roll",   "new_axis", "none",      "prod",         "put",
+       "range",  "reshape",  "scatter_add", "sum",    "take",     "transpose", "true"});
   const auto is_function = [&](const detail::OpRow& entry) {
     return entry.name == word && is_elementwise(entry.op) && operator_for(entry.op).empty();
   };

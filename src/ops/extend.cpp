@@ -18,17 +18,9 @@ Dims padded_shape(const Dims& shape, const Margins& margins) {
   return padded;
 }
 
-/// `positions`, which lie within `overshoot` of an axis of this extent, brought onto it. Only a wide margin divides.
-Ref fold_back(Ref positions, std::int64_t extent, std::int64_t overshoot, pad_mode mode) {
-  const std::int64_t last = extent - 1;
-  if (mode == pad_mode::edge || extent == 1) return step(Op::Minimum, step(Op::Maximum, std::move(positions), 0), last);
-  if (mode == pad_mode::wrap) {
-    if (overshoot > extent) return step(Op::Mod, std::move(positions), extent);
-    Ref not_past_end = step(Op::Where, step(Op::Greater, positions, last), positions - extent, positions);
-    return step(Op::Where, step(Op::Less, positions, 0), positions + extent, std::move(not_past_end));
-  }
-  Ref mirrored = overshoot > last ? step(Op::Mod, std::move(positions), 2 * last) : step(Op::Abs, std::move(positions));
-  return last - step(Op::Abs, last - std::move(mirrored));
+Op op_for(pad_mode mode) {
+  if (mode == pad_mode::wrap) return Op::Wrap;
+  return mode == pad_mode::edge ? Op::Clamp : Op::Mirror;
 }
 
 }  // namespace
@@ -50,10 +42,9 @@ Ref pad(Ref source, const Margins& margins, pad_mode mode) {
     if (shape[axis] == original[axis]) continue;
     if (original[axis] == 0)
       fail<ShapeError>("pad", "axis {} of the shape {} has no elements to repeat", axis, shape_text(original));
-    Ref indices = fold_back(positions_along(axis, shape.size(), shape[axis]) - margins.before[axis], original[axis],
-                            std::max(margins.before[axis], margins.after[axis]), mode);
     const bool last = replace_axis(source->shape, axis, {shape[axis]}) == shape;
-    source = gather(std::move(source), std::move(indices), axis, nullptr, last ? current_mode() : inner_mode());
+    source = extend(op_for(mode), std::move(source), axis, -margins.before[axis], shape[axis],
+                    last ? current_mode() : inner_mode());
   }
   return source;
 }
@@ -64,10 +55,8 @@ Ref roll(Ref source, std::int64_t shift, AxisOrFlat axis) {
   if (element_count(shape) == 0) return reshape(std::move(source), shape);
 
   const std::int64_t extent = source->shape[along];
-  const std::int64_t forward = (shift % extent + extent) % extent;
-  const Ref from = positions_along(along, source->shape.size(), extent) - forward;
-  Ref indices = step(Op::Where, step(Op::Less, from, 0), from + extent, from);
-  return reshape(gather(std::move(source), std::move(indices), along, nullptr, current_mode()), shape);
+  const std::int64_t start = (extent - shift % extent) % extent;
+  return reshape(extend(Op::Wrap, std::move(source), along, start, extent, current_mode()), shape);
 }
 
 }  // namespace fusemat::detail::ops

@@ -75,6 +75,9 @@ Edge edge_to(const Graph& graph, const Value& user, int operand) {
     case Op::Reshape: return {Edge::Kind::Same};
     case Op::Reduce:
     case Op::Scan: return {operand == 0 ? Edge::Kind::Same : Edge::Kind::Remap};
+    case Op::Wrap:
+    case Op::Clamp:
+    case Op::Mirror:
     case Op::Routine:
     case Op::Result: return {};
     case Op::Gather: return operand == 0 ? Edge{} : Edge{broadcasting(shape, user.shape).kind};
@@ -90,7 +93,7 @@ Edge edge_to(const Graph& graph, const Value& user, int operand) {
 }
 
 bool is_index_map(const Graph& graph, const Value& value) {
-  return detail::is_view(value.op) ||
+  return detail::is_view(value.op) || is_extension(value.op) ||
          (value.op == Op::Paste && !value.in_place && graph.operand(value, 0).op == Op::Const);
 }
 

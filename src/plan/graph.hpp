@@ -78,6 +78,13 @@ struct Value : Definition {
   [[nodiscard]] int axis() const { return std::countr_zero(along.axes); }
 };
 
+/// The axis that `extension` rolls or pads, if its source has the shape `whole`.
+inline int extended_axis(const Definition& extension, const Dims& whole) {
+  int axis = whole.size() - 1;
+  while (axis > 0 && extension.slices[axis] == Slice{.axis = axis} && extension.shape[axis] == whole[axis]) --axis;
+  return axis;
+}
+
 /// About how many machine instructions `op` takes for an element of `type`. The table has those for a float.
 constexpr int cost_of(Op op, DType type) {
   const int for_float = row(op).cost;

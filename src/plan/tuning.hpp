@@ -87,6 +87,13 @@ constexpr std::int64_t enough_whole_rows(const jit::Target& target) {
 
 /// A slice that trims no more off an axis is a stencil's shift. There are few of those, so each may have its own plan.
 inline constexpr std::int64_t longest_trim = 16;
+/// So may what lies this near the end of a stencil's result, which is a wall or what it is made from, and so short a
+/// roll.
+inline constexpr std::int64_t wall_depth = 4;
+/// A stencil moves along axes of at least this length. Shorter ones hold channels, or a batch.
+inline constexpr std::int64_t long_axis = 32;
+/// A channel of so many elements is worth a plan of its own.
+inline constexpr std::int64_t channel_elements = 1024;
 /// Wide accesses to a slice of so many elements are worth a plan for each alignment of its start.
 inline constexpr std::int64_t aligned_slice = 4096;
 

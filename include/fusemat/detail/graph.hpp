@@ -76,6 +76,10 @@ Ref view(Ref source, const Dims& shape, const Picks& picks);
 /// `source` itself if it has that shape.
 Ref reshape(Ref source, const Dims& shape);
 
+/// `source` with `axis` read from `start` on for `extent` elements, past its ends as `op` says. Either that covers the
+/// whole axis and more, or it is a roll: `Op::Wrap` with the same extent, and `start` on the axis.
+Ref extend(Op op, Ref source, int axis, std::int64_t start, std::int64_t extent, Mode mode);
+
 /// Whether a paste is an assignment to part of an array, which may run in place, or a way to build one (`pad`,
 /// `concatenate`), which is always fused.
 enum class PasteUse : std::uint8_t { Write, Build };

@@ -40,6 +40,26 @@ __device__ inline Index left_over(Index index, Index divisor) {
   return Index(fm::as_unsigned(index) % fm::as_unsigned(divisor));
 }
 
+// wrap_index: an index that lies less than `extent` off an axis, counted on from the other end
+template <class Index>
+__device__ inline Index wrap_index(Index index, Index extent) {
+  return index + (index < 0 ? extent : 0) - (index < extent ? 0 : extent);
+}
+
+// clamp_index: the nearest index on an axis
+template <class Index>
+__device__ inline Index clamp_index(Index index, Index extent) {
+  const Index not_below = index < 0 ? 0 : index;
+  return not_below < extent ? not_below : extent - 1;
+}
+
+// mirror_index: an index that lies less than `extent` off an axis, turned back at its last element
+template <class Index>
+__device__ inline Index mirror_index(Index index, Index extent) {
+  const Index not_below = index < 0 ? -index : index;
+  return not_below < extent ? not_below : 2 * (extent - 1) - not_below;
+}
+
 // checked_index: an index that may count from the end; if it is out of range, -1, and if it is also used, a raised flag
 template <class Index, class T>
 __device__ inline Index checked_index(T index, Index extent, bool used, u32* flag) {

@@ -43,6 +43,9 @@ void read_attribute(Reader& reader, const GraphBuilder& graph, Value& value) {
       break;
     case Op::Const: value.word = reader.next<int>(); break;
     case Op::View:
+    case Op::Wrap:
+    case Op::Clamp:
+    case Op::Mirror:
     case Op::Paste:
       while (value.slices.size() < graph[value.operands[0]].shape.size()) {
         value.slices.push_back(

@@ -5,7 +5,7 @@
 // Attribute words, by operation:
 //   Data, if foreign              alignment, strides...
 //   Const                         word
-//   View, Paste                   for each pick: axis, step, start, word, alignment
+//   View, Paste, extensions       for each pick: axis, step, start, word, alignment
 //   Reduce, Scan, Gather, Scatter axes, fold, operation
 //   Call                          function
 //   Routine                       routine, options...

@@ -28,6 +28,15 @@ bool trims_ends(const Pick& pick, std::int64_t whole, const Dims& part) {
   return std::abs(pick.step) == 1 && whole - kept <= tuning::longest_trim && 2 * kept > whole;
 }
 
+bool lies_at_an_end(const Pick& pick, std::int64_t whole, const Dims& part) {
+  const std::int64_t last = pick.start + (pick.axis < 0 ? 0 : (part[pick.axis] - 1) * pick.step);
+  return std::max(pick.start, last) < tuning::wall_depth || std::min(pick.start, last) >= whole - tuning::wall_depth;
+}
+
+bool picks_channels(std::int64_t whole, const Dims& part) {
+  return whole < tuning::long_axis && part.size() >= 2 && element_count(part) >= tuning::channel_elements;
+}
+
 /// Libraries do not read what they scale by 0, so the planner has to know before it hands them a scale.
 bool is_zero(const Node& constant) {
   detail::Bits magnitude = std::get<detail::Bits>(constant.attribute);
@@ -142,6 +151,9 @@ void Tape::write(Node& node) {
     if (node.mode.fast) word |= header::fast;
     if (node.mode.inner) word |= header::inner;
     if (node.assigned.load(std::memory_order_relaxed)) word |= header::assigned;
+    const bool only_changes_base =
+        node.writes && detail::is_local_write(node.op, as_node(node.operands[1]).size(), node.size());
+    entries_.back().is_step = !only_changes_base || entries_[as_node(node.operands[0]).position].is_step;
     if (node.writes) word |= header::writes | (node.through ? header::through : 0);
   }
   put(word);
@@ -169,6 +181,8 @@ void Tape::write(Node& node) {
     write_picks(node, node.operands[0]->shape, node.shape);
   } else if (node.op == Op::Paste) {
     write_picks(node, node.shape, node.operands[1]->shape);
+  } else if (is_extension(node.op)) {
+    write_extension(node);
   } else if (const auto* along = std::get_if<Along>(&node.attribute)) {
     put(along->axes, static_cast<std::int64_t>(along->fold), std::bit_cast<std::int64_t>(along->operation));
   } else if (node.op == Op::Call) {
@@ -202,13 +216,28 @@ void Tape::write_picks(const Node& node, const Dims& whole, const Dims& part) {
   int word = entries_.back().first_word = twin != nullptr ? twin->first_word : static_cast<int>(words_.size());
   for (int axis = 0; axis < picks.size(); ++axis) {
     const Pick& pick = picks[axis];
-    if (builds || trims_ends(pick, whole[axis], part)) {
+    const bool is_wall = source.is_step && whole[axis] >= tuning::long_axis && lies_at_an_end(pick, whole[axis], part);
+    if (builds || is_wall || trims_ends(pick, whole[axis], part) || picks_channels(whole[axis], part)) {
       put(pick.axis, pick.step, pick.start, -1, 1);
       continue;
     }
     const bool long_row = axis == picks.size() - 1 && pick.axis >= 0 && element_count(part) >= tuning::aligned_slice;
     put(pick.axis, pick.step, 0, word++, long_row ? alignment_of(pick.start, 8) : 1);
     if (twin == nullptr) words_.push_back(detail::bits_of(pick.start));
+  }
+}
+
+/// A roll by more than a stencil's reach is bound at launch, as it is likely to be another in the next turn.
+void Tape::write_extension(const Node& node) {
+  for (const Pick& pick : std::get<Picks>(node.attribute)) {
+    const std::int64_t extent = node.shape[pick.axis];
+    const std::int64_t nearest = pick.start > extent / 2 ? pick.start - extent : pick.start;
+    if (pick.start <= 0 || std::abs(nearest) <= tuning::wall_depth) {
+      put(pick.axis, 1, nearest, -1, 1);
+    } else {
+      put(pick.axis, 1, 0, static_cast<std::int64_t>(words_.size()), 1);
+      words_.push_back(detail::bits_of(pick.start));
+    }
   }
 }
 

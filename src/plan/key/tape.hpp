@@ -53,6 +53,7 @@ class Tape {
     std::uint32_t uses = 0;
     int last_view = -1;
     int first_word = 0;
+    bool is_step = false;  ///< it is computed whole, but for small writes since, as a stencil's result is
     bool wanted = false;
     bool survives = false;  ///< something will still refer to it afterwards
     bool state = false;     ///< and is likely to need it again
@@ -63,6 +64,7 @@ class Tape {
   void write(detail::Node& node);
   void write_storage(const detail::Node& node);
   void write_picks(const detail::Node& node, const Dims& whole, const Dims& part);
+  void write_extension(const detail::Node& node);
   bool stands_for_destination(detail::Node& node);
   void decide_what_to_store();
   /// Appends to the key, in which `write` has made room.

@@ -188,6 +188,17 @@ Id Builder::remainder(const Index& index, std::int64_t divisor) {
              {1 - divisor, divisor - 1});
 }
 
+Index Builder::extended(Op op, const Index& index, std::int64_t extent) {
+  const auto [low, high] = range(index);
+  if (low >= 0 && high < extent) return index;
+  // A group of lanes that wraps as one stays contiguous.
+  const Index first = op == Op::Wrap ? without_lane(index, extent) : index;
+  const std::int64_t lanes = range(index - first).second + 1;
+  const Id folded =
+      add({.code = Code::Extend, .op = op, .index = first, .bound = {extent}}, {0, extent - lanes, lanes});
+  return index_of(folded) + (index - first);
+}
+
 Id Builder::in_range(const Index& index, std::int64_t bound) {
   return add({.code = Code::InRange, .type = DType::Bool, .index = without_lane(index, bound), .bound = {bound}});
 }
@@ -276,6 +287,7 @@ Builder rebuild(const Builder& old, const std::vector<Axis>& axes, const std::ve
       case Code::Affine: forms[id] = index; break;
       case Code::Div: forms[id] = built.quotient(index, bound); break;
       case Code::Mod: forms[id] = index_of(built.remainder(index, bound)); break;
+      case Code::Extend: forms[id] = built.extended(instruction.op, index, bound); break;
       case Code::InRange: forms[id] = index_of(built.in_range(index, bound)); break;
       default: forms[id] = index_of(built.add(std::move(instruction), old.facts[id]));
     }

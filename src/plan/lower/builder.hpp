@@ -78,6 +78,8 @@ class Builder {
   /// For an index that is not negative wherever the result is used.
   Index quotient(const Index& index, std::int64_t divisor);
   Id remainder(const Index& index, std::int64_t divisor);
+  /// `index`, which lies less than `extent` off an axis of that extent, brought onto it as `op` says.
+  Index extended(Op op, const Index& index, std::int64_t extent);
   Id in_range(const Index& index, std::int64_t bound);
   /// `guard`, and that `index` is in range. Like all guards it is `no_id` if it always holds.
   Id within(Id guard, const Index& index, std::int64_t bound);

@@ -60,6 +60,9 @@ Id Elements::compute(ValueId id, const Site& site) {
     case Op::Iota: return builder.apply(Op::Cast, DType::Int64, {builder.affine(site.at[0])});
     case Op::View:
     case Op::Reshape: return operand(value, 0, site, viewed(builder, site.at, value, graph.operand(value, 0).shape));
+    case Op::Wrap:
+    case Op::Clamp:
+    case Op::Mirror: return operand(value, 0, site, extended(builder, site.at, value, graph.operand(value, 0).shape));
     case Op::Paste: return paste(value, site);
     case Op::Gather: return element(value.operands[0], follow_indices(id, site, graph.operand(value, 0).shape));
     case Op::Reduce: return reduce(value, site);

@@ -105,6 +105,20 @@ Position viewed(Builder& builder, const Position& position, const Value& view, c
                              : reshaped(builder, position, view.shape, whole);
 }
 
+Position extended(Builder& builder, Position position, const Value& extension, const Dims& whole) {
+  const int axis = extended_axis(extension, whole);
+  const Slice& slice = extension.slices[axis];
+  const std::int64_t extent = whole[axis];
+  Index index = position[axis] + start_of(builder, slice, extent);
+  const std::int64_t margin = std::max(-slice.start, slice.start + extension.shape[axis] - extent);
+  if (margin >= extent && extension.op != Op::Clamp && extent > 1) {  // it goes round more than once
+    const std::int64_t period = extension.op == Op::Wrap ? extent : 2 * (extent - 1);
+    index = index_of(builder.remainder(index + round_up(-slice.start, period), period));
+  }
+  position[axis] = extent == 1 ? Index{} : builder.extended(extension.op, index, extent);
+  return position;
+}
+
 Position along_axes(Builder& builder, Position position, const Index& linear, const Dims& shape, detail::AxisSet axes) {
   Dims folded = shape;
   for (int axis = 0; axis < shape.size(); ++axis) {

@@ -35,6 +35,9 @@ Position sliced(Builder& builder, const Position& position, const Dims& part, co
 /// Likewise for `view`, which may also be a reshape.
 Position viewed(Builder& builder, const Position& position, const Value& view, const Dims& whole);
 
+/// Likewise for an extension.
+Position extended(Builder& builder, Position position, const Value& extension, const Dims& whole);
+
 /// `position`, with `linear` spread over `axes` of `shape`.
 Position along_axes(Builder& builder, Position position, const Index& linear, const Dims& shape, detail::AxisSet axes);
 
