@@ -69,6 +69,7 @@ struct Value : Definition {
   bool dying = false;     ///< stored data that nothing will read after this evaluation
   bool in_place = false;  ///< it is computed in the memory of its first operand, and a write only where it writes
 
+  int most_stages = -1;        ///< if it may be computed in a sweep: how many stencils that may chain up to it
   std::vector<ValueId> users;  ///< once for each use
 
   [[nodiscard]] std::int64_t size() const { return element_count(shape); }

@@ -26,12 +26,14 @@ Graph copy_refused_operands(Graph graph, const jit::Target& target);
 Graph place_writes(Graph graph, const jit::Target& target);
 bool can_run_in_place(const Graph& graph, const Value& value);
 
+/// Decides whether stencils run in sweeps, and how many to a sweep. It tries partitions, and so lives beside those.
+Graph choose_sweeps(Graph graph, const jit::Target& target);
+
 /// Stores a small total as a few parts, which the kernels that use it add up for themselves.
 Graph leave_totals_in_parts(Graph graph, const jit::Target& target);
 
 /// In the order in which they run.
-inline constexpr std::array passes{choose_products,      fold_into_products,    cut_scans,
-                                   order_scatters,       copy_refused_operands, place_writes,
-                                   leave_totals_in_parts};
+inline constexpr std::array passes{choose_products,       fold_into_products, cut_scans,     order_scatters,
+                                   copy_refused_operands, place_writes,       choose_sweeps, leave_totals_in_parts};
 
 }  // namespace fusemat::plan
