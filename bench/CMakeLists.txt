@@ -1,12 +1,13 @@
 option(FUSEMAT_BUILD_BASELINES "Build the benchmark's baselines: Eigen if it is found, and CUDA's if there is nvcc" OFF)
 
 add_library(bench_harness STATIC)
-fusemat_add_sources(bench_harness harness/checks.cpp harness/options.cpp harness/runner.cpp harness/workloads.cpp)
+file(GLOB harness_sources CONFIGURE_DEPENDS harness/*.cpp)
+fusemat_add_sources(bench_harness ${harness_sources})
 target_include_directories(bench_harness PUBLIC .)
 target_link_libraries(bench_harness PRIVATE fmt::fmt)
 
 # The workloads in fusemat, which the tests use too.
-add_library(bench_programs STATIC programs.cpp)
+add_library(bench_programs STATIC programs.cpp simulations.cpp)
 target_link_libraries(bench_programs PUBLIC bench_harness fusemat::fusemat)
 
 add_executable(fusemat_bench main.cpp)

@@ -70,7 +70,8 @@ inline Matrix mandelbrot(const Matrix& x, const Matrix& y) {
 
 inline Matrix transpose_add(const Matrix& a, const Matrix& b) { return a + 2 * transpose(b); }
 
-inline auto sum_of_neighbours(const Matrix& a) {
+template <class T>
+auto sum_of_neighbours(const fm::Matrix<T>& a) {
   const auto before = range(none, -2);
   const auto inner = range(1, -1);
   const auto after = range(2, none);

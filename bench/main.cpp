@@ -5,7 +5,7 @@
 namespace {
 
 namespace fm = fusemat;
-using bench::Program, bench::Workload;
+using bench::describe, bench::Program, bench::Workload;
 
 /// `program`, with its formula written under `Scope{setting}`.
 template <class Scope>
@@ -31,19 +31,14 @@ bench::Counts counts() {
   return {now.launches, now.compiles};
 }
 
-std::string describe(std::string_view listing, const Program& program) {
-  if (listing == "explain") return fm::explain(program.call);
-  return listing == "source" ? fm::source(program.call) : fm::ptx(program.call);
-}
-
 }  // namespace
 
 int main(int argc, char** argv) {
   const auto wait = [] { fm::synchronize(); };
   const std::vector<bench::Peer> peers{
-      {"fusemat", bench::fusemat_program, wait, counts, describe},
+      {"fusemat", bench::fusemat_program, wait, counts, describe, unfused},
       {"fusemat-fast", fast, wait, counts, describe},
-      {"fusemat-unfused", unfused, wait, counts, describe},
+      {"fusemat-unfused", unfused, wait, counts, describe, bench::fusemat_program},
   };
   return bench::run(argc, argv, peers, fm::current_device().is_cuda() ? 0 : 2);
 }

@@ -7,9 +7,10 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import chart
-from results import FAST_MATH_TARGETS, GPU_PEERS, TARGETS, Results
+from results import FAST_MATH_TARGETS, GPU_PEERS, SIMULATION_TARGETS, TARGETS, Results
 
 ODD_ALLOWANCE = 1.1  # an odd variant may be this much further from the peers
+TARGET_COLUMNS = ("Workload", "Kernels", "fusemat, µs", "Fastest peer, µs", "Ratio", "Target", "")
 
 
 def number(value: float | None, digits: int = 2) -> str:
@@ -43,7 +44,7 @@ def target_row(results: Results, peer: str, workload: str, target: float | None,
         aim = [f"{most:.2f} µs" if most else "", verdict(record["us"], most)]
     else:
         aim = [number(target * allowance), verdict(ratio, target * allowance)]
-    too_many = record["kernels"] > record["most_kernels"]
+    too_many = 0 < record["most_kernels"] < record["kernels"]
     return [
         workload + (", FastMath" if peer == "fusemat-fast" else ""),
         f"**{record['kernels']}**, not {record['most_kernels']}" if too_many else str(record["kernels"]),
@@ -51,34 +52,60 @@ def target_row(results: Results, peer: str, workload: str, target: float | None,
         f"{fastest[0]:.1f} {fastest[1]}" if fastest else "",
         number(ratio),
         *aim,
-        number(results.get("fusemat-unfused", workload), 0),
-        number(results.get("thrust", workload), 0),
     ]
 
 
 def targets(results: Results, title: str, suffix: str, allowance: float) -> None:
     rows = [
         target_row(results, peer, name + suffix, aims[name], allowance)
+        + [number(results.get(baseline, name + suffix), 0) for baseline in ("fusemat-unfused", "thrust")]
         for name in TARGETS
         for peer, aims in (("fusemat", TARGETS), ("fusemat-fast", FAST_MATH_TARGETS))
         if results.get(peer, name + suffix)
     ]
-    header = [
-        "Workload",
-        "Kernels",
-        "fusemat, µs",
-        "Fastest peer, µs",
-        "Ratio",
-        "Target",
-        "",
-        "Unfused, µs",
-        "Thrust, µs",
-    ]
-    table(title, header, rows)
+    table(title, [*TARGET_COLUMNS, "Unfused, µs", "Thrust, µs"], rows)
     if ratios := [ratio for name in TARGETS if (ratio := results.ratio(name + suffix))]:
         mean, target = statistics.geometric_mean(ratios), 0.85 * allowance
         outcome = verdict(mean, target) if len(ratios) == len(TARGETS) else "incomplete"
         print(f"\nGeometric mean of {len(ratios)} ratios: {mean:.3f} (target {target:.3f}, {outcome})")
+
+
+def simulations(results: Results, title: str, suffix: str, allowance: float) -> None:
+    rows = [
+        target_row(results, "fusemat", name + suffix, target, allowance)
+        for name, target in SIMULATION_TARGETS.items()
+        if results.get("fusemat", name + suffix)
+    ]
+    table(title, TARGET_COLUMNS, rows)
+
+
+def simulations_of(results: Results, peer: str) -> list[str]:
+    """The names of those that `peer` has timed."""
+    return [name for (by, name), record in results.records.items() if by == peer and {"us", "ideal_bytes"} <= {*record}]
+
+
+def more_simulations(results: Results) -> None:
+    rows = []
+    for name in simulations_of(results, "fusemat"):
+        if name.removesuffix("_odd") not in SIMULATION_TARGETS:
+            record = results.records["fusemat", name]
+            speed = record["ideal_bytes"] / record["us"] / 1e3
+            rows.append([name, str(record["kernels"]), number(record["us"], 0), number(speed, 0)])
+    table("More simulations", ["Workload", "Kernels", "fusemat, µs", "GB/s, at one ideal pass a step"], rows)
+
+
+def simulations_on_cpu(results: Results) -> None:
+    rows, ratios = [], []
+    for name in simulations_of(results, "fusemat-cpu1"):
+        ours, numpy = results.get("fusemat-cpu1", name), results.get("numpy", name)
+        ratio = quotient(ours, numpy)
+        rows.append([name, number(ours, 0), number(numpy, 0), number(ratio), verdict(ratio, 1.1)])
+        if ratio and name in SIMULATION_TARGETS:
+            ratios.append(ratio)
+    table("Simulations on the CPU, one thread", ["Workload", "fusemat, µs", "NumPy, µs", "Ratio", "1.10"], rows)
+    if ratios:
+        mean = statistics.geometric_mean(ratios)
+        print(f"\nGeometric mean of the {len(ratios)} that have targets: {mean:.3f} (target 0.5, {verdict(mean, 0.5)})")
 
 
 def first_calls(results: Results) -> None:
@@ -156,11 +183,15 @@ def main() -> None:
     print(*results.machines, sep="\n")
     targets(results, "Workloads", "", 1)
     targets(results, "Odd variants", "_odd", ODD_ALLOWANCE)
+    simulations(results, "Simulations", "", 1)
+    simulations(results, "Their odd variants", "_odd", ODD_ALLOWANCE)
+    more_simulations(results)
     first_calls(results)
     sweep(results)
     libraries(results)
     stencils(results)
     cpu(results)
+    simulations_on_cpu(results)
     if seconds := results.get("g++ -O2", "build", "seconds"):
         print(f"\nAll workloads compile in {seconds:.1f} s with g++ -O2 (target 15 s, {verdict(seconds, 15)})")
     failures = [[*key, record["error"].split("\n")[0]] for key, record in results.records.items() if "error" in record]

@@ -38,6 +38,17 @@ TARGETS: dict[str, float | None] = {
     "heat": 0.40,
 }
 FAST_MATH_TARGETS = {"mandelbrot": 0.95, "nbody": 0.95}
+SIMULATION_TARGETS = {
+    "wave_survey": 0.25,
+    "relax_residual": 0.20,
+    "relax_small": 0.80,
+    "gray_scott": 0.40,
+    "heat_periodic_3d": 0.50,
+    "maxwell_3d": 0.75,
+    "lattice_gas": 0.35,
+    "substitution": 0.35,
+    "many_arrays": 0.15,
+}
 
 
 class Results:

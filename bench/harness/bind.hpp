@@ -9,6 +9,21 @@
 
 namespace bench {
 
+namespace detail {
+
+/// `arguments` points to a tuple.
+template <class Library>
+Program program_of(auto formula, auto arguments) {
+  const auto evaluate = [formula, arguments] {
+    auto output = std::apply(formula, *arguments);
+    Library::launch(output);
+    return output;
+  };
+  return {evaluate, [evaluate] { return Library::readable(evaluate()); }};
+}
+
+}  // namespace detail
+
 /// Makes a program of a plain function. `Library` says how its arrays are made and read:
 /// `argument(std::type_identity<T>, input)` gives a parameter of type T, `launch(output)` starts whatever work is
 /// still pending, and `readable(output)` gives the `Results`.
@@ -18,12 +33,16 @@ Program bind(Output (*formula)(Parameters...), const Inputs& inputs) {
     return std::make_shared<std::tuple<std::decay_t<Parameters>...>>(
         Library::argument(std::type_identity<std::decay_t<Parameters>>{}, inputs.at(K))...);
   }(std::index_sequence_for<Parameters...>{});
-  const auto evaluate = [formula, arguments] {
-    Output output = std::apply(formula, *arguments);
-    Library::launch(output);
-    return output;
-  };
-  return {evaluate, [evaluate] { return Library::readable(evaluate()); }};
+  return detail::program_of<Library>(formula, arguments);
+}
+
+/// The same for a function from a list of arrays, one for each input, to another.
+template <class Library, class Array>
+Program bind(std::vector<Array> (*formula)(std::vector<Array>), const Inputs& inputs) {
+  std::vector<Array> arrays;
+  arrays.reserve(inputs.size());
+  for (const Input& input : inputs) arrays.push_back(Library::argument(std::type_identity<Array>{}, input));
+  return detail::program_of<Library>(formula, std::make_shared<std::tuple<std::vector<Array>>>(std::move(arrays)));
 }
 
 }  // namespace bench

@@ -10,6 +10,7 @@
 namespace bench {
 
 using Index = std::int64_t;
+using Shape = std::vector<Index>;
 
 /// 24 well-mixed bits of a 32-bit position, or of each in an array of them.
 template <class Words>
@@ -22,8 +23,9 @@ Words mix(Words h) {
 /// An argument of a workload. Its elements lie evenly in [0.5, 1.5] and depend only on their position, so a device can
 /// make the whole array while the host works out the few elements that a check needs.
 struct Input {
-  std::vector<Index> shape;
+  Shape shape;
   std::uint32_t seed = 0;
+  bool is_positive_definite = false;  ///< and so its elements are those of `positive_definite`
 
   [[nodiscard]] Index rows() const { return shape.front(); }
   [[nodiscard]] Index cols() const { return shape.back(); }
@@ -33,6 +35,10 @@ struct Input {
     return static_cast<float>(mix(static_cast<std::uint32_t>(i) + seed)) * 0x1p-24F + 0.5F;
   }
   float operator()(Index row, Index col) const { return (*this)(row * cols() + col); }
+
+  [[nodiscard]] double positive_definite(Index row, Index col) const {
+    return double{(*this)(row, col)} + (*this)(col, row) + static_cast<double>(row == col ? 2 * rows() : 0);
+  }
 
   /// For a complex argument, whose real part is the input itself.
   [[nodiscard]] Input imaginary_part() const { return {shape, ~seed}; }
@@ -53,6 +59,13 @@ struct Input {
 };
 
 using Inputs = std::vector<Input>;
+
+/// Each with a seed of its own.
+inline Inputs inputs(const std::vector<Shape>& shapes) {
+  Inputs result;
+  for (const Shape& shape : shapes) result.push_back({shape, 0x9E3779B9U * static_cast<unsigned>(result.size() + 1)});
+  return result;
+}
 
 /// One array that a workload made, read by row-major position.
 struct Result {

@@ -12,25 +12,41 @@ namespace bench {
 
 const char* const usage = R"([OPTION...] [WORKLOAD...]
 Checks and times workloads. A name may be a pattern, such as 'softmax*'.
-  --group NAME    main, odd, sweep or library; by default main and odd, or all four if workloads are named
+  --group NAME    main, odd, sweep, library, simulations, odd-simulations or more-simulations;
+                  by default main and odd, or all if workloads are named
   --peer NAME     only this peer, such as fusemat, fusemat-unfused or fusemat-fast
   --shrink K      arrays 4^K times smaller, K from 0 to 5; by default 0 on a GPU and 2 on the CPU
   --once          check, and time only the first call
   --json FILE     append a JSON line for each result
+  --save FOLDER   write the elements of the results there, for twins.py to compare with NumPy's
   --suffix TEXT   append this to the peers' names in the output
   --explain, --source, --ptx
                   print that listing in place of timing
+  --list          print only the names
 --group and --peer may be repeated.
 )";
 
 namespace {
 
-std::vector<Workload> group(std::string_view name, int shrink) {
-  if (name == "main") return main_workloads(shrink);
-  if (name == "odd") return odd_workloads(shrink);
-  if (name == "sweep") return sweep_workloads(shrink);
-  if (name == "library") return library_workloads(shrink);
-  throw std::invalid_argument(fmt::format("there is no group '{}'", name));
+struct Group {
+  std::string_view name;
+  std::vector<Workload> (*workloads)(int shrink);
+};
+
+constexpr std::array all_groups{
+    Group{"main", main_workloads},
+    Group{"odd", [](int shrink) { return odd_variants(main_workloads(shrink)); }},
+    Group{"sweep", sweep_workloads},
+    Group{"library", library_workloads},
+    Group{"simulations", simulation_workloads},
+    Group{"odd-simulations", [](int shrink) { return odd_variants(simulation_workloads(shrink)); }},
+    Group{"more-simulations", more_simulation_workloads},
+};
+
+Group group_named(std::string_view name) {
+  const auto* const group = std::ranges::find(all_groups, name, &Group::name);
+  if (group == all_groups.end()) throw std::invalid_argument(fmt::format("there is no group '{}'", name));
+  return *group;
 }
 
 int parse_shrink(std::string_view text) {
@@ -52,43 +68,44 @@ std::vector<Workload> matching(const std::vector<Workload>& workloads, const std
 }  // namespace
 
 Options parse_options(int argc, char** argv, int default_shrink) {
-  static constexpr std::array<option, 11> known{{
+  static constexpr std::array<option, 13> known{{
       {"group", required_argument, nullptr, 'g'},
       {"peer", required_argument, nullptr, 'p'},
       {"shrink", required_argument, nullptr, 'k'},
       {"once", no_argument, nullptr, '1'},
       {"json", required_argument, nullptr, 'j'},
+      {"save", required_argument, nullptr, 'v'},
       {"suffix", required_argument, nullptr, 's'},
       {"explain", no_argument, nullptr, 'l'},
       {"source", no_argument, nullptr, 'l'},
       {"ptx", no_argument, nullptr, 'l'},
+      {"list", no_argument, nullptr, 'n'},
       {"help", no_argument, nullptr, 'h'},
       {},
   }};
   Options options;
-  std::vector<std::string> groups;
+  std::vector<Group> groups;
   int shrink = default_shrink;
   int which = 0;
   for (int code = 0; (code = getopt_long(argc, argv, "", known.data(), &which)) != -1;) {
     switch (code) {
-      case 'g': groups.emplace_back(optarg); break;
+      case 'g': groups.push_back(group_named(optarg)); break;
       case 'p': options.peers.emplace_back(optarg); break;
       case 'k': shrink = parse_shrink(optarg); break;
       case '1': options.once = true; break;
       case 'j': options.json_path = optarg; break;
+      case 'v': options.save_folder = optarg; break;
       case 's': options.suffix = optarg; break;
       case 'l': options.listings.emplace_back(known.at(which).name); break;
+      case 'n': options.list = true; break;
       case 'h': options.help = true; break;
       default: throw std::invalid_argument("see --help");
     }
   }
 
   const std::vector<std::string> patterns(argv + optind, argv + argc);
-  if (groups.empty()) {
-    groups = {"main", "odd"};
-    if (!patterns.empty()) groups.insert(groups.end(), {"sweep", "library"});
-  }
-  for (const std::string& name : groups) std::ranges::move(group(name, shrink), std::back_inserter(options.workloads));
+  if (groups.empty()) groups.assign(all_groups.begin(), patterns.empty() ? all_groups.begin() + 2 : all_groups.end());
+  for (const Group& group : groups) std::ranges::move(group.workloads(shrink), std::back_inserter(options.workloads));
   if (!patterns.empty()) options.workloads = matching(options.workloads, patterns);
   return options;
 }

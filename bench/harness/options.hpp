@@ -12,8 +12,10 @@ struct Options {
   std::vector<std::string> peers;     ///< empty for all
   std::vector<std::string> listings;  ///< to print in place of timing
   std::string json_path;              ///< empty for none
+  std::string save_folder;            ///< empty for none
   std::string suffix;                 ///< for the peers' names in the output
   bool once = false;
+  bool list = false;
   bool help = false;
 };
 

@@ -10,6 +10,7 @@
 #include <fstream>
 #include <stdexcept>
 
+#include "harness/compare.hpp"
 #include "harness/options.hpp"
 
 namespace bench {
@@ -37,7 +38,26 @@ double median_seconds(const Peer& peer, const Program& program) {
   return batches[batches.size() / 2];
 }
 
-Figures measure(const Peer& peer, const Workload& workload, const Program& program, bool once) {
+void check(const Peer& peer, const Workload& workload, const Results& results) {
+  if (workload.check != nullptr) return workload.check(workload.inputs, results);
+  const Results expected = peer.reference(workload).results();
+  for (std::size_t k = 0; k < expected.size(); ++k)
+    checks::compare(results.at(k), expected[k].size, expected[k].at, {.relative = 0});
+}
+
+/// One result after another, as `double`.
+void save(const Results& results, const std::string& path) {
+  std::ofstream file(path, std::ios::binary);
+  for (const Result& result : results) {
+    for (Index i = 0; i < result.size; ++i) {
+      const double element = result.at(i);
+      file.write(reinterpret_cast<const char*>(&element), sizeof element);
+    }
+  }
+  if (!file.flush()) throw std::runtime_error(fmt::format("cannot write to {}", path));
+}
+
+Figures measure(const Peer& peer, const Workload& workload, const Program& program, const Options& options) {
   const auto counts = [&] { return peer.counts ? peer.counts() : Counts{}; };
   Figures figures;
   peer.wait();
@@ -48,9 +68,10 @@ Figures measure(const Peer& peer, const Workload& workload, const Program& progr
     const Results results = program.results();
     if (peer.counts)
       figures.counts = {counts().launches - after_first.launches, after_first.compiles - at_start.compiles};
-    workload.check(workload.inputs, results);
+    check(peer, workload, results);
+    if (!options.save_folder.empty()) save(results, fmt::format("{}/{}", options.save_folder, workload.name));
   }
-  if (!once) figures.us = 1e6 * median_seconds(peer, program);
+  if (!options.once) figures.us = 1e6 * median_seconds(peer, program);
   return figures;
 }
 
@@ -86,6 +107,7 @@ class Report {
       bandwidth = fmt::format("{:.1f}", static_cast<double>(workload.bytes) / *figures.us / 1e3);
       json += fmt::format(R"(, "bytes": {})", workload.bytes);
     }
+    if (workload.ideal > 0) json += fmt::format(R"(, "ideal_bytes": {})", workload.ideal_bytes());
     if (figures.counts) {
       kernels = fmt::to_string(figures.counts->launches);
       json += fmt::format(R"(, "kernels": {}, "most_kernels": {}, "compiles": {})", kernels, workload.most_kernels,
@@ -133,7 +155,7 @@ std::vector<Peer> chosen_peers(const std::vector<Peer>& peers, const Options& op
 void run_one(const Peer& peer, const Workload& workload, const Options& options, Report& report) {
   const std::optional<Program> program = peer.prepare(workload);
   if (!program) return;
-  if (options.listings.empty()) report.add(peer, workload, measure(peer, workload, *program, options.once));
+  if (options.listings.empty()) report.add(peer, workload, measure(peer, workload, *program, options));
   for (const std::string& listing : options.listings) {
     if (!peer.describe) throw std::runtime_error("this peer has no listings");
     fmt::print("// {}: {}\n{}\n", workload.name, listing, peer.describe(listing, *program));
@@ -163,8 +185,13 @@ int run_all(const std::vector<Peer>& peers, const Options& options) {
 int run(int argc, char** argv, const std::vector<Peer>& peers, int default_shrink) {
   try {
     const Options options = parse_options(argc, argv, default_shrink);
-    if (!options.help) return run_all(chosen_peers(peers, options), options);
-    fmt::print("usage: {} {}", argv[0], usage);
+    if (options.help) {
+      fmt::print("usage: {} {}", argv[0], usage);
+    } else if (options.list) {
+      for (const Workload& workload : options.workloads) fmt::print("{}\n", workload.name);
+    } else {
+      return run_all(chosen_peers(peers, options), options);
+    }
     return 0;
   } catch (const std::invalid_argument& error) {
     fmt::print(stderr, "{}: {}\n", argv[0], error.what());

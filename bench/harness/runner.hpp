@@ -31,6 +31,8 @@ struct Peer {
   std::function<void()> wait = [] {};                              ///< returns when all started work has finished
   std::function<Counts()> counts = nullptr;                        ///< so far, if it keeps any
   std::function<std::string(std::string_view listing, const Program&)> describe = nullptr;
+  /// Another way to the same bits, for a workload that has no check of its own.
+  std::function<Program(const Workload&)> reference = nullptr;
 };
 
 /// The whole of `main`: checks and times what the arguments select, carries on past a failure, and returns the status.

@@ -3,20 +3,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <initializer_list>
 
 #include "harness/checks.hpp"
 
 namespace bench {
 namespace {
-
-using Shape = std::vector<Index>;
-
-Inputs inputs(std::initializer_list<Shape> shapes) {
-  Inputs result;
-  for (const Shape& shape : shapes) result.push_back({shape, 0x9E3779B9U * static_cast<unsigned>(result.size() + 1)});
-  return result;
-}
 
 Index elements(int shrink) { return (Index{1} << 26) >> (2 * shrink); }
 
@@ -65,8 +56,7 @@ std::vector<Workload> main_workloads(int shrink) {
   };
 }
 
-std::vector<Workload> odd_workloads(int shrink) {
-  std::vector<Workload> workloads = main_workloads(shrink);
+std::vector<Workload> odd_variants(std::vector<Workload> workloads) {
   for (Workload& workload : workloads) {
     workload.name += "_odd";
     for (Input& input : workload.inputs) {

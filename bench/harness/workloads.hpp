@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -15,10 +16,14 @@ struct Workload {
   std::string_view formula;  ///< which program it is; several workloads may share one
   Inputs inputs;
   /// Compares samples of the results with a plain computation on the host, and throws at a difference.
+  /// If there is none, they are compared with those of the peer's `reference`.
   void (*check)(const Inputs&, const Results&) = nullptr;
-  int most_kernels = 1;        ///< that fusemat should need on a GPU at full size
+  int most_kernels = 1;        ///< that fusemat should need on a GPU at full size; 0 for any number
   bool has_fast_form = false;  ///< is also timed under FastMath
   std::int64_t bytes = 0;      ///< that any implementation must move, where the workload is judged by bandwidth
+  double ideal = 0;  ///< of a simulation: the bytes of one pass for each step, for each element of the first input
+
+  [[nodiscard]] std::int64_t ideal_bytes() const { return std::llround(ideal * static_cast<double>(inputs[0].size())); }
 };
 
 // `shrink` makes the arrays 4^shrink times smaller: 0 suits a GPU, 2 a CPU, and 5 a test.
@@ -26,8 +31,14 @@ struct Workload {
 /// The 27 workloads.
 std::vector<Workload> main_workloads(int shrink);
 
+/// Time-stepping loops and other long programs, which have targets of their own.
+std::vector<Workload> simulation_workloads(int shrink);
+
+/// Ten more, at odd sizes, which show how far the same mechanisms carry.
+std::vector<Workload> more_simulation_workloads(int shrink);
+
 /// The same with 1 taken from every extent above 64, named with the suffix `_odd`.
-std::vector<Workload> odd_workloads(int shrink);
+std::vector<Workload> odd_variants(std::vector<Workload> workloads);
 
 /// Row sums, column sums and softmax of one number of elements, in rows of many lengths.
 std::vector<Workload> sweep_workloads(int shrink);

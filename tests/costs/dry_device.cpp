@@ -11,6 +11,11 @@ DryDevice& DryDevice::instance() {
   return immortal;
 }
 
+bool DryDevice::plan_for(std::string_view name) {
+  if (name == "h100") target_ = fusemat::jit::reference_gpu;
+  return name == "h100" || name == "cpu";
+}
+
 fusemat::detail::Buffer DryDevice::allocate(std::size_t bytes) {
   const auto size = static_cast<std::int64_t>(bytes);
   bytes_in_use += size;

@@ -9,10 +9,12 @@ class DryDevice final : public fusemat::devices::Backend {
  public:
   static DryDevice& instance();
 
-  fusemat::jit::Target planned_for;
+  /// Takes the target named `h100` or `cpu`. False for any other name.
+  bool plan_for(std::string_view name);
+
   std::int64_t bytes_in_use = 0, peak_bytes = 0;
 
-  [[nodiscard]] const fusemat::jit::Target& target() const override { return planned_for; }
+  [[nodiscard]] const fusemat::jit::Target& target() const override { return target_; }
   fusemat::detail::Buffer allocate(std::size_t bytes) override;
   void release_unused_memory() override {}
   std::byte* allocate_shared(std::size_t bytes) override { return shared_.emplace_back(bytes).data(); }
@@ -30,6 +32,7 @@ class DryDevice final : public fusemat::devices::Backend {
   void wait() override {}
 
  private:
+  fusemat::jit::Target target_;
   std::uintptr_t next_address_ = 1 << 20;
   std::vector<std::vector<std::byte>> shared_;
 };

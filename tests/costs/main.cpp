@@ -30,10 +30,8 @@ bool keeps_its_bound(std::uint64_t seed) {
 }  // namespace costs
 
 int main(int count, char** arguments) try {
-  const std::string_view target = count == 4 ? arguments[1] : "";
-  if (target != "h100" && target != "cpu")
+  if (count != 4 || !costs::DryDevice::instance().plan_for(arguments[1]))
     throw std::invalid_argument("usage: fusemat_costs h100|cpu FIRST_SEED COUNT");
-  if (target == "h100") costs::DryDevice::instance().planned_for = fusemat::jit::reference_gpu;
   const int first = std::stoi(arguments[2]);
   const int loops = std::stoi(arguments[3]);
   int kept = 0;
