@@ -18,13 +18,14 @@ using detail::Op;
 using ValueId = int;
 inline constexpr ValueId no_value = -1;
 
-/// A `Pick` whose start may be bound only at launch.
+/// A `Pick` whose start, and with that its length, may be bound only at launch.
 struct Slice {
   int axis = -1;
   std::int64_t step = 1;
   std::int64_t start = 0;  ///< if `word` is -1
   int word = -1;
   int alignment = 1;  ///< divides a late start
+  int length = -1;    ///< the word of a late length, for which the shape of the part has only a capacity
 
   friend bool operator==(const Slice&, const Slice&) = default;
 };
@@ -45,6 +46,8 @@ struct Definition {
   bool writes = false;   ///< a scatter, or a paste that is an assignment
   bool through = false;  ///< a paste into the user's memory, for which no copy will do
   Along along{};
+  /// If a reduction or a product folds a late length: its word, or -1, for each axis of the first operand.
+  detail::PerAxis<int> lengths{};
   /// If not 0, a fold begins again after so many elements. A reduction then has a result for each chunk, and a scan
   /// starts each from the next entry of its second operand.
   std::int64_t chunk = 0;
@@ -69,6 +72,9 @@ struct Value : Definition {
   bool dying = false;     ///< stored data that nothing will read after this evaluation
   bool in_place = false;  ///< it is computed in the memory of its first operand, and a write only where it writes
 
+  /// A write has the number of those views of its base that share no element with it, if there are any.
+  int apart = -1;
+
   int most_stages = -1;        ///< if it may be computed in a sweep: how many stencils that may chain up to it
   std::vector<ValueId> users;  ///< once for each use
 
@@ -78,6 +84,10 @@ struct Value : Definition {
   [[nodiscard]] bool is_expendable() const { return op == Op::Data ? dying : !output; }
   [[nodiscard]] int axis() const { return std::countr_zero(along.axes); }
 };
+
+inline bool has_late_length(const Slices& slices) {
+  return std::ranges::any_of(slices, [](const Slice& slice) { return slice.length >= 0; });
+}
 
 /// The axis that `extension` rolls or pads, if its source has the shape `whole`.
 inline int extended_axis(const Definition& extension, const Dims& whole) {
@@ -96,7 +106,7 @@ constexpr int cost_of(Op op, DType type) {
 /// An output depends on every value.
 struct Graph {
   std::vector<Value> values;
-  std::vector<ValueId> of_node;  ///< for each position on the tape; `no_value` if a pass has done away with it
+  std::vector<ValueId> of_node;  ///< for each position on the tape; `no_value` if no value has its layout
 
   [[nodiscard]] const Value& operator[](ValueId id) const { return values[id]; }
   [[nodiscard]] Value& operator[](ValueId id) { return values[id]; }
