@@ -1,8 +1,20 @@
 // The elements of reductions and scans.
 
 #include "plan/lower/elements.hpp"
+#include "plan/lower/lengths.hpp"
 
 namespace fusemat::plan {
+namespace {
+
+/// `guard`, and that the term of `reduction` at `at` lies within its late lengths.
+Id counts(Builder& builder, Id guard, const Value& reduction, const Position& at, const Dims& shape) {
+  for (int axis = 0; axis < reduction.lengths.size(); ++axis) {
+    guard = within_length(builder, guard, at[axis], reduction.lengths[axis], shape[axis]);
+  }
+  return guard;
+}
+
+}  // namespace
 
 Id Elements::fold(const Value& value, Code code, Id term, int axis, Id guard) {
   return builder.add(
@@ -33,7 +45,8 @@ Id Elements::reduce_chunk(const Value& value, const Site& site) {
   const int axis = builder.kernel.inner_axis();
   const Index linear = site.at[0] * value.chunk + builder.coordinate(axis);
   const Site term{unravel(builder, linear, source.shape), builder.within(no_id, linear, source.size())};
-  return fold(value, Code::Reduce, element(value.operands[0], term), axis, term.guard);
+  return fold(value, Code::Reduce, element(value.operands[0], term), axis,
+              counts(builder, term.guard, value, term.at, source.shape));
 }
 
 Id Elements::reduce(const Value& value, const Site& site) {
@@ -42,7 +55,8 @@ Id Elements::reduce(const Value& value, const Site& site) {
   const int axis = fold_axis(source.size() / value.size(), site.at, site.guard);
   const Position row = reshaped(builder, site.at, value.shape, folded_shape(source.shape, value.along.axes));
   const Position at = along_axes(builder, row, builder.coordinate(axis), source.shape, value.along.axes);
-  return fold(value, Code::Reduce, element(value.operands[0], {at, site.guard}), axis);
+  return fold(value, Code::Reduce, element(value.operands[0], {at, site.guard}), axis,
+              counts(builder, no_id, value, at, source.shape));
 }
 
 /// The partition keeps a scan in its own frame, where its axis is the inner one.

@@ -1,7 +1,11 @@
 #include "plan/schedules/fold.hpp"
 
+#include <set>
+
+#include "plan/lower/lengths.hpp"
 #include "plan/schedules/cpu_split.hpp"
 #include "plan/schedules/gpu_split.hpp"
+#include "plan/schedules/write.hpp"
 
 namespace fusemat::plan {
 
@@ -16,6 +20,29 @@ bool FoldSchedule::stays_in_block(const Frame& frame, const jit::Target& target)
   return frame.length() <= tuning::block_elements || frame.rows() >= tuning::enough_whole_rows(target);
 }
 
+/// The word of a late length past which the kernel for `outputs` has nothing to do along its inner axis, or -1.
+int FoldSchedule::length_shared_by(const Elements& elements, std::span<const ValueId> outputs) const {
+  const Graph& graph = elements.graph;
+  const int word = frame.chunk == 0 ? folded_length(graph, graph[anchor]) : -1;
+  if (word < 0) return -1;
+  std::vector<ValueId> pending;
+  for (const ValueId output : outputs) {
+    pending.push_back(graph[output].in_place ? graph[output].operands[1] : output);
+    if (graph[pending.back()].size() != frame.rows()) return -1;
+  }
+  for (std::set<ValueId> seen; !pending.empty();) {
+    const ValueId id = pending.back();
+    pending.pop_back();
+    if (!seen.insert(id).second || elements.loads(id)) continue;
+    const Value& value = graph[id];
+    const bool may_share_axis =
+        is_among(value.op, Op::Reduce, Op::Scan) && frame_of(graph, value).length() == frame.length();
+    if (may_share_axis && folded_length(graph, value) != word) return -1;
+    pending.insert(pending.end(), value.operands.begin(), value.operands.end());
+  }
+  return word;
+}
+
 void FoldSchedule::lower(Elements& elements, std::span<const ValueId> outputs) const {
   const Graph& graph = elements.graph;
   Builder& builder = elements.builder;
@@ -28,12 +55,17 @@ void FoldSchedule::lower(Elements& elements, std::span<const ValueId> outputs) c
       chunk == 0 ? Index{} : builder.coordinate(builder.add_axis({.extent = {ceil_div(length, chunk)}}));
   const Index linear =
       piece * chunk + builder.coordinate(builder.add_axis({Axis::Role::Inner, {chunk != 0 ? chunk : length}}));
+  if (const int word = length_shared_by(elements, outputs); word >= 0) {
+    end_at_length(builder, builder.kernel.inner_axis(), word);
+  }
 
   const Site full{along_axes(builder, row, linear, shape, fold.along.axes), builder.within(no_id, linear, length)};
   const Dims row_shape = folded_shape(shape, fold.along.axes);
   for (const ValueId output : outputs) {
     if (chunk != 0 && graph[output].op == Op::Reduce) {
       elements.store_output(output, {{piece}}, graph[output].shape);
+    } else if (graph[output].in_place && !graph[output].through) {
+      store_patch(elements, output, reshaped(builder, row, row_shape, graph.operand(graph[output], 1).shape));
     } else if (graph[output].size() == element_count(shape)) {
       elements.store_output(output, full, shape);
     } else {

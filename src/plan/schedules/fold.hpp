@@ -12,10 +12,14 @@ struct FoldSchedule {
   static constexpr std::string_view name = "fold";
   ValueId anchor;  ///< one of the folds
   Frame frame;
+  detail::PerAxis<int> lengths;  ///< if they are late; each turn of a loop then has a kernel to itself
 
-  FoldSchedule(const Graph& graph, ValueId anchor) : anchor(anchor), frame(frame_of(graph, graph[anchor])) {}
+  FoldSchedule(const Graph& graph, ValueId anchor)
+      : anchor(anchor), frame(frame_of(graph, graph[anchor])), lengths(graph[anchor].lengths) {}
 
-  friend bool operator==(const FoldSchedule& a, const FoldSchedule& b) { return a.frame == b.frame; }
+  friend bool operator==(const FoldSchedule& a, const FoldSchedule& b) {
+    return a.frame == b.frame && a.lengths == b.lengths;
+  }
   [[nodiscard]] bool admits(const Value& value) const;
   void lower(Elements& elements, std::span<const ValueId> outputs) const;
   static Split split(const Profile& profile, const jit::Target& target);
@@ -24,6 +28,7 @@ struct FoldSchedule {
   static bool stays_in_block(const Frame& frame, const jit::Target& target);
 
  private:
+  [[nodiscard]] int length_shared_by(const Elements& elements, std::span<const ValueId> outputs) const;
   static void split_on_gpu(GpuSplit& gpu);
   static void split_on_cpu(Split& split, const Profile& profile);
 };

@@ -1,5 +1,7 @@
 #include "plan/schedules/write.hpp"
 
+#include "plan/lower/lengths.hpp"
+
 namespace fusemat::plan {
 namespace {
 
@@ -8,8 +10,10 @@ void lower_paste(Elements& elements, ValueId id) {
   const Value& paste = elements.graph[id];
   const Dims& part = elements.graph.operand(paste, 1).shape;
   const Position at = add_outer_axes(builder, part);
-  const Id patch = elements.element(paste.operands[1], {at});
-  builder.add(elements.store(id, sliced(builder, at, part, paste.slices, paste.shape), patch));
+  for (const Slice& slice : paste.slices) {
+    if (slice.length >= 0) end_at_length(builder, builder.kernel[at[slice.axis].terms[0].value].axis, slice.length);
+  }
+  store_patch(elements, id, at);
 }
 
 void lower_scatter(Elements& elements, ValueId id) {
@@ -25,6 +29,15 @@ void lower_scatter(Elements& elements, ValueId id) {
 }
 
 }  // namespace
+
+void store_patch(Elements& elements, ValueId id, const Position& at) {
+  Builder& builder = elements.builder;
+  const Value& paste = elements.graph[id];
+  const Dims& part = elements.graph.operand(paste, 1).shape;
+  const Id patch = elements.element(paste.operands[1], {at});
+  const Position place = sliced(builder, at, part, paste.slices, paste.shape);
+  builder.add(elements.store(id, place, patch, within_lengths(builder, no_id, at, paste.slices, part)));
+}
 
 void WriteSchedule::lower(Elements& elements, std::span<const ValueId> /*outputs*/) const {
   elements.graph[write].op == Op::Scatter ? lower_scatter(elements, write) : lower_paste(elements, write);

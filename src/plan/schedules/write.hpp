@@ -15,6 +15,9 @@ struct WriteSchedule {
   static Split split(const Profile& profile, const jit::Target& target) { return MapSchedule::split(profile, target); }
 };
 
+/// Stores the element of the patch of the paste `id` that is `at`, in the memory of its base.
+void store_patch(Elements& elements, ValueId id, const Position& at);
+
 /// Fills the memory of a value that runs in place from its base, which something else still needs.
 struct CopySchedule {
   static constexpr std::string_view name = "copy";
