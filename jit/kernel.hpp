@@ -161,6 +161,8 @@ struct Axis {
   /// In a sweep, a block computes this many elements before and after its share, and does not store them.
   int lead_in = 0, lead_out = 0;
 
+  /// While it is planned: whether its length is a word, and the literal of `extent` only the most that it can be.
+  [[nodiscard]] bool ends_late() const { return extent.parameter >= 0; }
   /// The length along which lanes are dealt out.
   [[nodiscard]] const Num& run() const { return row_length.is(0) ? extent : row_length; }
   [[nodiscard]] int tile() const { return lanes * threads * repeat; }

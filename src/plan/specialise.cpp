@@ -17,6 +17,7 @@ using Role = jit::Parameter::Role;
 bool can_merge(const Builder& builder, int slow, const std::vector<bool>& live) {
   const jit::Kernel& kernel = builder.kernel;
   if (kernel.sweep || kernel.axes[slow + 1].role != Axis::Role::Outer) return false;
+  if (kernel.axes[slow].ends_late() || kernel.axes[slow + 1].ends_late()) return false;
   const Id major = builder.find(Code::Coord, slow);
   const Id minor = builder.find(Code::Coord, slow + 1);
   for (Id id = 0; id < kernel.size(); ++id) {
@@ -44,7 +45,7 @@ Builder merge_axes(const Builder& builder) {
     }
     new_axis.push_back(static_cast<int>(axes.size()));
     axes.push_back(builder.kernel.axes[axis]);
-    axes.back().extent = {std::exchange(merged, 1)};
+    axes.back().extent.literal = std::exchange(merged, 1);
   }
   return rebuild(builder, axes, new_axis);
 }
@@ -89,20 +90,20 @@ void complete_axes(Split& split, const Profile& profile, const jit::Target& targ
     if (!axis.looped) axis.share = {axis.tile() - axis.lead_in - axis.lead_out};
     if (!is_cluster) axis.count = {ceil_div(extent, axis.share.literal)};
     const std::int64_t run = axis.run().literal;
-    if (!axis.looped && extent < turn && axis.role == Axis::Role::Inner) {
+    if (!axis.looped && extent < turn && axis.role == Axis::Role::Inner && !axis.ends_late()) {
       axis.full_repeats = static_cast<int>(extent / axis.repeat_stride());
     }
     // A map gains too little from knowing its extent to be compiled again for it.
     const bool any_extent = axis.role == Axis::Role::Outer && profile.outer.size() == 1 && profile.inner < 0;
     const bool knows_end =
         axis.role != Axis::Role::Outer || axis.tile() == 1 || (axis.threads == 1 && extent == axis.repeat);
-    axis.exact = knows_end && run % turn == 0;
+    axis.exact = knows_end && run % turn == 0 && !axis.ends_late();
     // On a GPU masks show only where arithmetic is the limit.
     if (target.is_gpu()) {
       axis.peeled = axis.role == Axis::Role::Inner && axis.looped && !axis.exact && !is_cluster &&
                     (profile.all_pairs || profile.draws || profile.reductions > 1) && !profile.feeds_back;
     }
-    axis.ragged = axis.lanes > 1 && (any_extent || run % axis.lanes != 0);
+    axis.ragged = axis.lanes > 1 && (any_extent || axis.ends_late() || run % axis.lanes != 0);
     axis.trimmed = axis.ragged && axis.lanes > tuning::wide_lanes;
     axis.compensated =
         axis.role != Axis::Role::Outer && axis.looped && axis.share.literal > tuning::plain_turns(target) * axis.tile();
@@ -189,6 +190,10 @@ void extract_parameters(Builder& builder, KernelCall& call) {
   };
   for (Axis& axis : kernel.axes) {
     const bool unrolled = axis.exact && !axis.looped && axis.blocks != Axis::Blocks::Grid;
+    if (axis.ends_late()) {
+      axis.extent.literal = 0;
+      uses.push_back(&axis.extent.parameter);
+    }
     if (!unrolled) generalise(axis.extent);
     generalise(axis.row_length);
     if (axis.looped && axis.blocks == Axis::Blocks::One) axis.share = {};

@@ -1,5 +1,7 @@
 #include "plan/lower/elements.hpp"
 
+#include "plan/lower/lengths.hpp"
+
 namespace fusemat::plan {
 namespace {
 
@@ -59,7 +61,11 @@ Id Elements::compute(ValueId id, const Site& site) {
     case Op::Const: return constant(value);
     case Op::Iota: return builder.apply(Op::Cast, DType::Int64, {builder.affine(site.at[0])});
     case Op::View:
-    case Op::Reshape: return operand(value, 0, site, viewed(builder, site.at, value, graph.operand(value, 0).shape));
+    case Op::Reshape: {
+      Site within = site;
+      within.guard = within_lengths(builder, site.guard, site.at, value.slices, value.shape);
+      return operand(value, 0, within, viewed(builder, site.at, value, graph.operand(value, 0).shape));
+    }
     case Op::Wrap:
     case Op::Clamp:
     case Op::Mirror: return operand(value, 0, site, extended(builder, site.at, value, graph.operand(value, 0).shape));

@@ -8,8 +8,7 @@ namespace {
 Schedule schedule_for(const Graph& graph, ValueId id, const Cone& cone) {
   const Value& value = graph[id];
   if (is_routine_result(value.op)) return CallSchedule{value.op == Op::Result ? value.operands[0] : id};
-  const bool folds_into_span = value.through && cone.anchor != no_value;
-  if (value.in_place && !folds_into_span) return WriteSchedule{id};
+  if (value.in_place && cone.anchor == no_value) return WriteSchedule{id};
   if (cone.anchor != no_value) return FoldSchedule(graph, cone.anchor);
   if (cone.halo > 0) return SweepSchedule{value.shape};
   return MapSchedule(value.shape);

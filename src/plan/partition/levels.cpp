@@ -122,6 +122,9 @@ class Levels {
     if (user.op == Op::Reduce || user.op == Op::Scan) {
       return edge.kind == Edge::Kind::Same && !is_row_result && own.chunk == 0 && frame_of(graph_, user) == own;
     }
+    // A fold over another part of the array that it is written to could share no kernel with other turns anyway.
+    if (user.in_place && user.apart >= 0 && is_row_result && !cones_[id].rigid && graph_[id].users.size() == 1)
+      return own.chunk == 0;
     if (user.op == Op::Gather || user.op == Op::Scatter || (user.op == Op::Paste && !user.through)) return false;
     if (edge.kind == Edge::Kind::Same) return true;
     return edge.kind == Edge::Kind::Broadcast && is_row_result && Frame(user.shape, edge.new_axes) == own &&

@@ -46,6 +46,7 @@ ValueId total_of_parts(Rewriter& graph, const Value& total) {
   Definition whole = total;
   whole.operands = {graph.step(std::move(parts))};
   whole.along.axes = 1;
+  whole.lengths = {};
   return graph.step(std::move(whole));
 }
 

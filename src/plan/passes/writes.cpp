@@ -45,7 +45,8 @@ std::vector<ValueId> writes_after(const Graph& graph, ValueId array, const std::
   while (graph[array].users.size() == 1 && std::ssize(writes) < tuning::most_fused_writes) {
     const ValueId next = graph[array].users[0];
     const Value& write = graph[next];
-    const bool is_small_write = write.op == Op::Paste && write.in_place && !write.through && write.mode.fused;
+    const bool is_small_write =
+        write.op == Op::Paste && write.in_place && !write.through && write.mode.fused && !has_late_length(write.slices);
     if (!is_small_write || write.operands[0] != array || costs[write.operands[1]] > tuning::fused_patch_cost) break;
     writes.push_back(next);
     array = next;
@@ -58,6 +59,7 @@ std::vector<ValueId> writes_after(const Graph& graph, ValueId array, const std::
 bool can_run_in_place(const Graph& graph, const Value& value) {
   if (value.op == Op::Routine) return value.use.routine->overwrites;
   if (!value.writes) return false;
+  if (has_late_length(value.slices)) return true;  // which only a write in place keeps within
   return value.through || detail::is_local_write(value.op, graph.operand(value, 1).size(), value.size());
 }
 
