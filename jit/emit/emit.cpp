@@ -10,6 +10,7 @@
 
 #include "jit/emit/body.hpp"
 #include "jit/emit/function.hpp"
+#include "jit/emit/table.hpp"
 #include "jit/prelude.hpp"
 
 namespace fusemat::jit {
@@ -41,8 +42,27 @@ void write_wrapped(Text& text, const std::vector<std::string>& items, char separ
   text.line("{}{}", indent, line);
 }
 
-void open_cuda_kernel(Text& text, const Kernel& kernel, const std::string& name,
-                      const std::vector<std::string>& parameters) {
+void declare_table(Text& text, const Kernel& kernel, const Names& names, const std::string& name,
+                   const std::vector<std::string>& parameters) {
+  text.line("struct {}_table {{", name);
+  text.line("  struct {{");
+  write_wrapped(text, parameters, ';', "    ");
+  text.line("    {} blocks_x, blocks_y;", names.index_type());
+  text.line("  }} entries[{}];", argument_layout(with_table(kernel)).entries);
+  text.line("}};");
+}
+
+/// Ends a block that its entry has no use for, and gives the others their arguments under the usual names.
+void read_entry(Text& text, const Kernel& kernel, const Names& names) {
+  text.line("const auto& entry = table.entries[blockIdx.z];");
+  text.line("if (blockIdx.x >= entry.blocks_x || blockIdx.y >= entry.blocks_y) return;");
+  for (int index = 0; index < std::ssize(kernel.parameters); ++index)
+    text.line("const auto {0} = entry.{0};", names.parameter(index));
+}
+
+void open_cuda_kernel(Text& text, const Kernel& kernel, const Names& names, const std::string& name,
+                      const std::vector<std::string>& parameters, bool has_table) {
+  if (has_table) declare_table(text, kernel, names, name, parameters);
   std::string attributes = fmt::format("__launch_bounds__({}{})", kernel.block_threads(),
                                        kernel.resident_blocks > 0 ? fmt::format(", {}", kernel.resident_blocks) : "");
   for (const Axis& axis : kernel.axes) {
@@ -50,8 +70,9 @@ void open_cuda_kernel(Text& text, const Kernel& kernel, const std::string& name,
       attributes += fmt::format(" __cluster_dims__({}, 1, 1)", axis.count.literal);
   }
   text.line("extern \"C\" __global__ void {} {}(", attributes, name);
-  write_wrapped(text, parameters, ',', "    ");
+  write_wrapped(text, has_table ? std::vector{fmt::format("const {}_table table", name)} : parameters, ',', "    ");
   text.open(")");
+  if (has_table) read_entry(text, kernel, names);
   if (kernel.overlaps) text.line("fm::wait_for_previous_kernel();");
 }
 
@@ -67,7 +88,8 @@ void open_cpu_kernel(Text& text, const Kernel& kernel, const Names& names, const
   text.open("for (i64 block = first_block; block < last_block; ++block)");
 }
 
-std::string kernel_text(const Kernel& kernel, const Labels& labels, const std::string& name) {
+std::string kernel_text(const Kernel& launched, const Labels& labels, const std::string& name) {
+  const Kernel kernel = without_table(launched);
   Names names(kernel, labels);
   Text text;
   for (const std::string& line : formula_of(kernel, labels)) text.line("// {}", line);
@@ -77,7 +99,8 @@ std::string kernel_text(const Kernel& kernel, const Labels& labels, const std::s
     parameters.push_back(declaration(kernel, names, index));
 
   const bool on_gpu = kernel.dialect == Dialect::Cuda;
-  on_gpu ? open_cuda_kernel(text, kernel, name, parameters) : open_cpu_kernel(text, kernel, names, name, parameters);
+  on_gpu ? open_cuda_kernel(text, kernel, names, name, parameters, takes_table(launched))
+         : open_cpu_kernel(text, kernel, names, name, parameters);
   const std::size_t top = text.size();
   Context context(kernel, names, text);
   write_body(context);
@@ -88,6 +111,10 @@ std::string kernel_text(const Kernel& kernel, const Labels& labels, const std::s
   }
   text.close(on_gpu ? 1 : 2);
   return text.str();
+}
+
+std::size_t aligned(std::size_t offset, std::size_t alignment) {
+  return (offset + alignment - 1) / alignment * alignment;
 }
 
 /// Its entry is the first kernel.
@@ -137,15 +164,25 @@ Source emit_listing(std::span<const LabelledKernel> kernels) {
 
 ArgumentLayout argument_layout(const Kernel& kernel) {
   ArgumentLayout layout;
+  std::size_t strictest = 1;
   for (const Parameter& parameter : kernel.parameters) {
     std::size_t bytes = parameter.is_pointer() ? sizeof(void*) : size_of(parameter.type);
-    if (parameter.role == Role::Number && !kernel.wide_index) bytes = 4;
+    if (parameter.role == Role::Number) bytes = kernel.wide_index ? 8 : 4;
     const bool aligned_as_parts = parameter.role == Role::Scalar && kernel.dialect == Dialect::Cpu &&
                                   kind_of(parameter.type) == detail::Kind::Complex;
     const std::size_t alignment = aligned_as_parts ? bytes / 2 : bytes;
-    layout.fields.push_back({(layout.bytes + alignment - 1) / alignment * alignment, bytes});
+    layout.fields.push_back({aligned(layout.bytes, alignment), bytes});
     layout.bytes = layout.fields.back().offset + bytes;
+    strictest = std::max(strictest, alignment);
   }
+  if (!takes_table(kernel)) return layout;
+
+  // One size for all tables of a kernel, so that it is compiled once, and one that every card takes.
+  const std::size_t entry_bytes = aligned(layout.bytes, strictest);
+  layout.entries = small_argument_bytes / entry_bytes;
+  layout.bytes = layout.entries * entry_bytes;
+  for (std::size_t k = 0; layout.fields.size() < layout.entries * kernel.parameters.size(); ++k)
+    layout.fields.push_back({layout.fields[k].offset + entry_bytes, layout.fields[k].bytes});
   return layout;
 }
 

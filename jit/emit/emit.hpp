@@ -39,8 +39,9 @@ struct ArgumentLayout {
   struct Field {
     std::size_t offset, bytes;
   };
-  std::vector<Field> fields;
+  std::vector<Field> fields;  ///< of a table, one entry after another
   std::size_t bytes = 0;
+  std::size_t entries = 1;  ///< that a table has room for
 };
 
 ArgumentLayout argument_layout(const Kernel& kernel);

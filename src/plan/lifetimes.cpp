@@ -20,14 +20,20 @@ void keep_for_recovery(Plan& plan) {
 
 }  // namespace
 
+std::vector<ValueId> Task::needs(const Graph& graph) const {
+  std::vector<ValueId> all = reads;
+  const Value& first = graph[writes.front()];
+  if (first.in_place && std::ranges::count(reads, first.operands[0]) == 0) all.push_back(first.operands[0]);
+  return all;
+}
+
 void find_lifetimes(Plan& plan) {
   plan.last_read.assign(plan.graph.size(), -1);
   plan.written_by.assign(plan.graph.size(), -1);
   for (int at = 0; at < std::ssize(plan.tasks); ++at) {
     const Task& task = plan.tasks[at];
-    for (const ValueId value : task.reads) plan.last_read[value] = at;
+    for (const ValueId value : task.needs(plan.graph)) plan.last_read[value] = at;
     for (const ValueId value : task.writes) plan.written_by[value] = at;
-    if (const Value& first = plan.graph[task.writes.front()]; first.in_place) plan.last_read[first.operands[0]] = at;
   }
   keep_for_recovery(plan);
 }

@@ -7,6 +7,7 @@
 
 #include "fusemat/error.hpp"
 #include "jit/emit/emit.hpp"
+#include "plan/batches.hpp"
 #include "plan/passes/passes.hpp"
 
 namespace fusemat::plan {
@@ -140,6 +141,7 @@ Plan make_plan(Key key, const jit::Target& target) {
   tasks.choose();
   find_lifetimes(plan);
   tasks.insert_copies();
+  launch_together(plan);
   find_lifetimes(plan);
   plan.replayable = target.is_gpu() && is_many_short_tasks(plan);
   assign_slots(plan);

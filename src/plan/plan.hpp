@@ -18,6 +18,9 @@ struct Task {
   bool copies = false;  ///< it only copies the base of an in-place write, which something else still needs
   std::int64_t bytes_read = 0, bytes_written = 0;
   std::vector<std::size_t> partials{};  ///< where each `Partials` parameter lies in the scratch memory
+
+  /// What it reads, and the base that it writes to if it runs in place.
+  [[nodiscard]] std::vector<ValueId> needs(const Graph& graph) const;
 };
 
 /// A piece of memory, which may hold several values one after another.

@@ -55,7 +55,7 @@ void add_kernel(Executable& executable, const plan::Task& task, const std::share
   const std::size_t start = add_call(executable, launch, layout.bytes, loaded);
 
   auto partials = task.partials.begin();
-  for (std::size_t k = 0; k < layout.fields.size(); ++k) {
+  for (std::size_t k = 0; k < kernel_call.bindings.size(); ++k) {
     const plan::Binding& binding = kernel_call.bindings[k];
     const std::size_t offset = start + layout.fields[k].offset;
     const auto patch = [&](Source source, std::size_t index) {
@@ -65,7 +65,7 @@ void add_kernel(Executable& executable, const plan::Task& task, const std::share
       case Role::Input:
       case Role::Output: patch(Source::Slot, executable.plan.slot_of[binding.source]); break;
       case Role::Partials: patch(Source::Scratch, *partials++); break;
-      case Role::Counters: patch(Source::Counters, 0); break;
+      case Role::Counters: patch(Source::Counters, binding.source); break;
       case Role::Flag:
         patch(Source::Flag, binding.source);
         executable.checks_indices = true;

@@ -19,8 +19,8 @@ struct Executable {
       Scratch,  ///< the address of byte `index` of the temporaries
       Workspace,
       Word,
-      Flag,  ///< that of the value `index`
-      Counters,
+      Flag,      ///< that of the value `index`
+      Counters,  ///< the address of counter `index`
     };
     Source source;
     std::uint8_t bytes;

@@ -136,7 +136,7 @@ void Job::fill_arguments() {
       case Source::Workspace: pointer = workspace_.get(); break;
       case Source::Scratch: pointer = scratch_.get() + patch.index; break;
       case Source::Flag: pointer = own_checks_.at(static_cast<ValueId>(patch.index))->flag(); break;
-      case Source::Counters: pointer = executable_->device.counters(); break;
+      case Source::Counters: pointer = executable_->device.counters() + patch.index; break;
     }
     std::memcpy(arguments + patch.offset, static_cast<const void*>(&pointer), sizeof pointer);
   }

@@ -8,6 +8,7 @@
 #include "base/files.hpp"
 #include "fusemat/fusemat.hpp"
 #include "support/child.hpp"
+#include "support/counts.hpp"
 #include "support/driver.hpp"
 
 namespace {
@@ -26,16 +27,19 @@ struct Arrays {
   fm::Vector<float> v = fm::eval(fm::arange<float>(side));
   fm::Vector<float> line = fm::from_host(Floats(length, 1));
   fm::Vector<int> places{3, 1, 3};
+  std::vector<fm::Vector<float>> many;
 
   [[nodiscard]] Values values() const {
-    return {m.to_vector(), v.to_vector(), line.to_vector(), fm::cast<float>(places).to_vector()};
+    Values elements{m.to_vector(), v.to_vector(), line.to_vector(), fm::cast<float>(places).to_vector()};
+    for (const auto& each : many) elements.push_back(each.to_vector());
+    return elements;
   }
 };
 
 using Statement = std::function<void(Arrays&)>;
 using Program = std::vector<Statement>;
 
-const Statement evaluate = [](Arrays& a) { fm::eval(a.m, a.v, a.line, a.places); };
+const Statement evaluate = [](Arrays& a) { fm::eval(a.m, a.v, a.line, a.places, a.many); };
 
 Program writes_in_place() {
   return {[](Arrays& a) { a.m += a.v; },
@@ -72,6 +76,19 @@ Program rounds_of_products() {
     program.insert(program.end(), 4, [](Arrays& a) { a.m = fm::mod(matmul(a.m, a.m) + a.v, 5); });
     program.push_back(evaluate);
   }
+  return program;
+}
+
+/// Four arrays, each of whose three kernels shares its launch with the others'.
+Program launches_with_tables() {
+  Program program;
+  for (int k = 0; k < 4; ++k) {
+    program.insert(program.end(), {[k](Arrays& a) { a.many.push_back(fm::from_host(Floats(1100 + 4 * k, 2))); },
+                                   [](Arrays& a) { a.many.back() += 3; },
+                                   [](Arrays& a) { scatter_add(a.many.back(), a.places, 2, axis(0)); },
+                                   [](Arrays& a) { a.many.back() *= 2; }});
+  }
+  program.push_back(evaluate);
   return program;
 }
 
@@ -169,6 +186,13 @@ TEST_CASE("failures during the rounds of a loop") {
   CHECK(stand_in_counts().graph_launches > replays);
 }
 TEST_CASE("failures during the rounds of a loop of products") { check_every_failure(rounds_of_products()); }
+TEST_CASE("failures during launches that several tasks share") {
+  if (!on_stand_in()) return;
+  const Program program = launches_with_tables();
+  Arrays arrays;
+  CHECK(launches_of([&] { run(program, 0, program.size(), arrays); }) == 3);
+  check_every_failure(program);
+}
 TEST_CASE("failures between the kernels of one operation") {
   for (const Program& program : {scan_in_chunks(), vote_on_places(), total_in_parts(), broadcast_batches()}) {
     check_every_failure(program);
