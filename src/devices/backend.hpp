@@ -4,7 +4,9 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <numeric>
 #include <span>
+#include <vector>
 
 #include "base/counters.hpp"
 #include "devices/prepared.hpp"
@@ -74,9 +76,14 @@ class Backend {
   virtual std::shared_ptr<const Program> load(const jit::Source& source) = 0;
 
   virtual void launch(const Launch& launch) = 0;
-  /// Makes all of `launches` at less cost than one by one and returns true, or does nothing and returns false. Calls
-  /// that share `state`, which starts null, differ only in the launches' arguments, and never run at the same time.
-  virtual bool replay(std::unique_ptr<Replay>& state, std::span<const Launch> launches) = 0;
+  /// Makes all of `launches` at less cost than one by one, and returns nothing. Or it makes none, and returns the
+  /// places of those that stand in the way, in order; then `state` is of no more use. Calls that share `state`, which
+  /// starts null, differ only in the launches' arguments, and never run at the same time.
+  virtual std::vector<std::size_t> replay(std::unique_ptr<Replay>& /*state*/, std::span<const Launch> launches) {
+    std::vector<std::size_t> all(launches.size());
+    std::iota(all.begin(), all.end(), 0);
+    return all;
+  }
 
   /// Returns when all earlier work has finished.
   virtual void wait() = 0;

@@ -142,6 +142,7 @@ Executable::Executable(plan::Key key)
     const auto* call = std::get_if<plan::RoutineCall>(&task.call);
     call != nullptr ? add_routine(*this, *call) : add_kernel(*this, task, *next++);
   }
+  if (plan.replayable) replays = std::make_unique<Replays>(calls.size());
 
   for (int position = 0; position < std::ssize(plan.graph.of_node); ++position) {
     const plan::ValueId id = plan.graph.of_node[position];

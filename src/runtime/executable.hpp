@@ -1,9 +1,8 @@
 #pragma once
 
-#include <atomic>
-
 #include "plan/plan.hpp"
 #include "runtime/kernel_cache.hpp"
+#include "runtime/replays.hpp"
 
 namespace fusemat::runtime {
 
@@ -45,11 +44,8 @@ struct Executable {
   std::size_t workspace_bytes = 0;  ///< enough for any one routine
   std::vector<int> involved;        ///< the positions on the tape of the values that are read from memory or stored
   bool checks_indices = false;
-  bool must_be_cut = false;  ///< in which case nothing is loaded, and it cannot run
-
-  mutable std::atomic<int> runs{0};
-  mutable std::atomic_flag replaying;
-  mutable std::unique_ptr<devices::Replay> replay;  ///< belongs to whoever set `replaying`
+  bool must_be_cut = false;          ///< in which case nothing is loaded, and it cannot run
+  std::unique_ptr<Replays> replays;  ///< if the plan is replayable
 };
 
 /// The plans that ran most recently. These need `graph_mutex`; `remember` returns what it evicts.

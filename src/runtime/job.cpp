@@ -156,23 +156,18 @@ void Job::launch_all() {
     for (const plan::Task& task : tasks) log_launch(plan(), task);
   }
 
-  // Building a graph costs several runs' worth of launches, so wait to see that the plan recurs.
-  const bool recurs = executable.runs >= 2;
-  if (!recurs) ++executable.runs;
-  if (plan().replayable && recurs && !executable.replaying.test_and_set()) {
-    const std::unique_ptr<std::atomic_flag, void (*)(std::atomic_flag*)> turn(
-        &executable.replaying, [](std::atomic_flag* flag) { flag->clear(); });
-    std::vector<Launch> launches;
+  const Replays::Turn turn(executable.replays.get());
+  std::vector<Launch> launches;
+  if (turn) {
     launches.reserve(tasks.size());
     for (std::size_t task = 0; task < tasks.size(); ++task) launches.push_back(launch_of(task));
-    if (executable.device.replay(executable.replay, launches)) {
-      tasks_done_ = static_cast<int>(tasks.size());
-      counters.launches.fetch_add(tasks_done_, std::memory_order_relaxed);
-    }
   }
-  for (; tasks_done_ < std::ssize(tasks); ++tasks_done_) {
-    executable.device.launch(launch_of(tasks_done_));
-    counters.launches.fetch_add(1, std::memory_order_relaxed);
+  while (tasks_done_ < std::ssize(tasks)) {
+    const auto replayed = static_cast<int>(turn ? turn.replay(executable.device, launches, tasks_done_) : 0);
+    if (replayed == 0) executable.device.launch(launch_of(tasks_done_));
+    const int made = std::max(replayed, 1);
+    tasks_done_ += made;
+    counters.launches.fetch_add(made, std::memory_order_relaxed);
   }
 }
 

@@ -25,10 +25,6 @@ class DryDevice final : public fusemat::devices::Backend {
     return std::make_shared<fusemat::devices::Program>();
   }
   void launch(const fusemat::devices::Launch& /*launch*/) override {}
-  bool replay(std::unique_ptr<fusemat::devices::Replay>& /*state*/,
-              std::span<const fusemat::devices::Launch> /*launches*/) override {
-    return false;
-  }
   void wait() override {}
 
  private:

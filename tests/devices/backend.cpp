@@ -180,7 +180,7 @@ TEST_CASE("a replay runs its launches in order, with the arguments of each call"
   launches[1].overlaps = false;
   std::unique_ptr<fm::devices::Replay> state;
 
-  REQUIRE(backend().replay(state, launches) == on_gpu());
+  REQUIRE(backend().replay(state, launches).empty() == on_gpu());
   if (!on_gpu()) return;
   const long updates_before = on_stand_in() ? stand_in_counts().graph_updates : 0;
   backend().replay(state, launches);

@@ -150,11 +150,13 @@ TEST_CASE("threads read and drop the results of one routine at once" * doctest::
 }
 
 /// Runs one plan of kernels and routines `rounds` times, and gives how many of those were replays on the stand-in.
-long replays_of_a_loop(int rounds, bool moves_a_slice) {
+/// Each of its four turns has two routines, two kernels and `scatters` more.
+long replays_of_a_loop(int rounds, bool moves_a_slice, int scatters = 0) {
   const Matrix<int> steps = tabulate<int>({40, 4}, [](std::int64_t at) { return at / 4; });
   const Matrix<float> identity = eval(eye<float>(4));
   Ints v{1, 2, 3, 4};
   Matrix<float> m = counting<float>({4, 4});
+  const Ints places{0, 2};
   int added = 0;
   const long before = on_stand_in() ? stand_in_counts().graph_launches : 0;
   for (int round = 0; round < rounds; ++round) {
@@ -163,6 +165,7 @@ long replays_of_a_loop(int rounds, bool moves_a_slice) {
       const Exchanged next = exchanged(v, steps(row));
       v = next.whole + next.other;
       m = matmul(m, identity) + 1;
+      for (int k = 0; k < scatters; ++k) scatter_add(v, places, k % 2 == 0 ? 5 : -5, axis(0));
       added += row;
     }
     eval(v, m);
@@ -184,12 +187,20 @@ CHILD_CASE("a loop of routines whose arguments never come back") {
 }
 
 CHILD_CASE("a loop of routines beside another thread") {
-  CHECK(std::async(std::launch::async, replays_of_a_loop, 6, false).get() == 0);
+  CHECK(std::async(std::launch::async, replays_of_a_loop, 6, false, 0).get() == 0);
+  const long replays = std::async(std::launch::async, replays_of_a_loop, 12, false, 10).get();
+  if (on_stand_in()) CHECK(replays > 2 * 12);  // several in each round, of the kernels between the routines
   if (on_stand_in()) CHECK(stand_in_counts().captures == 0);
 }
 
+CHILD_CASE("a loop of routines that move on with many kernels between") {
+  const long replays = replays_of_a_loop(30, true, 10);
+  if (on_stand_in()) CHECK(replays >= 4 * 20);
+}
+
 TEST_CASE("routines are replayed with the kernels around them, unless capturing them could disturb a thread") {
-  for (const std::string how : {"alone", "whose arguments never come back", "beside another thread"}) {
+  for (const std::string how : {"alone", "whose arguments never come back", "beside another thread",
+                                "that move on with many kernels between"}) {
     check_child(run_child("a loop of routines " + how));
   }
 }

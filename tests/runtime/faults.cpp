@@ -79,6 +79,23 @@ Program rounds_of_products() {
   return program;
 }
 
+/// Its products read other rows in each round, so that only the stretches between them come to be replayed.
+Program rounds_of_stretches() {
+  Program program;
+  for (int round = 0; round < 2; ++round) {
+    for (int half = 0; half < 2; ++half) {
+      program.push_back([](Arrays& a) {
+        static int calls = 0;
+        const int row = ++calls % 16;  // every row of `m` is the same
+        a.v += sum(matmul(a.m(range(row, row + 32)), a.m));
+      });
+      program.insert(program.end(), 8, [](Arrays& a) { scatter_add(a.v, a.places, 2, axis(0)); });
+    }
+    program.push_back(evaluate);
+  }
+  return program;
+}
+
 /// Four arrays, each of whose three kernels shares its launch with the others'.
 Program launches_with_tables() {
   Program program;
@@ -186,6 +203,15 @@ TEST_CASE("failures during the rounds of a loop") {
   CHECK(stand_in_counts().graph_launches > replays);
 }
 TEST_CASE("failures during the rounds of a loop of products") { check_every_failure(rounds_of_products()); }
+TEST_CASE("failures between the replayed stretches of a plan") {
+  if (!on_stand_in()) return;
+  const Program program = rounds_of_stretches();
+  for (int run = 0; run < 12; ++run) values_after(program, program.size());
+  const long replays = stand_in_counts().graph_launches;
+  values_after(program, program.size());
+  CHECK(stand_in_counts().graph_launches == replays + 4);
+  check_every_failure(program);
+}
 TEST_CASE("failures during launches that several tasks share") {
   if (!on_stand_in()) return;
   const Program program = launches_with_tables();

@@ -95,7 +95,6 @@ class CpuBackend final : public Backend {
     run_blocks(static_cast<const CpuProgram*>(launch.program)->entry, launch.arguments.data(), launch.grid[0], threads);
   }
 
-  bool replay(std::unique_ptr<Replay>& /*state*/, std::span<const Launch> /*launches*/) override { return false; }
   void wait() override {}
 
  private:

@@ -91,7 +91,7 @@ class CudaBackend final : public Backend {
         [&] { launch.prepared != nullptr ? queue_.submit(call_library) : launch_kernel(queue_, launch); });
   }
 
-  bool replay(std::unique_ptr<Replay>& state, std::span<const Launch> launches) override {
+  std::vector<std::size_t> replay(std::unique_ptr<Replay>& state, std::span<const Launch> launches) override {
     const Queue::Access access(queue_);
     if (!state) state = std::make_unique<GraphReplay>(queue_, launches.size());
     return with_spare_memory([&] { return static_cast<GraphReplay&>(*state).launch(launches); });

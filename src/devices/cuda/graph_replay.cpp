@@ -71,7 +71,15 @@ CUgraph GraphReplay::capture_of(Node& node, const Launch& launch) {
   return graph;
 }
 
-bool GraphReplay::build(std::span<const Launch> launches) {
+std::vector<std::size_t> GraphReplay::build(std::span<const Launch> launches) {
+  // With a gap in the chain, the rest is not worth building, but any other call that has no capture is worth knowing.
+  const auto misfits_from = [&](std::size_t first) {
+    std::vector misfits{first};
+    for (std::size_t at = first + 1; at < launches.size(); ++at) {
+      if (launches[at].prepared != nullptr && capture_of(nodes_[at], launches[at]) == nullptr) misfits.push_back(at);
+    }
+    return misfits;
+  };
   queue_.collect();
   CUgraph outline = nullptr;
   check(driver().cuGraphCreate(&outline, 0), "create a graph");
@@ -86,16 +94,16 @@ bool GraphReplay::build(std::span<const Launch> launches) {
       continue;
     }
     CUgraph child = capture_of(node, launch);
-    if (child == nullptr) return false;
     // A library may have captured what a child graph cannot hold, such as an allocation.
-    if (driver().cuGraphAddChildGraphNode(&node.handle, outline, at > 0 ? &previous : nullptr, at > 0 ? 1 : 0, child) !=
-        CUDA_SUCCESS)
-      return false;
+    if (child == nullptr || driver().cuGraphAddChildGraphNode(&node.handle, outline, at > 0 ? &previous : nullptr,
+                                                              at > 0 ? 1 : 0, child) != CUDA_SUCCESS) {
+      return misfits_from(at);
+    }
   }
   CUgraphExec executable = nullptr;
   check(driver().cuGraphInstantiateWithFlags(&executable, outline, 0), "instantiate a graph");
   graphs_->executable.reset(executable);
-  return true;
+  return {};
 }
 
 bool GraphReplay::update(Node& node, const Launch& launch) {
@@ -115,16 +123,18 @@ bool GraphReplay::update(Node& node, const Launch& launch) {
   return true;
 }
 
-bool GraphReplay::launch(std::span<const Launch> launches) {
-  has_given_up_ = has_given_up_ || (!graphs_->executable && !build(launches));
-  for (std::size_t at = 0; at < launches.size() && !has_given_up_; ++at)
-    has_given_up_ = !update(nodes_[at], launches[at]);
-  if (has_given_up_) return false;
+std::vector<std::size_t> GraphReplay::launch(std::span<const Launch> launches) {
+  std::vector<std::size_t> misfits;
+  if (!graphs_->executable) misfits = build(launches);
+  for (std::size_t at = 0; graphs_->executable && at < launches.size(); ++at) {
+    if (!update(nodes_[at], launches[at])) misfits.push_back(at);
+  }
+  if (!misfits.empty()) return misfits;
   queue_.submit([&](CUstream stream) {
     const ProfilerRange range("replay");
     check(driver().cuGraphLaunch(graphs_->executable.get(), stream), "launch a graph");
   });
-  return true;
+  return {};
 }
 
 }  // namespace fusemat::devices::cuda

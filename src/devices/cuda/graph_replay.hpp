@@ -19,7 +19,7 @@ class GraphReplay final : public Replay {
   GraphReplay& operator=(const GraphReplay&) = delete;
 
   /// Updates the nodes whose arguments have changed, and launches the graph. As `Backend::replay`, it may decline.
-  bool launch(std::span<const Launch> launches);
+  std::vector<std::size_t> launch(std::span<const Launch> launches);
 
  private:
   using Bytes = std::vector<std::byte>;
@@ -36,13 +36,13 @@ class GraphReplay final : public Replay {
 
   /// Null if there is none, and none can be made.
   CUgraph capture_of(Node& node, const Launch& launch);
-  bool build(std::span<const Launch> launches);
+  /// Returns the calls to libraries that cannot be in the graph, and makes it only if there are none.
+  std::vector<std::size_t> build(std::span<const Launch> launches);
   bool update(Node& node, const Launch& launch);
 
   Queue& queue_;
   std::unique_ptr<Graphs> graphs_ = std::make_unique<Graphs>();
   std::vector<Node> nodes_;
-  bool has_given_up_ = false;
 };
 
 }  // namespace fusemat::devices::cuda
