@@ -4,15 +4,21 @@
 #include <string>
 #include <vector>
 
+#include "meter.hpp"
+
 namespace costs {
 
-/// A loop over square fields, as people write them, made from a seed.
+/// A loop over square fields and a volume, as people write them, made from a seed.
 class Loop {
  public:
   explicit Loop(std::uint64_t seed);
 
   /// From making its arrays to evaluating them. With `eager` they are also evaluated after each turn.
-  void run(bool eager) const;
+  void run(bool eager, Meter& meter, const std::function<void(int turn)>& after_turn = nullptr) const;
+
+  [[nodiscard]] Loop with_turns(int turns) const;
+  /// The loops that lack one of its statements, or its changes of thread.
+  [[nodiscard]] std::vector<Loop> simpler() const;
 
   [[nodiscard]] std::string describe() const;
 

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <cmath>
 #include <fusemat/fusemat.hpp>
 
 #include "dry_device.hpp"
@@ -14,7 +15,7 @@ namespace {
 
 template <class... Cells>
 void print_row(const Cells&... cells) {
-  fmt::print("{:<22}{:>10}{:>10}{:>10}{:>7}{:>9}{:>13}\n", cells...);
+  fmt::print("{:<22}{:>10}{:>10}{:>10}{:>7}{:>9}{:>12}{:>9}\n", cells...);
 }
 
 void print_costs(const bench::Workload& workload, const bench::Program& program) {
@@ -24,7 +25,7 @@ void print_costs(const bench::Workload& workload, const bench::Program& program)
   const auto ideal = static_cast<double>(workload.ideal_bytes());
   const std::string ratio = ideal > 0 ? fmt::format("{:.2f}", static_cast<double>(costs.bytes_moved) / ideal) : "";
   print_row(workload.name, costs.bytes_moved >> 20, ratio, costs.launches, costs.plans, costs.kernels,
-            costs.largest_kernel >> 10);
+            std::llround(costs.all_compiles), std::llround(costs.longest_compile));
 }
 
 }  // namespace
@@ -38,7 +39,7 @@ int main(int count, char** arguments) try {
   const fusemat::UseDevice dry{fusemat::Device::cpu()};
   const bench::Options options = bench::parse_options(count - 1, arguments + 1, 0);
   if (options.listings.empty())
-    costs::print_row("workload", "MiB", "of ideal", "launches", "plans", "kernels", "largest, KiB");
+    costs::print_row("workload", "MiB", "of ideal", "launches", "plans", "kernels", "compile ms", "longest");
   for (const bench::Workload& workload : options.workloads) {
     const bench::Program program = bench::fusemat_program(workload);
     if (options.listings.empty()) costs::print_costs(workload, program);
