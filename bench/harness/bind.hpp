@@ -13,7 +13,7 @@ namespace detail {
 
 /// `arguments` points to a tuple.
 template <class Library>
-Program program_of(auto formula, auto arguments) {
+Program program_of(auto formula, const auto& arguments) {
   const auto evaluate = [formula, arguments] {
     auto output = std::apply(formula, *arguments);
     Library::launch(output);

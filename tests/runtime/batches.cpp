@@ -107,7 +107,7 @@ TEST_CASE("an input that several entries read is overwritten by none") {
   }
   fm::eval(results);
   const Floats all_of_it = changed(results[0], [](float x) { return x + 2; });
-  for (int k = 0; k < 5; ++k) CHECK(results[k].to_vector() == Floats(all_of_it.begin(), all_of_it.end() - 400 * k));
+  for (int k = 0; k < 5; ++k) CHECK(results[k].to_vector() == Floats(all_of_it.begin(), all_of_it.end() - 400L * k));
 }
 
 TEST_CASE("writes in place to many arrays share a launch, and a bad index is laid to its own array") {

@@ -84,7 +84,7 @@ Program rounds_of_stretches() {
   Program program;
   for (int round = 0; round < 2; ++round) {
     for (int half = 0; half < 2; ++half) {
-      program.push_back([](Arrays& a) {
+      program.emplace_back([](Arrays& a) {
         static int calls = 0;
         const int row = ++calls % 16;  // every row of `m` is the same
         a.v += sum(matmul(a.m(range(row, row + 32)), a.m));
