@@ -136,7 +136,9 @@ class FormulaWriter {
   }
 
   Expression viewed(const Expression& array, ValueId id, const Dims& whole, const Dims& part) {
-    return spell_view(array, whole, graph_[id].slices, part, [&](int axis) { return vocabulary_.start(id, axis); });
+    return spell_view(
+        array, whole, graph_[id].slices, part, [&](int axis) { return vocabulary_.start(id, axis); },
+        [&](int axis) { return vocabulary_.length(id, axis); });
   }
 
   Expression definition_of(ValueId id) {
@@ -168,8 +170,8 @@ class FormulaWriter {
     const int axis = extended_axis(value, whole);
     const Expression source = form(value.operands[0]);
     if (value.shape == whole) {
-      const Start start = vocabulary_.start(id, axis);
-      const std::string shift = start.symbol.empty() ? fmt::to_string(-start.position) : '-' + start.symbol;
+      const Quantity start = vocabulary_.start(id, axis);
+      const std::string shift = start.symbol.empty() ? fmt::to_string(-start.value) : '-' + start.symbol;
       return spliced("roll({}, {}, {})", source, shift, spell_axes(std::array{axis}));
     }
     const std::int64_t before = -value.slices[axis].start;

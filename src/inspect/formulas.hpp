@@ -23,7 +23,9 @@ class Vocabulary {
   virtual std::string name(ValueId id) = 0;
   virtual std::string name(const detail::UserFunction& function) = 0;
   virtual jit::Expression scalar(ValueId constant) = 0;
-  virtual Start start(ValueId id, int axis) = 0;
+  virtual Quantity start(ValueId id, int axis) = 0;
+  /// Of a slice whose length is late.
+  virtual Quantity length(ValueId id, int axis) = 0;
 };
 
 /// A few statements. `graph` is that of `plan`, or `as_recorded`.

@@ -49,7 +49,9 @@ class Placeholders final : public Vocabulary {
   std::string name(ValueId id) override { return fmt::format("v{}", place_among(values, id)); }
   std::string name(const detail::UserFunction& function) override { return fmt::to_string(fmt::ptr(&function)); }
   jit::Expression scalar(ValueId constant) override { return {start(constant, -1).symbol}; }
-  Start start(ValueId id, int axis) override { return {0, fmt::format("n{}", place_among(blanks, {id, axis}))}; }
+  Quantity start(ValueId id, int axis) override { return blank({id, axis}); }
+  Quantity length(ValueId id, int axis) override { return blank({id, axis, true}); }
+  Quantity blank(Blank which) { return {0, fmt::format("n{}", place_among(blanks, which))}; }
 
   std::vector<ValueId> values;
   std::vector<Blank> blanks;
@@ -59,10 +61,11 @@ class Placeholders final : public Vocabulary {
 
 int Launch::word_of(Blank blank) const {
   const Value& value = graph[blank.value];
-  return blank.axis < 0 ? value.word : value.slices[blank.axis].word;
+  if (blank.axis < 0) return value.word;
+  return blank.is_length ? value.slices[blank.axis].length : value.slices[blank.axis].word;
 }
 
-std::optional<std::int64_t> Launch::start_in(Blank blank) const {
+std::optional<std::int64_t> Launch::quantity_in(Blank blank) const {
   const int word = word_of(blank);
   if (word < 0) return graph[blank.value].slices[blank.axis].start;
   const auto& words = named.evaluation.words;

@@ -10,10 +10,11 @@
 
 namespace fusemat::plan {
 
-/// A number in a formula: a constant, or where a view or a paste starts along `axis`.
+/// A number in a formula: a constant, or where a view or a paste starts along `axis`, or its late length there.
 struct Blank {
   ValueId value;
   int axis = -1;
+  bool is_length = false;
 
   friend bool operator==(const Blank&, const Blank&) = default;
 };
@@ -38,7 +39,7 @@ struct Launch {
   [[nodiscard]] int word_of(Blank blank) const;
   /// The number as text, if it is still known.
   [[nodiscard]] std::optional<std::string> number_in(Blank blank) const;
-  [[nodiscard]] std::optional<std::int64_t> start_in(Blank blank) const;
+  [[nodiscard]] std::optional<std::int64_t> quantity_in(Blank blank) const;
 };
 
 class Launches {

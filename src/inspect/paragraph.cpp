@@ -34,7 +34,9 @@ class Paragraph final : public Vocabulary {
     add("  with   ", abridged(series_, most_listed, 0, "numbers"));
     add("  reads  ", abridged(reads(), most_listed, 0, "arrays"));
     add("  stores ", abridged(stores(), most_listed, 0, "arrays"));
-    lines.push_back("  moves  " + format_bytes(static_cast<double>(task.bytes_read + task.bytes_written)));
+    const std::string bytes = format_bytes(static_cast<double>(task.bytes_read + task.bytes_written));
+    lines.push_back(has_late_length_ ? fmt::format("  moves  at most {}, as longer slices share this plan", bytes)
+                                     : "  moves  " + bytes);
     return lines;
   }
 
@@ -47,8 +49,13 @@ class Paragraph final : public Vocabulary {
     return {first_.number_in({constant}).value_or(""), jit::Expression::Unary};
   }
 
-  Start start(ValueId id, int axis) override {
-    return {first_.start_in({id, axis}).value_or(0), symbol_for({id, axis}, "start")};
+  Quantity start(ValueId id, int axis) override {
+    return {first_.quantity_in({id, axis}).value_or(0), symbol_for({id, axis}, "start")};
+  }
+
+  Quantity length(ValueId id, int axis) override {
+    has_late_length_ = true;
+    return {first_.quantity_in({id, axis, true}).value_or(0), symbol_for({id, axis, true}, "length")};
   }
 
  private:
@@ -108,6 +115,7 @@ class Paragraph final : public Vocabulary {
   const Launch& first_;
   const UnseenArrays& unseen_;
   Glossary& glossary_;
+  bool has_late_length_ = false;
   std::vector<std::string> series_;  ///< of the numbers that change from one launch to the next
 };
 

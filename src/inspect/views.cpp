@@ -22,14 +22,20 @@ Expression subscripted(const Expression& array, Subscripts subscripts) {
   return spliced("{}({})", array.at(Expression::Primary), fmt::format("{}", fmt::join(texts, ", ")));
 }
 
-std::string bound_at(const Start& start, std::int64_t distance) {
-  if (start.symbol.empty()) return start.position + distance < 0 ? "none" : fmt::to_string(start.position + distance);
+std::string bound_at(const Quantity& start, std::int64_t distance) {
+  if (start.symbol.empty()) return start.value + distance < 0 ? "none" : fmt::to_string(start.value + distance);
   if (distance == 0) return start.symbol;
   return fmt::format("{} {} {}", start.symbol, distance < 0 ? '-' : '+', std::abs(distance));
 }
 
-std::string range_of(const Start& start, std::int64_t count, std::int64_t step) {
-  const std::string end = bound_at(start, (count - 1) * step + (step < 0 ? -1 : 1));
+std::string end_of(const Quantity& start, const Quantity& count, std::int64_t step) {
+  if (count.symbol.empty()) return bound_at(start, (count.value - 1) * step + (step < 0 ? -1 : 1));
+  if (start.symbol.empty() && start.value == 0) return count.symbol;
+  return fmt::format("{} {} {}", bound_at(start, 0), step < 0 ? '-' : '+', count.symbol);  // a late length has no gaps
+}
+
+std::string range_of(const Quantity& start, const Quantity& count, std::int64_t step) {
+  const std::string end = end_of(start, count, step);
   return fmt::format("range({}, {}{})", bound_at(start, 0), end, step == 1 ? "" : fmt::format(", {}", step));
 }
 
@@ -91,7 +97,8 @@ Subscripts with_new_axes(const Subscripts& subscripts, const std::vector<bool>& 
 }  // namespace
 
 Expression spell_view(Expression source, const Dims& whole, Slices slices, const Dims& part,
-                      const std::function<Start(int)>& start_along) {
+                      const std::function<Quantity(int)>& start_along,
+                      const std::function<Quantity(int)>& late_length_along) {
   slices = with_unit_axes_kept(slices, whole, part);
   Subscripts subscripts;
   std::vector<bool> is_range;
@@ -107,8 +114,10 @@ Expression spell_view(Expression source, const Dims& whole, Slices slices, const
     axes.push_back(slice.axis);
     unrepeated[slice.axis] = whole[axis] == 1 ? 1 : part[slice.axis];
     subscripts.emplace_back();
-    if (!takes_all(slice, whole[axis], part))
-      subscripts.back() = range_of(start_along(axis), part[slice.axis], slice.step);
+    if (takes_all(slice, whole[axis], part) && slice.length < 0) continue;
+    const Quantity start = start_along(axis);
+    subscripts.back() =
+        range_of(start, slice.length < 0 ? Quantity{part[slice.axis]} : late_length_along(axis), slice.step);
   }
   if (std::ranges::adjacent_find(axes, std::greater_equal<>{}) != axes.end()) {
     source = on_diagonals(subscripted(source, subscripts), axes);

@@ -10,15 +10,16 @@
 
 namespace fusemat::plan {
 
-/// Where a slice starts: at `symbol`, or without one at `position`.
-struct Start {
-  std::int64_t position = 0;
+/// Where a slice starts, or how long it is: `symbol`, or without one `value`.
+struct Quantity {
+  std::int64_t value = 0;
   std::string symbol{};
 };
 
 /// `source`, of the shape `whole`, seen through `slices` as an array of the shape `part`.
 jit::Expression spell_view(jit::Expression source, const Dims& whole, Slices slices, const Dims& part,
-                           const std::function<Start(int axis)>& start_along);
+                           const std::function<Quantity(int axis)>& start_along,
+                           const std::function<Quantity(int axis)>& late_length_along);
 
 jit::Expression spell_reshape(const jit::Expression& source, const Dims& from, const Dims& to);
 

@@ -31,6 +31,9 @@ struct Slice {
 };
 using Slices = detail::PerAxis<Slice>;
 
+/// For each axis the word of its late length, or -1. It is empty if there is none at all.
+using Lengths = detail::PerAxis<int>;
+
 /// How a value is computed. Two with equal definitions are one, unless they are stored data or literals.
 struct Definition {
   Op op = Op::Data;
@@ -46,8 +49,7 @@ struct Definition {
   bool writes = false;   ///< a scatter, or a paste that is an assignment
   bool through = false;  ///< a paste into the user's memory, for which no copy will do
   Along along{};
-  /// If a reduction or a product folds a late length: its word, or -1, for each axis of the first operand.
-  detail::PerAxis<int> lengths{};
+  Lengths lengths{};  ///< of the terms of a reduction, or of a product with a vector
   /// If not 0, a fold begins again after so many elements. A reduction then has a result for each chunk, and a scan
   /// starts each from the next entry of its second operand.
   std::int64_t chunk = 0;

@@ -47,6 +47,13 @@ TEST_CASE("explain spells views, operators and gathers as they were written") {
   CHECK_SPELLED(take_along_axis(x, j, axis(1)));
 }
 
+TEST_CASE("explain gives a late length as it is, and its bytes as a bound") {
+  const Vector<float> v = named(counting<float>({100}), "v");
+  const std::string text = explain(sum(v(range(3, 43))));
+  CHECK(text.find("sum(v(range(3, 43)))") != std::string::npos);
+  CHECK(text.find("moves  at most 260 bytes") != std::string::npos);
+}
+
 TEST_CASE("explain shows writes as statements") {
   const Vector<int> i = named(counting<int>({5}), "i");
   const auto after = [](const auto& write) {

@@ -17,7 +17,7 @@ class Reader {
   T next() {
     const std::int64_t word = rest_.front();
     rest_ = rest_.subspan(1);
-    if constexpr (std::is_pointer_v<T>) {
+    if constexpr (std::is_pointer_v<T> || std::is_class_v<T>) {
       return std::bit_cast<T>(word);
     } else {
       return static_cast<T>(word);
@@ -34,6 +34,14 @@ class Reader {
   Key rest_;
 };
 
+Slice read_slice(Reader& reader) {
+  const int axis = reader.next<int>();
+  const std::int64_t start = reader.next();
+  const std::int64_t step = reader.next();
+  if (axis < Dims::capacity) return {axis, step, start};
+  return {axis - late_pick, step, 0, static_cast<int>(start), reader.next<int>(), reader.next<int>()};
+}
+
 void read_attribute(Reader& reader, const GraphBuilder& graph, Value& value) {
   switch (value.op) {
     case Op::Data:
@@ -47,10 +55,7 @@ void read_attribute(Reader& reader, const GraphBuilder& graph, Value& value) {
     case Op::Clamp:
     case Op::Mirror:
     case Op::Paste:
-      while (value.slices.size() < graph[value.operands[0]].shape.size()) {
-        value.slices.push_back(
-            {reader.next<int>(), reader.next(), reader.next(), reader.next<int>(), reader.next<int>()});
-      }
+      while (value.slices.size() < graph[value.operands[0]].shape.size()) value.slices.push_back(read_slice(reader));
       break;
     case Op::Reduce:
     case Op::Scan:
@@ -69,25 +74,27 @@ void read_attribute(Reader& reader, const GraphBuilder& graph, Value& value) {
 }
 
 Value read_value(Reader& reader, const GraphBuilder& graph, const std::vector<ValueId>& of_node) {
-  const std::int64_t word = reader.next();
-  const auto field = [&](int shift) { return static_cast<std::uint8_t>(word >> shift); };
-  const auto has = [&](std::int64_t flags) { return (word & flags) != 0; };
+  const auto header = reader.next<Header>();
+  const auto has = [&](std::uint32_t flags) { return (header.flags & flags) != 0; };
 
-  Value value({.op = static_cast<Op>(field(header::op)),
-               .type = static_cast<DType>(field(header::type)),
-               .shape = reader.dims(field(header::rank))});
-  for (int k = 0; k < field(header::operand_count); ++k) value.operands.push_back(of_node[reader.next()]);
-  value.mode = {has(header::fused) || value.operands.empty(), has(header::fast), has(header::inner)};
-  value.recorded = true;
-  value.output = has(header::wanted | header::kept);
-  value.wanted = has(header::wanted);
-  value.assigned = has(header::assigned);
-  value.dying = has(header::dying);
-  value.writes = has(header::writes);
-  value.through = has(header::through);
-  value.foreign = has(header::foreign);
-  value.zero = has(header::zero);
+  Value value({.op = header.op, .type = header.type, .shape = reader.dims(header.rank)});
+  for (int k = 0; k < header.operand_count; ++k) value.operands.push_back(of_node[reader.next()]);
+  value.mode = {has(Header::Fused) || value.operands.empty(), has(Header::Fast), has(Header::Inner)};
+  value.recorded = !has(Header::Spaced);
+  value.output = has(Header::Wanted | Header::Kept);
+  value.wanted = has(Header::Wanted);
+  value.assigned = has(Header::Assigned);
+  value.dying = has(Header::Dying);
+  value.writes = has(Header::Writes);
+  value.through = has(Header::Through);
+  value.foreign = has(Header::Foreign);
+  value.zero = has(Header::Zero);
   read_attribute(reader, graph, value);
+  if (value.op == Op::View || value.op == Op::Paste) value.apart = reader.next<int>();
+  if (has(Header::LateLengths)) {
+    const int axes = graph[value.operands[0]].shape.size() + (value.op == Op::Routine ? 1 : 0);
+    while (value.lengths.size() < axes) value.lengths.push_back(reader.next<int>());
+  }
   return value;
 }
 
@@ -99,8 +106,14 @@ Decoded decode(Key key) {
   reader.next();  // `may_be_cut`
   GraphBuilder graph;
   std::vector<ValueId> of_node;
-  while (!reader.done()) of_node.push_back(graph.add(read_value(reader, graph, of_node)));
-  return {std::move(graph).finish(std::move(of_node)), index_limit};
+  std::vector<ValueId> kept_by_node;
+  while (!reader.done()) {
+    Value value = read_value(reader, graph, of_node);
+    const bool is_recorded = value.recorded;
+    of_node.push_back(graph.add(std::move(value)));
+    kept_by_node.push_back(is_recorded ? of_node.back() : no_value);
+  }
+  return {std::move(graph).finish(std::move(kept_by_node)), index_limit};
 }
 
 }  // namespace fusemat::plan

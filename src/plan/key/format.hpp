@@ -5,24 +5,45 @@
 // Attribute words, by operation:
 //   Data, if foreign              alignment, strides...
 //   Const                         word
-//   View, Paste, extensions       for each pick: axis, step, start, word, alignment
-//   Reduce, Scan, Gather, Scatter axes, fold, operation
-//   Call                          function
-//   Routine                       routine, options...
-//   Result                        number
+//   View, Paste, extensions       for each pick: axis, start, step; or `late_pick` + axis, word, step, alignment,
+//   length Reduce, Scan, Gather, Scatter axes, fold, operation Call                          function Routine routine,
+//   options... Result                        number
+// A view or a paste ends with its `apart`, and a fold over late lengths with the word for each axis of its terms.
 
 #include <cstdint>
 
-namespace fusemat::plan::header {
+#include "fusemat/detail/dtype.hpp"
+#include "fusemat/detail/op.hpp"
 
-// The low bytes hold these fields.
-inline constexpr int op = 0, type = 8, rank = 16, operand_count = 24;
+namespace fusemat::plan {
 
-// What a value is.
-inline constexpr std::int64_t fused = 1LL << 32, fast = 1LL << 33, inner = 1LL << 34, writes = 1LL << 35,
-                              through = 1LL << 36, zero = 1LL << 37, foreign = 1LL << 38;
+/// The first word of a value.
+struct Header {
+  enum Flag : std::uint32_t {
+    // What a value is.
+    Fused = 1U << 0,
+    Fast = 1U << 1,
+    Inner = 1U << 2,
+    Writes = 1U << 3,
+    Through = 1U << 4,
+    Zero = 1U << 5,
+    Foreign = 1U << 6,
+    LateLengths = 1U << 7,
+    Spaced = 1U << 8,  ///< a late length leaves gaps between its rows, so no node can take its memory
+    // What becomes of it.
+    Wanted = 1U << 16,
+    Kept = 1U << 17,
+    Dying = 1U << 18,
+    Assigned = 1U << 19,
+  };
 
-// What becomes of it.
-inline constexpr std::int64_t wanted = 1LL << 40, kept = 1LL << 41, dying = 1LL << 42, assigned = 1LL << 43;
+  detail::Op op;
+  detail::DType type;
+  std::uint8_t rank, operand_count;
+  std::uint32_t flags;
+};
 
-}  // namespace fusemat::plan::header
+/// Added to the axis of a pick whose start is bound at launch.
+inline constexpr int late_pick = 64;
+
+}  // namespace fusemat::plan

@@ -1,12 +1,8 @@
 #include "plan/key/tape.hpp"
 
-#include <bit>
-#include <cstdlib>
-#include <cstring>
-
 #include "graph/window.hpp"
-#include "plan/key/format.hpp"
-#include "plan/tuning.hpp"
+#include "plan/key/late_lengths.hpp"
+#include "plan/key/picks.hpp"
 
 namespace fusemat::plan {
 namespace {
@@ -14,27 +10,21 @@ namespace {
 using detail::as_node;
 using detail::is_small_part;
 using detail::Node;
-using detail::Pick;
 using detail::Picks;
 using detail::Ref;
 
-/// The largest power of two, up to `limit`, that divides `value`.
-std::int64_t alignment_of(std::uint64_t value, std::uint64_t limit) {
-  return std::int64_t{1} << std::countr_zero(value | limit);
+/// As far as the node alone tells. How a leaf came about is no part of a key.
+Header header_of(const Node& node) {
+  const auto flag = [](bool holds, std::uint32_t bit) { return static_cast<std::uint32_t>(holds) * bit; };
+  const std::uint32_t flags = flag(node.mode.fused, Header::Fused) | flag(node.mode.fast, Header::Fast) |
+                              flag(node.mode.inner, Header::Inner) |
+                              flag(node.assigned.load(std::memory_order_relaxed), Header::Assigned);
+  return {node.op, node.type, static_cast<std::uint8_t>(node.shape.size()),
+          static_cast<std::uint8_t>(node.operands.size()), node.operands.empty() ? 0 : flags};
 }
 
-bool trims_ends(const Pick& pick, std::int64_t whole, const Dims& part) {
-  const std::int64_t kept = pick.axis < 0 ? 1 : part[pick.axis];
-  return std::abs(pick.step) == 1 && whole - kept <= tuning::longest_trim && 2 * kept > whole;
-}
-
-bool lies_at_an_end(const Pick& pick, std::int64_t whole, const Dims& part) {
-  const std::int64_t last = pick.start + (pick.axis < 0 ? 0 : (part[pick.axis] - 1) * pick.step);
-  return std::max(pick.start, last) < tuning::wall_depth || std::min(pick.start, last) >= whole - tuning::wall_depth;
-}
-
-bool picks_channels(std::int64_t whole, const Dims& part) {
-  return whole < tuning::long_axis && part.size() >= 2 && element_count(part) >= tuning::channel_elements;
+bool is_local_write(const Node& write) {
+  return detail::is_local_write(write.op, as_node(write.operands[1]).size(), write.size());
 }
 
 /// Libraries do not read what they scale by 0, so the planner has to know before it hands them a scale.
@@ -60,16 +50,23 @@ std::pair<const std::byte*, const std::byte*> memory_of(const Node& stored) {
 Tape::Tape(const Request& request) : request_(request) {
   const Node& first = as_node(request.roots.front());
   const Device device = first.device.value_or(Device{});
-  put(static_cast<std::int64_t>(device.kind), device.index, narrow_index_limit.load(std::memory_order_relaxed),
-      request.may_be_cut);
   if (first.through) destination_ = &as_node(first.operands[0]);
   for (const Ref& root : request.roots) {
     if (as_node(root).is_stored()) continue;
     walk(as_node(root));
     if (blocked_) return;
-    entries_[as_node(root).position].wanted = true;
+    entries_[position_of(root)].set(Header::Wanted);
   }
-  decide_what_to_store();
+  if (request.fused) override_fusion(*request.fused);
+  if (request.commits) decide_what_to_store();
+  for (const int write : writes_) survey_write(entries_[write]);
+
+  const std::span entries(entries_.data(), entries_.size());
+  std::optional<LateLengths> late;
+  if (may_have_late_lengths()) late.emplace(entries);
+  encoding_.key = {static_cast<std::int64_t>(device.kind), device.index,
+                   narrow_index_limit.load(std::memory_order_relaxed), request.may_be_cut};
+  encode(entries, bounds_, late && !late->words().empty() ? &*late : nullptr, encoding_);
 }
 
 bool Tape::consumes(const Node& node) const { return node.visit == visit_ && !entries_[node.position].survives; }
@@ -85,33 +82,44 @@ std::vector<Node*> Tape::missed_results() const {
 
 void Tape::mark_computed() const {
   // A root is about to be stored; if that fails, say for want of memory, a later read of part of it must not try again.
-  for (const Entry& entry : entries_) entry.node->computed_before = entry.node->computed_before || !entry.wanted;
-}
-
-void Tape::walk(Node& root) {
-  struct Visit {
-    Node* node;
-    std::size_t next_operand;
-  };
-  boost::container::small_vector<Visit, 32> path;
-  if (root.visit != visit_) path.push_back({&root, 0});
-  while (!path.empty()) {
-    auto& [node, next_operand] = path.back();
-    if (next_operand == node->operands.size()) {
-      write(*node);
-      path.pop_back();
-    } else if (Node& operand = as_node(node->operands[next_operand++]); operand.visit != visit_) {
-      if (!operand.operands.empty()) {
-        path.push_back({&operand, 0});
-      } else if (destination_ == nullptr || !stands_for_destination(operand)) {
-        write(operand);
-      }
-    }
+  for (const Entry& entry : entries_) {
+    if (entry.survives && !entry.has(Header::Wanted)) entry.node->computed_before = true;
   }
 }
 
+[[gnu::flatten]] void Tape::walk(Node& root) {
+  struct Visit {
+    Node* node;
+    const Ref* next_operand;
+  };
+  if (root.visit == visit_) return;
+  boost::container::small_vector<Visit, 32> path;
+  for (Visit at{&root, root.operands.data()};;) {
+    Node* finished = at.node;
+    if (at.next_operand != at.node->operands.data() + at.node->operands.size()) {
+      finished = &as_node(*at.next_operand++);
+      if (finished->visit == visit_) continue;
+      if (!has_listed_operands(*finished)) {
+        path.push_back(std::exchange(at, {finished, finished->operands.data()}));
+        continue;
+      }
+      if (destination_ != nullptr && stands_for_destination(*finished)) continue;
+    } else if (!path.empty()) {
+      at = path.back();
+      path.pop_back();
+    }
+    list(*finished);
+    if (finished == &root) return;
+  }
+}
+
+/// Which is so for leaves and most views, and spares them a place on the path.
+bool Tape::has_listed_operands(const Node& node) const {
+  return node.operands.empty() || (node.operands.size() == 1 && as_node(node.operands[0]).visit == visit_);
+}
+
 /// Two spans over the very same elements are one value, so that `s = s + 1` can run in place.
-bool Tape::stands_for_destination(Node& node) {
+[[gnu::noinline]] bool Tape::stands_for_destination(Node& node) {
   if (&node == destination_ || !node.is_stored()) return false;
   const auto [first, last] = memory_of(node);
   const auto [destination_first, destination_last] = memory_of(*destination_);
@@ -126,135 +134,109 @@ bool Tape::stands_for_destination(Node& node) {
   return false;
 }
 
-/// A tape that outgrows its own members is most likely a whole window, so it goes straight to that size.
-void Tape::make_room(std::size_t words) {
-  constexpr std::size_t nodes = detail::Window::weight_budget / 2;
-  key_.resize(std::max(2 * (key_.size() + words), 8 * nodes), boost::container::default_init);
-  entries_.reserve(nodes);
+void Tape::list(Node& node) {
+  const int position = size();
+  node.visit = visit_;
+  node.position = position;
+  has_names_ |= node.name != nullptr;
+  blocked_ |= node.claimed;
+  bounds_.rank |= node.shape.size();
+  if (entries_.size() == entries_.capacity()) make_room();
+  Entry& entry = entries_.emplace_back(Entry{&node, header_of(node)});
+  if (node.operands.empty()) return;
+
+  bounds_.operands += node.operands.size();
+  for (const Ref& operand : node.operands) ++entries_[position_of(operand)].uses;
+  entry.is_step = true;
+  if (node.op == Op::View) {
+    entry.earlier_view = std::exchange(entries_[position_of(node.operands[0])].last_view, position);
+  } else if (node.writes || node.op == Op::Reduce || has_routines_ || node.op == Op::Routine) {
+    note(entry);
+  }
 }
 
-void Tape::write(Node& node) {
-  node.visit = visit_;
-  node.position = size();
-  const std::size_t longest_entry = 1 + node.operands.size() + std::size_t{6} * Dims::capacity;
-  if (length_ + longest_entry > key_.size()) make_room(longest_entry);
-  has_names_ = has_names_ || node.name != nullptr;
-  blocked_ = blocked_ || node.claimed;
-  entries_.push_back({.node = &node, .header = length_});
+/// A tape that outgrows its own members is most likely a whole window, so it goes straight to that size.
+[[gnu::noinline]] void Tape::make_room() {
+  entries_.reserve(std::max<std::size_t>(2 * entries_.size(), detail::Window::weight_budget));
+}
 
-  std::int64_t word = std::int64_t{static_cast<std::uint8_t>(node.op)} << header::op |
-                      std::int64_t{static_cast<std::uint8_t>(node.type)} << header::type |
-                      std::int64_t{node.shape.size()} << header::rank |
-                      static_cast<std::int64_t>(node.operands.size()) << header::operand_count;
-  if (!node.operands.empty()) {
-    if (detail::is_view(node.op) || request_.fused.value_or(node.mode.fused)) word |= header::fused;
-    if (node.mode.fast) word |= header::fast;
-    if (node.mode.inner) word |= header::inner;
-    if (node.assigned.load(std::memory_order_relaxed)) word |= header::assigned;
-    const bool only_changes_base =
-        node.writes && detail::is_local_write(node.op, as_node(node.operands[1]).size(), node.size());
-    entries_.back().is_step = !only_changes_base || entries_[as_node(node.operands[0]).position].is_step;
-    if (node.writes) word |= header::writes | (node.through ? header::through : 0);
+/// What few nodes need.
+[[gnu::noinline]] void Tape::note(Entry& entry) {
+  const Node& node = *entry.node;
+  has_folds_ |= node.op == Op::Reduce || node.op == Op::Routine;
+  if (node.writes) {
+    entry.set(node.through ? Header::Writes | Header::Through : Header::Writes);
+    if (is_local_write(node)) entry.is_step = entries_[position_of(node.operands[0])].is_step;
+    writes_.push_back(node.position);
+  } else if (const auto* call = std::get_if<detail::RoutineNode>(&node.attribute)) {
+    has_routines_ = true;
+    if (call->use.routine->results > 1) routines_.push_back(call);
   }
-  put(word);
-  for (const std::int64_t extent : node.shape) put(extent);
-  bool reads_routine = false;
+  const auto is_routine = [](const Ref& operand) { return as_node(operand).op == Op::Routine; };
+  if (!has_routines_ || std::ranges::none_of(node.operands, is_routine)) return;
   for (const Ref& ref : node.operands) {
     const Node& operand = as_node(ref);
-    put(operand.position);
-    ++entries_[operand.position].uses;
-    reads_routine = reads_routine || operand.op == Op::Routine;
-  }
-  if (reads_routine) {
-    for (const Ref& ref : node.operands) {
-      const Node& operand = as_node(ref);
-      if (operand.op == Op::Const && is_zero(operand)) flag(entries_[operand.position], header::zero);
-    }
-  }
-
-  if (node.op == Op::Data) {
-    write_storage(node);
-  } else if (node.op == Op::Const) {
-    put(static_cast<std::int64_t>(words_.size()));
-    words_.push_back(std::get<detail::Bits>(node.attribute));
-  } else if (node.op == Op::View) {
-    write_picks(node, node.operands[0]->shape, node.shape);
-  } else if (node.op == Op::Paste) {
-    write_picks(node, node.shape, node.operands[1]->shape);
-  } else if (is_extension(node.op)) {
-    write_extension(node);
-  } else if (const auto* along = std::get_if<Along>(&node.attribute)) {
-    put(along->axes, static_cast<std::int64_t>(along->fold), std::bit_cast<std::int64_t>(along->operation));
-  } else if (node.op == Op::Call) {
-    put(std::bit_cast<std::int64_t>(std::get<const detail::UserFunction*>(node.attribute)));
-  } else if (const auto* call = std::get_if<detail::RoutineNode>(&node.attribute)) {
-    put(std::bit_cast<std::int64_t>(call->use.routine));
-    for (const std::int64_t option : call->use.options) put(option);
-    if (call->use.routine->results > 1) routines_.push_back(call);
-  } else if (node.op == Op::Result) {
-    put(std::get<detail::ResultNumber>(node.attribute).number);
+    if (operand.op == Op::Const && is_zero(operand)) entries_[operand.position].set(Header::Zero);
   }
 }
 
-void Tape::write_storage(const Node& node) {
-  const detail::Storage& storage = node.storage();
-  if (!storage.foreign_strides) return;
-  flag(entries_.back(), header::foreign);
-  put(alignment_of(std::bit_cast<std::uintptr_t>(storage.buffer.get()), 16));
-  for (const std::int64_t stride : *storage.foreign_strides) put(stride);
-}
-
-void Tape::write_picks(const Node& node, const Dims& whole, const Dims& part) {
-  const auto& picks = std::get<Picks>(node.attribute);
-  Entry& source = entries_[as_node(node.operands[0]).position];
-  // The two sides of `a(i) += x` share their words, which shows the planner that they are one place.
-  const Entry* twin = node.op == Op::Paste && source.last_view >= 0 ? &entries_[source.last_view] : nullptr;
-  if (twin != nullptr && (twin->node->shape != part || std::get<Picks>(twin->node->attribute) != picks)) twin = nullptr;
-  if (node.op == Op::View) source.last_view = node.position;
-
-  const bool builds = node.op == Op::Paste && !node.writes;
-  int word = entries_.back().first_word = twin != nullptr ? twin->first_word : static_cast<int>(words_.size());
-  for (int axis = 0; axis < picks.size(); ++axis) {
-    const Pick& pick = picks[axis];
-    const bool is_wall = source.is_step && whole[axis] >= tuning::long_axis && lies_at_an_end(pick, whole[axis], part);
-    if (builds || is_wall || trims_ends(pick, whole[axis], part) || picks_channels(whole[axis], part)) {
-      put(pick.axis, pick.step, pick.start, -1, 1);
-      continue;
-    }
-    const bool long_row = axis == picks.size() - 1 && pick.axis >= 0 && element_count(part) >= tuning::aligned_slice;
-    put(pick.axis, pick.step, 0, word++, long_row ? alignment_of(pick.start, 8) : 1);
-    if (twin == nullptr) words_.push_back(detail::bits_of(pick.start));
+void Tape::override_fusion(bool fused) {
+  for (Entry& entry : entries_) {
+    if (entry.node->operands.empty() || detail::is_view(entry.node->op)) continue;
+    entry.header.flags = (entry.header.flags & ~Header::Fused) | (fused ? Header::Fused : 0U);
   }
 }
 
-/// A roll by more than a stencil's reach is bound at launch, as it is likely to be another in the next turn.
-void Tape::write_extension(const Node& node) {
-  for (const Pick& pick : std::get<Picks>(node.attribute)) {
-    const std::int64_t extent = node.shape[pick.axis];
-    const std::int64_t nearest = pick.start > extent / 2 ? pick.start - extent : pick.start;
-    if (pick.start <= 0 || std::abs(nearest) <= tuning::wall_depth) {
-      put(pick.axis, 1, nearest, -1, 1);
-    } else {
-      put(pick.axis, 1, 0, static_cast<std::int64_t>(words_.size()), 1);
-      words_.push_back(detail::bits_of(pick.start));
+/// Finds what else reads the base of a write.
+void Tape::survey_write(Entry& entry) {
+  const Node& write = *entry.node;
+  const Entry& base = entries_[position_of(write.operands[0])];
+  const bool is_local = is_local_write(write);
+  if (is_local && !write.through && base.survives && base.node->handles.load(std::memory_order_relaxed) == 0) {
+    pinned_bases_.push_back(base.node);
+  }
+  if (write.op != Op::Paste) return;
+
+  const Picks& box = picks_of(write);
+  const Dims& patch = write.operands[1]->shape;
+  const bool has_range = LateLengths::may_come_from(write, write.shape, patch);
+  writes_ranges_ = writes_ranges_ || has_range;
+  std::uint32_t harmless_uses = 1;
+  for (int position = base.last_view; position >= 0; position = entries_[position].earlier_view) {
+    Entry& view = entries_[position];
+    if (position > write.position) continue;
+    if (entry.twin < 0 && picks_of(*view.node) == box && view.node->shape == patch) {
+      entry.twin = position;
+      ++harmless_uses;
+    } else if ((is_local || has_range) && lie_apart(picks_of(*view.node), view.node->shape, box, patch)) {
+      view.apart = entry.apart = write.position;
+      ++harmless_uses;
     }
   }
+  entry.has_base_to_itself = harmless_uses == base.uses;
+}
+
+/// A length can be late only if it is folded away or written.
+bool Tape::may_have_late_lengths() const {
+  const auto takes_range = [](const Entry& entry) {
+    const Node& node = *entry.node;
+    return node.op == Op::View && LateLengths::may_come_from(node, node.operands[0]->shape, node.shape);
+  };
+  return writes_ranges_ || (has_folds_ && std::ranges::any_of(entries_, takes_range));
 }
 
 void Tape::decide_what_to_store() {
   for (int position = size() - 1; position >= 0; --position) {  // users first
     Entry& entry = entries_[position];
     const Node& node = *entry.node;
-    if (entry.wanted) flag(entry, header::wanted);
-    if (!request_.commits) continue;
     entry.survives = entry.survives || node.owners.load(std::memory_order_acquire) > entry.uses;
 
     if (node.is_stored()) {
       const detail::Storage& storage = node.storage();
-      if (!entry.survives && !storage.foreign_strides && storage.buffer.use_count() == 1) flag(entry, header::dying);
+      if (!entry.survives && !storage.foreign_strides && storage.buffer.use_count() == 1) entry.set(Header::Dying);
       continue;
     }
-    if (entry.wanted || !entry.survives || node.operands.empty()) continue;
+    if (!entry.survives || entry.has(Header::Wanted) || node.operands.empty()) continue;
 
     const bool needed_again = node.computed_before && node.handles.load(std::memory_order_relaxed) > 0;
     entry.state = entry.state || node.assigned || needed_again;
@@ -263,20 +245,11 @@ void Tape::decide_what_to_store() {
     const bool defers = detail::is_view(node.op) && !is_small_part(node.size(), source.size());
     const bool is_free = defers || (detail::is_view(node.op) && source.is_stored() && !node.assigned);
     if (node.device && !node.borrows && !is_free && (entry.state || is_kept_once_computed(node.op))) {
-      flag(entry, header::kept);
+      entry.set(Header::Kept);
       continue;
     }
     if (defers && entry.state) entries_[source.position].state = true;
-    for (const Ref& operand : node.operands) entries_[as_node(operand).position].survives = true;
-  }
-
-  for (const Entry& entry : entries_) {
-    if ((key_[entry.header] & (header::writes | header::through)) != header::writes) continue;
-    const Node& base = as_node(entry.node->operands[0]);
-    if (!detail::is_local_write(entry.node->op, as_node(entry.node->operands[1]).size(), base.size())) continue;
-    if (entries_[base.position].survives && base.handles.load(std::memory_order_relaxed) == 0) {
-      pinned_bases_.push_back(&base);
-    }
+    for (const Ref& operand : node.operands) entries_[position_of(operand)].survives = true;
   }
 }
 

@@ -6,6 +6,7 @@
 #include <span>
 
 #include "plan/graph.hpp"
+#include "plan/key/encode.hpp"
 
 namespace fusemat::plan {
 
@@ -41,52 +42,40 @@ class Tape {
   [[nodiscard]] bool has_names() const { return has_names_; }
   void mark_computed() const;
 
-  [[nodiscard]] Key key() const { return {key_.data(), static_cast<std::size_t>(length_)}; }
-  [[nodiscard]] std::span<const detail::Bits> words() const { return {words_.data(), words_.size()}; }
+  [[nodiscard]] Key key() const { return {encoding_.key.data(), encoding_.key.size()}; }
+  [[nodiscard]] std::span<const detail::Bits> words() const { return {encoding_.words.data(), encoding_.words.size()}; }
   [[nodiscard]] int size() const { return static_cast<int>(entries_.size()); }
   [[nodiscard]] detail::Node& node(int position) const { return *entries_[position].node; }
 
  private:
-  struct Entry {
-    detail::Node* node;
-    int header;  ///< its place in the key
-    std::uint32_t uses = 0;
-    int last_view = -1;
-    int first_word = 0;
-    bool is_step = false;  ///< it is computed whole, but for small writes since, as a stencil's result is
-    bool wanted = false;
-    bool survives = false;  ///< something will still refer to it afterwards
-    bool state = false;     ///< and is likely to need it again
-  };
+  static constexpr int few_entries = 32;
 
   void walk(detail::Node& root);
-  void make_room(std::size_t words);
-  void write(detail::Node& node);
-  void write_storage(const detail::Node& node);
-  void write_picks(const detail::Node& node, const Dims& whole, const Dims& part);
-  void write_extension(const detail::Node& node);
+  [[nodiscard]] bool has_listed_operands(const detail::Node& node) const;
   bool stands_for_destination(detail::Node& node);
+  void list(detail::Node& node);
+  void make_room();
+  void note(Entry& entry);
+  void override_fusion(bool fused);
   void decide_what_to_store();
-  /// Appends to the key, in which `write` has made room.
-  template <class... Words>
-  void put(Words... words) {
-    std::int64_t* next = key_.data() + std::exchange(length_, length_ + static_cast<int>(sizeof...(words)));
-    ((*next++ = words), ...);
-  }
-  void flag(const Entry& entry, std::int64_t flag) { key_[entry.header] |= flag; }
+  void survey_write(Entry& entry);
+  [[nodiscard]] bool may_have_late_lengths() const;
 
   const Request& request_;
   std::uint64_t visit_ = detail::next_visit();
   const detail::Node* destination_ = nullptr;
   bool blocked_ = false;
   bool has_names_ = false;
+  bool has_routines_ = false;
+  bool has_folds_ = false;
+  bool writes_ranges_ = false;
   bool overlaps_destination_ = false;
   std::vector<const detail::Node*> pinned_bases_;
-  std::vector<const detail::RoutineNode*> routines_;  ///< of several results
-  boost::container::small_vector<std::int64_t, 192> key_{192, boost::container::default_init};
-  int length_ = 0;  ///< of the key
-  boost::container::small_vector<detail::Bits, 16> words_;
-  boost::container::small_vector<Entry, 32> entries_;
+  std::vector<const detail::RoutineNode*> routines_;         ///< of several results
+  boost::container::small_vector<int, few_entries> writes_;  ///< their positions
+  boost::container::small_vector<Entry, few_entries> entries_;
+  Bounds bounds_;
+  Encoding encoding_;
 };
 
 struct Decoded {

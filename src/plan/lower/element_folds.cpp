@@ -9,6 +9,7 @@ namespace {
 /// `guard`, and that the term of `reduction` at `at` lies within its late lengths.
 Id counts(Builder& builder, Id guard, const Value& reduction, const Position& at, const Dims& shape) {
   for (int axis = 0; axis < reduction.lengths.size(); ++axis) {
+    if (!detail::contains(reduction.along.axes, axis)) continue;
     guard = within_length(builder, guard, at[axis], reduction.lengths[axis], shape[axis]);
   }
   return guard;

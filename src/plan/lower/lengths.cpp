@@ -7,8 +7,9 @@ int bind_length(Builder& builder, int word) { return builder.bind({{jit::Paramet
 
 }  // namespace
 
-void end_at_length(Builder& builder, int axis, int word) {
-  builder.kernel.axes[axis].extent.parameter = bind_length(builder, word);
+void end_at_length(Builder& builder, const Index& coordinate, int word) {
+  if (word < 0) return;
+  builder.kernel.axes[builder.kernel[coordinate.terms[0].value].axis].extent.parameter = bind_length(builder, word);
 }
 
 Id within_length(Builder& builder, Id guard, const Index& index, int word, std::int64_t capacity) {
@@ -31,7 +32,8 @@ Id within_lengths(Builder& builder, Id guard, const Position& at, const Slices& 
 int folded_length(const Graph& graph, const Value& fold) {
   const Dims& shape = graph.operand(fold, 0).shape;
   for (int axis = 0; axis < fold.lengths.size(); ++axis) {
-    if (fold.lengths[axis] >= 0 && shape[axis] == folded_count(shape, fold.along.axes)) return fold.lengths[axis];
+    const bool is_all = detail::contains(fold.along.axes, axis) && shape[axis] == folded_count(shape, fold.along.axes);
+    if (is_all) return fold.lengths[axis];
   }
   return -1;
 }

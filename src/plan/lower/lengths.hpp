@@ -6,8 +6,8 @@
 
 namespace fusemat::plan {
 
-/// Ends `axis` at the length in `word`, so that no guard is needed for that. Its extent becomes a capacity.
-void end_at_length(Builder& builder, int axis, int word);
+/// Ends the axis of `coordinate` at the length in `word`, if there is one, so that no guard is needed for that.
+void end_at_length(Builder& builder, const Index& coordinate, int word);
 
 /// `guard`, and that `index`, which is not negative, lies below the length in `word`, if there is one.
 Id within_length(Builder& builder, Id guard, const Index& index, int word, std::int64_t capacity);

@@ -21,9 +21,11 @@ class Reads {
     const Value& value = graph_[id];
     const ValueId base = write_.operands[0];
     if (partition_.loads(group_, id)) {
-      return id == base ? !has_one_thread() && !(in_step && write_.through) : overwritten_.contains(id);
+      return id == base ? !has_one_element() && !(in_step && write_.through) : overwritten_.contains(id);
     }
-    if (in_step && value.op == Op::View && value.operands[0] == base && is_patch(value)) return false;
+    if (value.op == Op::View && value.operands[0] == base && (is_apart(value) || (in_step && is_patch(value)))) {
+      return false;
+    }
     for (int k = 0; k < std::ssize(value.operands); ++k) {
       const bool keeps_step = is_elementwise(value.op) && edge_to(graph_, value, k).kind == Edge::Kind::Same;
       if (is_hazard(value.operands[k], in_step && keeps_step)) return true;
@@ -32,7 +34,9 @@ class Reads {
   }
 
  private:
-  [[nodiscard]] bool has_one_thread() const { return write_.op == Op::Paste && graph_.operand(write_, 1).size() == 1; }
+  /// Which is stored only once all that it is made from has been read.
+  [[nodiscard]] bool has_one_element() const { return write_.op == Op::Paste && graph_.operand(write_, 1).size() == 1; }
+  [[nodiscard]] bool is_apart(const Value& view) const { return view.apart >= 0 && view.apart == write_.apart; }
   /// Whether `view` of the base is the very part that is written.
   [[nodiscard]] bool is_patch(const Value& view) const {
     return view.shape == graph_.operand(write_, 1).shape && view.slices == write_.slices;

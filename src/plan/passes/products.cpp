@@ -20,20 +20,20 @@ class Product {
     batches_ = element_count(shape_) / (m_ * n_);
   }
 
-  /// A product with a vector reads each element once, as any reduction does.
-  ValueId write() {
+  /// A product with a vector reads each element once, as any reduction does. Only that may have late `lengths`.
+  ValueId write(const Lengths& lengths = {}) {
     const bool is_tiny = batches_ > 1 && std::max({m_, n_, k_}) <= tuning::tiny_product;
-    if (is_integer(type_) || std::min({m_, n_, k_}) == 1 || is_tiny) return as_sum();
+    if (is_integer(type_) || std::min({m_, n_, k_}) == 1 || is_tiny) return as_sum(lengths);
     const std::int64_t piece = tuning::product_piece(std::min(m_, n_));
     return k_ / piece >= tuning::fewest_product_pieces ? in_pieces(piece) : in_blas();
   }
 
  private:
   /// A sum over a broadcast, which fuses with its neighbours.
-  ValueId as_sum() {
+  ValueId as_sum(const Lengths& lengths) {
     const ValueId a = graph_.reshape(graph_.cast(a_, type_), replace_axis(graph_[a_].shape, last_, {k_, 1}));
     const ValueId b = graph_.reshape(graph_.cast(b_, type_), replace_axis(graph_[b_].shape, last_ - 1, {1, k_}));
-    return graph_.reduce(Fold::Sum, graph_.apply(Op::Multiply, {a, b}), last_);
+    return graph_.reduce(Fold::Sum, graph_.apply(Op::Multiply, {a, b}), last_, lengths);
   }
 
   /// BLAS adds the terms of a product one after another, so its error grows with their number. A long inner axis is
@@ -127,7 +127,7 @@ Graph choose_products(Graph graph, const jit::Target& target) {
   return Rewriter::rewrite(
       std::move(graph), [](const Graph& old, ValueId id) { return is_product(old[id]); },
       [&](Rewriter& rewriter, const Value& value) {
-        return Product(rewriter, value.operands[0], value.operands[1], value.type, target).write();
+        return Product(rewriter, value.operands[0], value.operands[1], value.type, target).write(value.lengths);
       });
 }
 

@@ -67,12 +67,16 @@ ValueId Rewriter::cast(ValueId source, DType type) {
   return step({.op = Op::Cast, .type = type, .shape = (*this)[source].shape, .operands = {source}});
 }
 
-ValueId Rewriter::reduce(Fold fold, ValueId source, int axis) {
+ValueId Rewriter::reduce(Fold fold, ValueId source, int axis, const Lengths& lengths) {
   const Value& terms = (*this)[source];
   const Dims shape = replace_axis(terms.shape, axis, {});
   if (terms.shape[axis] == 1) return reshape(source, shape);
-  return step(
-      {.op = Op::Reduce, .type = terms.type, .shape = shape, .operands = {source}, .along = {1U << axis, fold}});
+  return step({.op = Op::Reduce,
+               .type = terms.type,
+               .shape = shape,
+               .operands = {source},
+               .along = {1U << axis, fold},
+               .lengths = lengths});
 }
 
 ValueId Rewriter::reshape(ValueId source, const Dims& shape) {

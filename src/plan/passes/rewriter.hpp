@@ -26,7 +26,7 @@ class Rewriter : public GraphBuilder {
   /// `operands` are scalars or have one rank, and share a type but for the condition of `Where`.
   ValueId apply(Op op, std::vector<ValueId> operands);
   ValueId cast(ValueId source, DType type);
-  ValueId reduce(Fold fold, ValueId source, int axis);  ///< drops the axis
+  ValueId reduce(Fold fold, ValueId source, int axis, const Lengths& lengths = {});  ///< drops the axis
 
   ValueId reshape(ValueId source, const Dims& shape);
   ValueId broadcast(ValueId source, const Dims& shape);  ///< of the same rank

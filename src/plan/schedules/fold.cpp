@@ -10,6 +10,7 @@
 namespace fusemat::plan {
 
 bool FoldSchedule::admits(const Value& value) const {
+  if (!lengths.empty()) return false;
   return value.size() == frame.rows() * frame.length() || (value.size() == frame.rows() && frame.chunk == 0);
 }
 
@@ -47,27 +48,30 @@ void FoldSchedule::lower(Elements& elements, std::span<const ValueId> outputs) c
   const Graph& graph = elements.graph;
   Builder& builder = elements.builder;
   const Value& fold = graph[anchor];
-  const Dims& shape = graph.operand(fold, 0).shape;
   const std::int64_t length = frame.length();
   const std::int64_t chunk = frame.chunk;
-  const Position row = add_outer_axes(builder, shape, fold.along.axes);
+  const Position row = add_outer_axes(builder, terms, fold.along.axes);
   const Index piece =
       chunk == 0 ? Index{} : builder.coordinate(builder.add_axis({.extent = {ceil_div(length, chunk)}}));
   const Index linear =
       piece * chunk + builder.coordinate(builder.add_axis({Axis::Role::Inner, {chunk != 0 ? chunk : length}}));
-  if (const int word = length_shared_by(elements, outputs); word >= 0) {
-    end_at_length(builder, builder.kernel.inner_axis(), word);
+  end_at_length(builder, linear, length_shared_by(elements, outputs));
+  // Rows past a late length are left unwritten, but not every byte is a bool.
+  if (std::ranges::none_of(outputs, [&](ValueId output) { return graph[output].type == DType::Bool; })) {
+    for (int axis = 0; axis < lengths.size(); ++axis) {
+      if (!detail::contains(fold.along.axes, axis)) end_at_length(builder, row[axis], lengths[axis]);
+    }
   }
 
-  const Site full{along_axes(builder, row, linear, shape, fold.along.axes), builder.within(no_id, linear, length)};
-  const Dims row_shape = folded_shape(shape, fold.along.axes);
+  const Site full{along_axes(builder, row, linear, terms, fold.along.axes), builder.within(no_id, linear, length)};
+  const Dims row_shape = folded_shape(terms, fold.along.axes);
   for (const ValueId output : outputs) {
     if (chunk != 0 && graph[output].op == Op::Reduce) {
       elements.store_output(output, {{piece}}, graph[output].shape);
     } else if (graph[output].in_place && !graph[output].through) {
       store_patch(elements, output, reshaped(builder, row, row_shape, graph.operand(graph[output], 1).shape));
-    } else if (graph[output].size() == element_count(shape)) {
-      elements.store_output(output, full, shape);
+    } else if (graph[output].size() == element_count(terms)) {
+      elements.store_output(output, full, terms);
     } else {
       elements.store_output(output, {row}, row_shape);
     }

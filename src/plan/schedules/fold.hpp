@@ -12,13 +12,17 @@ struct FoldSchedule {
   static constexpr std::string_view name = "fold";
   ValueId anchor;  ///< one of the folds
   Frame frame;
-  detail::PerAxis<int> lengths;  ///< if they are late; each turn of a loop then has a kernel to itself
+  Dims terms;       ///< its operand's shape
+  Lengths lengths;  ///< if any is late, each turn of a loop then has a kernel to itself
 
   FoldSchedule(const Graph& graph, ValueId anchor)
-      : anchor(anchor), frame(frame_of(graph, graph[anchor])), lengths(graph[anchor].lengths) {}
+      : anchor(anchor),
+        frame(frame_of(graph, graph[anchor])),
+        terms(graph.operand(graph[anchor], 0).shape),
+        lengths(graph[anchor].lengths) {}
 
   friend bool operator==(const FoldSchedule& a, const FoldSchedule& b) {
-    return a.frame == b.frame && a.lengths == b.lengths;
+    return a.frame == b.frame && a.lengths == b.lengths && (a.lengths.empty() || a.terms == b.terms);
   }
   [[nodiscard]] bool admits(const Value& value) const;
   void lower(Elements& elements, std::span<const ValueId> outputs) const;

@@ -28,9 +28,9 @@ void FoldSchedule::split_on_cpu(Split& split, const Profile& profile) {
     // A sum is compensated once a turn, so longer turns make that cheaper, unless too many of them then need masks.
     int repeat = 4;
     if (inner.lanes == 1) repeat = profile.all_pairs ? 16 : 8;
-    const std::int64_t run = inner.run().literal;
+    const std::int64_t run = inner.run().literal / (inner.ends_late() ? 2 : 1);  // at the least
     const std::int64_t turn = std::int64_t{repeat} * inner.lanes;
-    const bool fits = inner.lanes > 1 ? run % turn == 0 || run > 3 * turn : run / repeat >= 8;
+    const bool fits = inner.lanes > 1 ? (run % turn == 0 && !inner.ends_late()) || run > 3 * turn : run / repeat >= 8;
     inner.repeat = fits && !profile.scans ? repeat : 1;
     inner.peeled = vector.lanes > wide_lanes;
     loop_over(inner, length);

@@ -11,7 +11,7 @@ void lower_paste(Elements& elements, ValueId id) {
   const Dims& part = elements.graph.operand(paste, 1).shape;
   const Position at = add_outer_axes(builder, part);
   for (const Slice& slice : paste.slices) {
-    if (slice.length >= 0) end_at_length(builder, builder.kernel[at[slice.axis].terms[0].value].axis, slice.length);
+    if (slice.length >= 0) end_at_length(builder, at[slice.axis], slice.length);
   }
   store_patch(elements, id, at);
 }
