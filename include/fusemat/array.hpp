@@ -90,9 +90,9 @@ class Array : public detail::Readable<Array<T, Rank>, T, Rank, false> {
             class F = Omitted, class G = Omitted, class H = Omitted, class I = Omitted, class J = Omitted>
   [[nodiscard]] const Slice<T, detail::subscripted_rank<Rank, A, B, C, D, E, F, G, H, I, J>()> operator()(
       const A& a = A(), const B& b = B(), const C& c = C(), const D& d = D(), const E& e = E(), const F& f = F(),
-      const G& g = G(), const H& h = H(), const I& i = I(), const J& j = J(), detail::Tie&& statement = {}) & {
+      const G& g = G(), const H& h = H(), const I& i = I(), const J& j = J(), detail::Statement&& statement = {}) & {
     const auto subscripts = detail::to_subscripts(a, b, c, d, e, f, g, h, i, j);
-    return {filled_handle(), detail::ops::select(extents(), subscripts), statement};
+    return {filled_handle(), subscripts, statement};
   }
 
   [[nodiscard]] Device device() const { return detail::device_of(node()); }

@@ -2,7 +2,7 @@
 
 #include "fusemat/detail/braces.hpp"
 #include "fusemat/detail/evaluate.hpp"
-#include "fusemat/detail/tie.hpp"
+#include "fusemat/detail/part.hpp"
 #include "fusemat/expression.hpp"
 
 namespace fusemat {
@@ -16,9 +16,9 @@ namespace fusemat {
 template <class T, int Rank>
 class Slice : public detail::Readable<Slice<T, Rank>, T, Rank, false> {
  public:
-  Slice(detail::Handle& array, const detail::ops::Selection& part, detail::Tie& statement)
-      : held_(detail::view(array.ref(), part.shape, part.picks)), array_(&array), part_(part), statement_(&statement) {}
-  Slice(const Slice& other) : held_(other.node()) {}
+  Slice(detail::Handle& array, std::span<const detail::Subscript> subscripts, detail::Statement& statement)
+      : part_(array, subscripts, statement) {}
+  Slice(const Slice& other) : part_(other.node()) {}
   Slice(Slice&&) noexcept = default;
   ~Slice() = default;
 
@@ -60,41 +60,22 @@ class Slice : public detail::Readable<Slice<T, Rank>, T, Rank, false> {
     return this->part(std::move(*this).node(), indices...);
   }
 
-  [[nodiscard]] detail::Extents extents() const {
-    return statement_.holds() ? part_.shape : detail::extents_or_zeros<Rank>(held_.ref());
-  }
-  /// After a write it has the new elements, as in `a(0) = a(1) = 0`.
-  [[nodiscard]] detail::Ref node() const& {
-    if (!held_.ref() && statement_.holds()) return detail::ops::part_of(*array_, part_, "=");
-    return detail::or_empty<T, Rank>(held_.ref());
-  }
-  [[nodiscard]] detail::Ref node() const&& { return held_.ref() && statement_.holds() ? held_.take() : node(); }
-  [[nodiscard]] detail::Ref node() && { return detail::or_empty<T, Rank>(held_.take()); }
+  [[nodiscard]] detail::Extents extents() const { return detail::extents_or_zeros<Rank>(part_.shape()); }
+  [[nodiscard]] detail::Ref node() const& { return detail::or_empty<T, Rank>(part_.value()); }
+  [[nodiscard]] detail::Ref node() const&& { return part_.is_in_its_statement() ? part_.take() : node(); }
+  [[nodiscard]] detail::Ref node() && { return detail::or_empty<T, Rank>(part_.take()); }
 
-  [[nodiscard]] detail::ops::Footprint footprint(std::string_view what) const {
-    return detail::ops::footprint(array(what), part_);
-  }
-  void overwrite(detail::Ref value, std::string_view what) const&& {
-    detail::Handle& target = array(what);
-    held_ = {};  // with the old elements still held, the write could not reuse their memory
-    detail::ops::assign_part(target, part_, std::move(value), what);
-  }
+  [[nodiscard]] detail::ops::Footprint footprint(std::string_view what) const { return part_.footprint(what); }
+  void overwrite(detail::Ref value, std::string_view what) const&& { part_.overwrite(std::move(value), what); }
   void overwrite(detail::Ref value, std::string_view what) && = delete;
 
  private:
-  [[nodiscard]] detail::Handle& array(std::string_view what) const {
-    if (!statement_.holds()) detail::ops::refuse_late_write(what);
-    return *array_;
-  }
   const Slice& assigned(detail::Ref value) const {
-    std::move(*this).overwrite(std::move(value), "=");
+    part_.overwrite(std::move(value), "=");
     return *this;
   }
 
-  mutable detail::Handle held_;  ///< changed through const only in the statement that made the slice
-  detail::Handle* array_ = nullptr;
-  detail::ops::Selection part_;
-  detail::Tie statement_;
+  mutable detail::Part part_;  ///< changed through const only in the statement that made the slice
 };
 
 }  // namespace fusemat

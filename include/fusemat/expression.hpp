@@ -231,11 +231,16 @@ class Readable : public NoPlainNumber<T, Rank == 0 && std::is_arithmetic_v<T>> {
   }
 };
 
-/// The extents of `node`, or zeros if there is none.
+/// The extents in `shape`, or zeros if there is none.
+template <int Rank>
+Extents extents_or_zeros(const Dims* shape) {
+  static constexpr Shape<max_rank> zeros{};
+  return {shape != nullptr ? shape->begin() : zeros.data(), static_cast<std::size_t>(Rank)};
+}
+
 template <int Rank>
 Extents extents_or_zeros(const Ref& node) {
-  static constexpr Shape<max_rank> zeros{};
-  return {node ? node->shape.begin() : zeros.data(), static_cast<std::size_t>(Rank)};
+  return extents_or_zeros<Rank>(node ? &node->shape : nullptr);
 }
 
 template <class T, int Rank>

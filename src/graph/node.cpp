@@ -51,7 +51,11 @@ void Graveyard::bury(Node& node) noexcept {
       Node& operand = released(ref);
       if (drop_owner(operand)) operand.next_dead = std::exchange(dying, &operand);
     }
-    current.next_dead = std::exchange(dead_, &current);
+    if (current.is_stored()) {
+      current.next_dead = std::exchange(dead_, &current);
+    } else {
+      delete &current;  // while it is in the cache
+    }
   }
 }
 

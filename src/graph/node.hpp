@@ -149,8 +149,8 @@ inline std::uint64_t next_visit() {
   return ++visits;
 }
 
-/// Collects the nodes that die under `graph_mutex` and frees them later, because freeing a buffer can run users' code.
-/// Declare it before the lock. It works without recursion, however long a chain is.
+/// Collects the stored nodes that die under `graph_mutex` and frees them later, because freeing a buffer can run users'
+/// code. Declare it before the lock. It works without recursion, however long a chain is.
 class Graveyard {
  public:
   Graveyard() = default;

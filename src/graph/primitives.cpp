@@ -10,23 +10,30 @@ Ref scalar(DType type, T value) {
   return constant(type, bits_of(value));
 }
 
-Ref with_operands(std::unique_ptr<Node> node, std::span<Ref> operands) {
+Ref with_operands(std::unique_ptr<Node>&& node, std::span<Ref> operands) {
   for (Ref& operand : operands) add_operand(*node, std::move(operand));
   return record(std::move(node));
 }
 
+/// Copies only the picks that there are, which is a fraction of the room for them.
+void set_picks(Node& node, const Picks& picks) {
+  Picks& own = node.attribute.emplace<Picks>();
+  for (const Pick& pick : picks) own.push_back(pick);
+}
+
 bool is_identity(const Dims& source, const Dims& shape, const Picks& picks) {
+  if (source != shape) return false;
   for (int axis = 0; axis < picks.size(); ++axis) {
     if (picks[axis] != Pick{axis, 0, 1}) return false;
   }
-  return source == shape;
+  return true;
 }
 
 }  // namespace
 
-Ref constant(DType type, const Bits& value, const Dims& shape, std::optional<Device> device) {
+[[gnu::flatten]] Ref constant(DType type, const Bits& value, const Dims& shape, std::optional<Device> device) {
   auto node = make_node(Op::Const, type, shape);
-  node->attribute = value;
+  node->attribute.emplace<Bits>(value);
   node->device = device;
   return record(std::move(node));
 }
@@ -62,7 +69,8 @@ Ref draw(Op op, DType type, const Dims& shape, std::uint64_t seed, std::uint64_t
   return with_operands(std::move(node), operands);
 }
 
-Ref elementwise(Op op, DType type, std::span<const std::int64_t> shape, std::span<Ref> operands, Mode mode) {
+[[gnu::flatten]] Ref elementwise(Op op, DType type, std::span<const std::int64_t> shape, std::span<Ref> operands,
+                                 Mode mode) {
   return with_operands(make_node(op, type, shape, mode), operands);
 }
 
@@ -78,10 +86,10 @@ Ref call(const UserFunction* function, std::span<const std::int64_t> shape, std:
   return with_operands(std::move(node), operands);
 }
 
-Ref view(Ref source, const Dims& shape, const Picks& picks) {
+[[gnu::flatten]] Ref view(Ref source, const Dims& shape, const Picks& picks) {
   if (is_identity(source->shape, shape, picks)) return source;
   auto node = make_node(Op::View, source->type, shape);
-  node->attribute = picks;
+  set_picks(*node, picks);
   return with_operands(std::move(node), {&source, 1});
 }
 
@@ -98,10 +106,10 @@ Ref extend(Op op, Ref source, int axis, std::int64_t start, std::int64_t extent,
   return with_operands(std::move(node), {&source, 1});
 }
 
-Ref paste(Ref base, Ref patch, const Picks& box, PasteUse use, Mode mode) {
-  if (element_count(patch->shape) == 0) return base;
+[[gnu::flatten]] Ref paste(Ref base, Ref patch, const Picks& box, PasteUse use, Mode mode) {
+  if (as_node(patch).size() == 0) return base;
   auto node = make_node(Op::Paste, base->type, base->shape, mode);
-  node->attribute = box;
+  set_picks(*node, box);
   node->writes = use == PasteUse::Write;
   std::array operands{std::move(base), std::move(patch)};
   return with_operands(std::move(node), operands);

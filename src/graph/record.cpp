@@ -23,7 +23,7 @@ void refuse_devices(const Node& node, Device other) {
                                 to_string(*node.device), to_string(other)));
 }
 
-void store_empty(Node& node) {
+[[gnu::noinline]] void store_empty(Node& node) {
   node.operands.clear();
   node.op = Op::Data;
   node.attribute.emplace<Storage>();

@@ -14,10 +14,11 @@ inline std::unique_ptr<Node> make_node(Op op, DType type, std::span<const std::i
 }
 
 /// Adds an operand, whose device and borrowing `node` inherits. Throws DeviceError if devices differ.
-inline void add_operand(Node& node, Ref operand) {
-  if (operand->device && node.device != operand->device) {
-    if (node.device) refuse_devices(node, *operand->device);
+inline void add_operand(Node& node, Ref&& operand) {
+  if (!node.device) {
     node.device = operand->device;
+  } else if (operand->device && *operand->device != *node.device) {
+    refuse_devices(node, *operand->device);
   }
   node.borrows = node.borrows || operand->borrows;
   node.operands.push_back(std::move(operand));
@@ -27,7 +28,7 @@ inline void add_operand(Node& node, Ref operand) {
 void store_empty(Node& node);
 
 /// Finishes `node` and lists it in this thread's window.
-inline Ref record(std::unique_ptr<Node> node) {
+inline Ref record(std::unique_ptr<Node>&& node) {
   if (node->size() == 0) store_empty(*node);
   if (!node->operands.empty() && !node->borrows) {
     Window& window = Window::of_this_thread();

@@ -15,7 +15,7 @@ std::vector<Ref> record_routine(const routines::Routine& routine, std::span<Ref>
   for (int number = 1; number < std::ssize(results); ++number) {
     auto result = make_node(Op::Result, results[number].type, results[number].shape, mode);
     result->attribute = ResultNumber{number};
-    add_operand(*result, nodes[0]);
+    add_operand(*result, Ref(nodes[0]));
     nodes.push_back(record(std::move(result)));
     const std::lock_guard lock(graph_mutex);
     if (Node** link = link_to(as_node(nodes.back()))) *link = &as_node(nodes.back());

@@ -22,13 +22,13 @@ bool stays_a_formula(const Node& node) {
 
 }  // namespace
 
-/// Tells apart places in a loop body by the nodes just before them.
+/// Tells apart places in a loop body by the nodes just before them. Only state shows its size, as slices may grow.
 std::size_t Survey::context(int at) const {
   std::size_t hash = 0;
   for (int back = std::max(0, at - 7); back <= at; ++back) {
     const Node& node = *entries_[back].node;
-    hash = (hash + static_cast<std::uint64_t>(node.size()) * 256 + static_cast<std::uint8_t>(node.op)) *
-           0x9E3779B97F4A7C15;
+    const auto size = static_cast<std::uint64_t>(node.assigned ? node.size() : node.shape.size());
+    hash = (hash + size * 256 + static_cast<std::uint8_t>(node.op)) * 0x9E3779B97F4A7C15;
   }
   return hash;
 }
@@ -37,9 +37,8 @@ int Survey::best_cut(int first, int last, int preferred) const {
   std::vector<std::int64_t> change(size() + 1);
   for (int at = 0; at < size(); ++at) {
     const Entry& entry = entries_[at];
-    const std::int64_t price = std::min(entry.price, std::int64_t{1} << 40);  // lazy arrays can be of any size
-    change[at] += price;
-    change[entry.held() ? size() : std::max(at, entry.last_user)] -= price;
+    change[at] += entry.price;
+    change[entry.held() ? size() : entry.last_user] -= entry.price;
   }
 
   int cut = 0;
@@ -56,17 +55,20 @@ int Survey::best_cut(int first, int last, int preferred) const {
   return cut;
 }
 
-std::vector<Node*> Survey::frontier(std::vector<bool> needed) const {
+std::vector<Node*> Survey::frontier(std::vector<int> needed) const {
   std::vector<Node*> nodes;
-  for (int at = static_cast<int>(needed.size()) - 1; at >= 0; --at) {
+  for (int previous = -1; !needed.empty();) {  // from the newest, as a formula adds older ones
+    const int at = needed.back();
+    needed.pop_back();
+    if (at == std::exchange(previous, at)) continue;
     Node& node = *entries_[at].node;
-    if (!needed[at]) continue;
     if (!stays_a_formula(node)) {
       nodes.push_back(&node);
       continue;
     }
     for (const Ref& operand : node.operands) {
-      if (const int source = position(operand); source >= 0) needed[source] = true;
+      if (const int source = position(operand); source >= 0)
+        needed.insert(std::ranges::upper_bound(needed, source), source);
     }
   }
   std::ranges::reverse(nodes);
@@ -74,8 +76,10 @@ std::vector<Node*> Survey::frontier(std::vector<bool> needed) const {
 }
 
 std::vector<Node*> Survey::frontier(int cut) const {
-  std::vector<bool> needed(cut + 1);
-  for (int at = 0; at <= cut; ++at) needed[at] = entries_[at].held() || entries_[at].last_user > cut;
+  std::vector<int> needed;
+  for (int at = 0; at <= cut; ++at) {
+    if (entries_[at].held() || entries_[at].last_user > cut) needed.push_back(at);
+  }
   return frontier(std::move(needed));
 }
 

@@ -12,28 +12,29 @@ class Survey {
  public:
   struct Entry {
     Node* node;
-    std::int64_t price;  ///< of a cut that it crosses
-    std::uint32_t uses = 0;
-    int last_user = -1;
-    /// By anything but the nodes that were surveyed.
-    [[nodiscard]] bool held() const { return node->owners.load(std::memory_order_relaxed) > uses; }
+    std::int64_t price;    ///< of a cut that it crosses
+    std::uint32_t owners;  ///< other than the nodes that were surveyed
+    int last_user;         ///< or itself
+    [[nodiscard]] bool held() const { return owners > 0; }
   };
 
   explicit Survey(std::size_t most_nodes) { entries_.reserve(most_nodes); }
 
   void add(Node& node, std::int64_t price) {
+    constexpr std::int64_t highest_price = std::int64_t{1} << 40;  // lazy arrays can be of any size
+    const int own = size_++;
     node.visit = visit_;
-    node.position = size();
-    for (const Ref& operand : node.operands) {
-      if (const int at = position(operand); at >= 0) {
-        ++entries_[at].uses;
-        entries_[at].last_user = node.position;
-      }
+    node.position = own;
+    for (const Ref& ref : node.operands) {
+      const Node& operand = as_node(ref);
+      if (operand.visit != visit_) continue;
+      --entries_[operand.position].owners;
+      entries_[operand.position].last_user = own;
     }
-    entries_.push_back({&node, price});
+    entries_.push_back({&node, std::min(price, highest_price), node.owners.load(std::memory_order_relaxed), own});
   }
 
-  [[nodiscard]] int size() const { return static_cast<int>(entries_.size()); }
+  [[nodiscard]] int size() const { return size_; }
   [[nodiscard]] const Entry& operator[](int at) const { return entries_[at]; }
   [[nodiscard]] const std::vector<Entry>& entries() const { return entries_; }
   [[nodiscard]] int position(const Ref& ref) const { return as_node(ref).visit == visit_ ? as_node(ref).position : -1; }
@@ -42,8 +43,8 @@ class Survey {
   /// every time, so that cuts make few plans; of those places it is the nearest to `preferred`.
   [[nodiscard]] int best_cut(int first, int last, int preferred) const;
 
-  /// The nodes to store so that every `needed` one no longer depends on earlier pending work.
-  [[nodiscard]] std::vector<Node*> frontier(std::vector<bool> needed) const;
+  /// The nodes to store so that none of those at the positions `needed`, which ascend, depends on earlier pending work.
+  [[nodiscard]] std::vector<Node*> frontier(std::vector<int> needed) const;
   /// Likewise for all that outlive a cut after the node at `cut`.
   [[nodiscard]] std::vector<Node*> frontier(int cut) const;
 
@@ -51,6 +52,7 @@ class Survey {
   [[nodiscard]] std::size_t context(int at) const;
 
   std::vector<Entry> entries_;
+  int size_ = 0;
   std::uint64_t visit_ = next_visit();
 };
 

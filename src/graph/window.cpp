@@ -22,6 +22,16 @@ void Window::abandon() noexcept {
   if (nodes_.empty()) delete this;
 }
 
+[[gnu::noinline]] int Window::take_in(Node& operand) noexcept {
+  if (operand.window != nullptr) {
+    adopt(operand);
+    return 0;
+  }
+  if (!operand.is_stored() || std::exchange(operand.counted_in, period_) == period_) return 1;
+  fresh_bytes_ += operand.bytes();
+  return input_weight;
+}
+
 void Window::adopt(Node& newest) noexcept {
   List adopted;
   // Nobody else will see to the rest of the work of a thread that has ended.
@@ -93,13 +103,13 @@ std::vector<Ref> Window::cut_by_bytes(const Survey& survey) {
   if (excess <= allowed) return {};
 
   std::vector<bool> pins(survey.size());
-  std::vector<bool> needed(survey.size());
+  std::vector<int> needed;
   for (int at = 0; at < survey.size(); ++at) {
     pins[at] = std::ranges::any_of(survey[at].node->operands, [&](const Ref& operand) {
       const int source = survey.position(operand);
       return source >= 0 ? pins[source] : reads.contains(&as_node(operand));
     });
-    needed[at] = pins[at] && survey[at].held();
+    if (pins[at] && survey[at].held()) needed.push_back(at);
   }
   const std::vector<Node*> results = survey.frontier(std::move(needed));
   for (const Node* result : results) {

@@ -71,8 +71,14 @@ class Window {
 
   using List = boost::intrusive::list<Node, boost::intrusive::base_hook<WindowLink>>;
 
+  void start_period() noexcept {
+    period_ = next_visit();
+    fresh_bytes_ = 0;
+  }
+  /// Sees to an operand that it does not list, and gives what that adds to the weight of its user.
+  int take_in(Node& operand) noexcept;
   /// Takes over the pending work behind `newest` from other threads, so that a loop is bounded whichever run its turns.
-  void adopt(Node& newest) noexcept;
+  [[gnu::noinline]] void adopt(Node& newest) noexcept;
   /// Its thread has ended, so it lasts only as long as it lists anything. Takes the lock.
   void abandon() noexcept;
 
@@ -95,24 +101,18 @@ class Window {
 };
 
 inline void Window::add(Node& node) noexcept {
-  if (nodes_.empty()) {
-    period_ = next_visit();
-    fresh_bytes_ = 0;
-  }
-  node.weight = weight_of(node.op);
+  if (nodes_.empty()) start_period();
+  int weight = weight_of(node.op);
   for (const Ref& ref : node.operands) {
     Node& operand = as_node(ref);
-    if (operand.window == nullptr) {
-      node.weight += operand.is_stored() && operand.counted_in != period_ ? input_weight : 1;
-    } else if (operand.window != this) {
-      adopt(operand);
-    }
-    if (operand.is_stored() && std::exchange(operand.counted_in, period_) != period_) fresh_bytes_ += operand.bytes();
+    if (operand.window == this) continue;
+    weight += operand.op == Op::Const ? 1 : take_in(operand);
   }
+  node.weight = weight;
   node.window = this;
   node.serial = next_visit();
   nodes_.push_back(node);
-  weight_.store(weight_.load(std::memory_order_relaxed) + node.weight, std::memory_order_relaxed);
+  weight_.store(weight_.load(std::memory_order_relaxed) + weight, std::memory_order_relaxed);
 }
 
 inline void Window::remove(Node& node) noexcept {

@@ -5,33 +5,39 @@
 namespace fusemat::detail::ops {
 namespace {
 
+[[noreturn]] void refuse_index(std::int64_t index, Extents shape, std::size_t axis) {
+  fail<IndexError>("subscript", "index {} is out of range for axis {} of the shape {}", index, axis, shape_text(shape));
+}
+
 std::int64_t checked_index(std::int64_t index, Extents shape, std::size_t axis) {
   const std::int64_t extent = shape[axis];
-  if (index < -extent || index >= extent) {
-    fail<IndexError>("subscript", "index {} is out of range for axis {} of the shape {}", index, axis,
-                     shape_text(shape));
-  }
+  if (index < -extent || index >= extent) refuse_index(index, shape, axis);
   return index < 0 ? index + extent : index;
 }
 
-/// Adds to `part` the positions that `range` selects from an axis of this extent, as Python does.
-void add_range(Selection& part, const Range& range, std::int64_t extent) {
-  if (range.step == 0) fail<ValueError>("range", "the step cannot be 0");
-  const bool forward = range.step > 0;
-  const std::int64_t low = forward ? 0 : -1;
-  const std::int64_t high = low + extent;
-  const auto resolve = [&](const Bound& bound, std::int64_t otherwise) {
-    if (!bound.position) return otherwise;
-    return std::clamp(*bound.position < 0 ? *bound.position + extent : *bound.position, low, high);
-  };
-  const std::int64_t begin = resolve(range.begin, forward ? low : high);
-  const std::int64_t end = resolve(range.end, forward ? high : low);
+/// Where `bound` lies on an axis of this extent, kept from `low` to `low + extent`.
+std::int64_t resolve(const Bound& bound, std::int64_t extent, std::int64_t low, std::int64_t otherwise) {
+  if (!bound.position) return otherwise;
+  return *bound.position < 0 ? std::max(*bound.position + extent, low) : std::min(*bound.position, low + extent);
+}
 
-  const bool empty = forward ? end <= begin : end >= begin;
-  const std::int64_t last = forward ? end - 1 : end + 1;
-  const std::int64_t count = empty ? 0 : (last - begin) / range.step + 1;
+/// Adds to `part` the positions that `range` selects from an axis of this extent, as Python does.
+[[gnu::always_inline]] inline void add_range(Selection& part, const Range& range, std::int64_t extent) {
+  std::int64_t begin = 0;
+  std::int64_t count = 0;
+  if (range.step > 0) {
+    begin = resolve(range.begin, extent, 0, 0);
+    count = std::max<std::int64_t>(resolve(range.end, extent, 0, extent) - begin, 0);
+    if (range.step > 1 && count > 0) count = (count - 1) / range.step + 1;
+  } else if (range.step < 0) {
+    begin = resolve(range.begin, extent, -1, extent - 1);
+    const std::int64_t end = resolve(range.end, extent, -1, -1);
+    if (end < begin) count = (end + 1 - begin) / range.step + 1;
+  } else {
+    fail<ValueError>("range", "the step cannot be 0");
+  }
   // A start or a step that is never used may be of any size, and would overflow when multiplied by a stride.
-  part.picks.push_back({part.shape.size(), empty ? 0 : begin, count > 1 ? range.step : 1});
+  part.picks.push_back({part.shape.size(), count > 0 ? begin : 0, count > 1 ? range.step : 1});
   part.shape.push_back(count);
 }
 

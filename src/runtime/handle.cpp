@@ -4,17 +4,22 @@
 #include "graph/record.hpp"
 
 namespace fusemat::detail {
+namespace {
 
-Handle::Handle(Ref node) {
-  if (node && !node->device) node = placed(std::move(node));
-  Window& window = Window::of_this_thread();
-  while (window.needs_attention()) {
+[[gnu::noinline]] void run_overdue(Window& window) {
+  do {
     std::unique_lock lock(graph_mutex);
     const std::vector<Ref> roots = window.overdue();
     lock.unlock();
     evaluate(roots);
-  }
-  node_ = std::move(node);
+  } while (window.needs_attention());
+}
+
+}  // namespace
+
+Handle::Handle(Ref node) : node_(std::move(node)) {
+  if (node_ && !node_->device) node_ = placed(std::move(node_));
+  if (Window& window = Window::of_this_thread(); window.needs_attention()) run_overdue(window);
   count(1);
 }
 

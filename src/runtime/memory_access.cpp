@@ -92,7 +92,7 @@ void write_through(const Ref& destination, Ref value, Mode mode) {
   auto node = make_node(Op::Paste, destination->type, destination->shape, mode);
   node->attribute = whole;
   node->writes = node->through = true;
-  add_operand(*node, destination);
+  add_operand(*node, Ref(destination));
   add_operand(*node, std::move(value));
   node->borrows = false;  // it runs now, and no window lists it
   const Ref write(node.release());

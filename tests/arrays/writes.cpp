@@ -86,6 +86,12 @@ TEST_CASE("a slice that is an operand no longer counts as something that may be 
   CHECK(handles_after(m(0), []<class Part>(Part&& part) { return std::forward<Part>(part)(1); }) == 0);
 }
 
+TEST_CASE("a slice that is read several times in its statement is loaded once") {
+  Matrix<float> m = counting<float>({40, 256});
+  const auto polynomial = [](const auto& x) { return explain(x * x + x); };
+  CHECK(polynomial(m(7)).find("reading 1.0 KiB") != std::string::npos);
+}
+
 TEST_CASE("assignments chain, and pass on what was stored") {
   Vector<double> wide{1, 2, 3};
   Vector<float> narrow{1, 2};

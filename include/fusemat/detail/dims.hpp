@@ -17,7 +17,7 @@ class PerAxis {
  public:
   static constexpr int capacity = max_rank + 2;
 
-  PerAxis() {}  // NOLINT(modernize-use-equals-default): `PerAxis{}` must not clear the items
+  PerAxis() noexcept {}  // NOLINT(modernize-use-equals-default): `PerAxis{}` must not clear the items
   PerAxis(std::initializer_list<T> items) : PerAxis(items.begin(), items.end()) {}
   template <std::input_iterator Iterator>
   PerAxis(Iterator first, Iterator last) {
@@ -43,7 +43,11 @@ class PerAxis {
   }
 
   friend bool operator==(const PerAxis& a, const PerAxis& b) {
-    return std::equal(a.begin(), a.end(), b.begin(), b.end());
+    if (a.size() != b.size()) return false;
+    for (int axis = 0; axis < a.size(); ++axis) {  // `std::equal` would call memcmp, for two or three items
+      if (!(a[axis] == b[axis])) return false;
+    }
+    return true;
   }
 
  private:

@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <cstdint>
+#include <new>
 #include <optional>
 #include <utility>
 
@@ -57,6 +58,8 @@ class Handle {
   Handle() = default;
   /// Runs pending work if it has passed its budget, and so may throw.
   explicit Handle(Ref node);
+  /// Leaves pending work to the next, for a node that is on a device.
+  Handle(Ref node, std::nothrow_t /*unused*/) noexcept : node_(std::move(node)) { count(1); }
   Handle(const Handle& other) noexcept : node_(other.node_) { count(1); }
   Handle(Handle&& other) noexcept = default;
   Handle& operator=(Handle other) noexcept {

@@ -38,15 +38,6 @@ void read(Ref value, void* elements);
 /// `target = value`. If this throws, `target` is as it was.
 void assign(Handle& target, Ref value);
 
-/// `array[part]`. Throws ShapeError if the array has taken another shape since `part` was selected.
-Ref part_of(const Handle& array, const Selection& part, std::string_view what);
-
-/// Throws the ValueError for a write to a slice after the statement that made it.
-[[noreturn]] void refuse_late_write(std::string_view what);
-
-/// `target[part] = value`, which broadcasts.
-void assign_part(Handle& target, const Selection& part, Ref value, std::string_view what);
-
 /// Someone else's memory, as an array.
 struct Layout {
   DType type;
