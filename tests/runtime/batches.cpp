@@ -2,11 +2,13 @@
 
 #include <numeric>
 #include <random>
+#include <set>
 
 #include "graph/window.hpp"
 #include "support/counts.hpp"
 #include "support/driver.hpp"
 #include "support/expect.hpp"
+#include "support/workload_plans.hpp"
 
 namespace {
 
@@ -15,7 +17,7 @@ using Floats = std::vector<float>;
 using Vectors = std::vector<fm::Vector<float>>;
 
 /// Small integers that differ with the length, so that any sum is exact and no entry can pass for another.
-Floats counting(int length) {
+Floats counting(std::int64_t length) {
   Floats elements(length);
   for (int i = 0; i < length; ++i) elements[i] = static_cast<float>((i + length) % 13);
   return elements;
@@ -29,8 +31,8 @@ Vectors vectors(int count, int shortest = 1030, int step = 4) {
 }
 
 template <class Change>
-Floats changed(const fm::Vector<float>& like, Change change) {
-  Floats elements = counting(static_cast<int>(like.size()));
+Floats changed(std::int64_t length, Change change) {
+  Floats elements = counting(length);
   std::ranges::transform(elements, elements.begin(), change);
   return elements;
 }
@@ -43,7 +45,8 @@ TEST_CASE("updates of many arrays are one launch, each with its own length and s
   Vectors w = vectors(12, 1030, 333);
   for (int k = 0; k < 12; ++k) w[k] = 2 * w[k] + (k + 3);
   CHECK(peak_bytes_of([&] { check_launches(w, 1, 12); }) == 0);
-  for (int k = 0; k < 12; ++k) CHECK(w[k].to_vector() == changed(w[k], [&](float x) { return 2 * x + (k + 3.F); }));
+  for (int k = 0; k < 12; ++k)
+    CHECK(w[k].to_vector() == changed(w[k].size(), [&](float x) { return 2 * x + (k + 3.F); }));
 }
 
 TEST_CASE("a few arrays, and those of Fusion off, keep their own launches") {
@@ -61,7 +64,7 @@ TEST_CASE("two kernels that take turns are two launches") {
   for (int k = 0; k < 10; ++k) k % 2 == 0 ? w[k] += 2 : w[k] *= 3;
   check_launches(w, 2, 10);
   for (int k = 0; k < 10; ++k)
-    CHECK(w[k].to_vector() == changed(w[k], [&](float x) { return k % 2 == 0 ? x + 2 : x * 3; }));
+    CHECK(w[k].to_vector() == changed(w[k].size(), [&](float x) { return k % 2 == 0 ? x + 2 : x * 3; }));
 }
 
 TEST_CASE("what does not fit one table goes on in another") {
@@ -70,7 +73,7 @@ TEST_CASE("what does not fit one table goes on in another") {
   const fm::detail::Window::Pause one_plan;
   for (auto& each : w) each = horner(each);
   check_launches(w, 2, 80);
-  for (const auto& each : w) CHECK(each.to_vector() == changed(each, horner));
+  for (const auto& each : w) CHECK(each.to_vector() == changed(each.size(), horner));
 }
 
 TEST_CASE("matrices of different shapes and element types of every alignment share launches") {
@@ -98,16 +101,47 @@ TEST_CASE("totals of many arrays share a launch, though the blocks of each combi
   }
 }
 
-TEST_CASE("an input that several entries read is overwritten by none") {
-  Vectors results;
-  {
-    const fm::Vector<float> common = fm::from_host(counting(3000));
-    for (int k = 0; k < 5; ++k) results.emplace_back(common(range(0, 3000 - 400 * k)) + 2);
-    results.emplace_back(common * 2 + 1);
+// The stand-in runs one entry after another, and so could not tell.
+TEST_CASE("entries count their blocks in counters of their own" * doctest::test_suite("host")) {
+  Planner planner(fm::jit::reference_gpu, false);
+  planner.add("totals", [&] {
+    std::vector<fm::Scalar<float>> totals;
+    for (int k = 0; k < 5; ++k) totals.push_back(sum(planner.input(70'001 + 4 * k)));
+    return totals;
+  });
+  const std::vector<fm::plan::Task>& tasks = planner.plans[0].plan.tasks;
+  REQUIRE(tasks.size() == 1);
+  std::set<std::int64_t> counters;
+  for (const fm::plan::Binding& binding : std::get<fm::plan::KernelCall>(tasks[0].call).bindings) {
+    if (binding.parameter.role == fm::jit::Parameter::Role::Counters) counters.insert(binding.source);
   }
-  fm::eval(results);
-  const Floats all_of_it = changed(results[0], [](float x) { return x + 2; });
-  for (int k = 0; k < 5; ++k) CHECK(results[k].to_vector() == Floats(all_of_it.begin(), all_of_it.end() - 400L * k));
+  CHECK(counters.size() == 5);
+}
+
+TEST_CASE("an input that several entries read is overwritten by none") {
+  constexpr int length = 2400;
+  std::vector<fm::Matrix<float>> results;
+  {
+    const fm::Vector<float> common = fm::from_host(counting(length));
+    for (const int cols : {8, 12, 16, 20, 24}) results.emplace_back(reshape(common, {-1, cols}) + 2);
+  }
+  check_launches(results, 1, 5);
+  const Floats expected = changed(length, [](float x) { return x + 2; });
+  for (const auto& each : results) CHECK(each.to_vector() == expected);
+}
+
+TEST_CASE("equal kernels keep their own launches if each reads what the last wrote") {
+  fm::Matrix<float> m = fm::from_host(Floats(48UL * 48, 1), {48, 48});
+  for (int turn = 0; turn < 6; ++turn) m = transpose(m / sum(m, axis(1), fm::keep_dims) * 96);
+  CHECK(launches_of([&] { fm::eval(m); }) >= 6);
+  CHECK(allclose(m, 2).item());
+}
+
+TEST_CASE("equal writes keep their own launches if each overwrites what the last read") {
+  Vectors w = vectors(7);
+  for (int k = 0; k < 6; ++k) w[k](range(8, 16)) = w[k + 1](range(8, 16)) + 2;
+  check_launches(w, 6, 6);
+  for (int k = 0; k < 6; ++k) CHECK(w[k](9).item() == counting(w[k + 1].size())[9] + 2);
 }
 
 TEST_CASE("writes in place to many arrays share a launch, and a bad index is laid to its own array") {
@@ -118,7 +152,7 @@ TEST_CASE("writes in place to many arrays share a launch, and a bad index is lai
   check_launches(w, 1, 5);
   CHECK_THROWS_AS((void)w[3].to_vector(), fm::IndexError);
   for (int k = 0; k < 5; ++k) {
-    Floats expected = counting(static_cast<int>(w[k].size()));
+    Floats expected = counting(w[k].size());
     expected[k] += 20;
     expected[9] += k == 3 ? 0 : 20;
     CHECK(w[k].to_vector() == expected);

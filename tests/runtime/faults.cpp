@@ -86,8 +86,8 @@ Program rounds_of_stretches() {
     for (int half = 0; half < 2; ++half) {
       program.emplace_back([](Arrays& a) {
         static int calls = 0;
-        const int row = ++calls % 16;  // every row of `m` is the same
-        a.v += sum(matmul(a.m(range(row, row + 32)), a.m));
+        const int row = 9 + 2 * (++calls % 11);  // all equally aligned, and all rows of `m` are the same
+        a.v = fm::mod(a.v + sum(matmul(a.m(range(row, row + 8)), a.m + a.v)), 7);
       });
       program.insert(program.end(), 8, [](Arrays& a) { scatter_add(a.v, a.places, 2, axis(0)); });
     }
