@@ -65,11 +65,14 @@ enum class Code : std::uint8_t {
   Checked,  ///< operand 0 as an index below `bound`; if it is none, -1, and a flag is raised at `parameter`
   // Of `type`.
   InRange,  ///< `0 <= index < bound`
+  InShare,  ///< `index` lies in the block's share of `axis`, or at most `bound` past it
   Scalar,   ///< `parameter`
   Load,     ///< `parameter[index]`, or 0 where `guard` fails
   Apply,    ///< `op` of the operands, or their `fold` if it has one
   Reduce,   ///< `fold` of operand 0 over `axis`, where `guard` holds
+  Total,    ///< likewise over all points of a sweep, whose lanes lie along `axis`
   Scan,     ///< the running `fold` of operand 0 along `axis`
+  Keep,     ///< operand 0 in memory, where the CPU delays and shifts it by moving pointers
   Delay,    ///< operand 0 as it was one turn earlier in the loop over `axis`
   Shift,    ///< operand 0, `bound` lanes further along `axis`
   Store,    ///< folds operand 0 into `parameter[index]` where `guard` holds
@@ -86,7 +89,7 @@ constexpr bool yields_index(Code code) {
 }
 /// Whether it moves or computes the elements of arrays, rather than their places or an argument of the kernel.
 constexpr bool handles_elements(Code code) {
-  return !yields_index(code) && !is_among(code, Code::InRange, Code::Scalar);
+  return !yields_index(code) && !is_among(code, Code::InRange, Code::InShare, Code::Scalar);
 }
 
 struct Instruction {
@@ -97,6 +100,7 @@ struct Instruction {
   bool fast = false;
   bool scatters = false;     ///< a store at an index that was loaded
   bool nonnegative = false;  ///< a division whose dividend never is negative, even where its result is not used
+  bool seldom = false;       ///< in a sweep, a test for a wall or a probe
   bool parks = false;        ///< a store in the pass of the last reductions, which the pass after that reads back
   bool overhangs = false;    ///< an access that may take a partial group of lanes whole, as the rest is padding
   std::vector<Id> operands{};
@@ -116,9 +120,13 @@ struct Instruction {
     for (const Index::Term& term : index.terms) visit(term.value);
     if (guard != no_id) visit(guard);
   }
+  [[nodiscard]] bool folds() const { return is_among(code, Code::Reduce, Code::Total); }
   [[nodiscard]] bool is_access() const { return code == Code::Load || code == Code::Store; }
   /// The axes at whose every point it does something. A reduction works along an axis that its result does not vary on.
-  [[nodiscard]] Varies works_along() const { return code == Code::Reduce ? varies | axis_bits(axis) : varies; }
+  [[nodiscard]] Varies works_along() const {
+    if (code == Code::Total) return ~Varies{0};
+    return code == Code::Reduce ? varies | axis_bits(axis) : varies;
+  }
 
   friend auto operator<=>(const Instruction&, const Instruction&) = default;
 };
@@ -145,6 +153,7 @@ struct Axis {
   int threads = 1;
   int thread_stride = 1;  ///< between threads that are neighbours along this axis
   bool looped = false;    ///< a block takes its share in several turns
+  int unrolled = 1;       ///< of those turns
   Blocks blocks = Blocks::One;
   Num count{1};            ///< of blocks; 0 where the kernel need not know
   Num share{};             ///< the elements of each block
@@ -191,6 +200,12 @@ struct Parameter {
   friend auto operator<=>(const Parameter&, const Parameter&) = default;
 };
 
+/// A sweep on the CPU takes so many lanes at a time, and has at most 32 times as many.
+inline constexpr int chunk_lanes = 16;
+
+/// One on a GPU passes so much between its warps at a time. A kernel may declare 48 KiB.
+inline constexpr int exchanged_bytes = 40 << 10;
+
 struct Kernel {
   Dialect dialect = Dialect::Cuda;
   bool wide_index = false;  ///< 64 bits rather than 32
@@ -198,6 +213,8 @@ struct Kernel {
   bool overlaps = false;    ///< may be launched before the previous kernel has ended
   int vector_axis = -1;     ///< whose lanes make the innermost loop
   int resident_blocks = 0;  ///< that must fit a multiprocessor together; 0 leaves it to the compiler
+  Num blocks{};             ///< in all, if it has totals
+
   std::vector<Axis> axes;
   std::vector<Instruction> instructions;
   std::vector<Parameter> parameters;
@@ -213,6 +230,10 @@ struct Kernel {
     }
     return -1;
   }
+  [[nodiscard]] int last_outer_axis() const {
+    return static_cast<int>(std::ranges::count(axes, Axis::Role::Outer, &Axis::role)) - 1;
+  }
+
   [[nodiscard]] int block_threads() const {
     int threads = 1;
     for (const Axis& axis : axes) threads *= axis.threads;

@@ -16,13 +16,14 @@ Varies masked_by(const Instruction& instruction) {
 
 bool Accesses::goes_by_lane(const Instruction& access) const {
   if (!access.is_access() || access.axis < 0 || !kernel_.vectorises(access)) return false;
+  if (kernel_.sweep) return true;
   if (access.code == Code::Store)
     return access.guard == no_id && access.fold == Fold::Replace && c_.geometry.in_range(masked_by(access)).always();
   return !lanes_left(access) || kernel_.axes[access.axis].trimmed || kernel_.has_guard_for_each_lane(access);
 }
 
 bool Accesses::takes_whole_pack(const Instruction& instruction) const {
-  return instruction.code == Code::Shift ||
+  return (instruction.code == Code::Shift && instruction.axis == kernel_.vector_axis) ||
          (instruction.is_access() && instruction.axis >= 0 && !goes_by_lane(instruction));
 }
 
@@ -46,7 +47,9 @@ Expression Accesses::load(Id id) const {
     return function_call("fm::load_some" + sizes, arguments);
   }
   if (!active.always()) arguments.push_back(active.expression());
-  return function_call("fm::load" + sizes, arguments);
+  if (active.always() || !kernel_.sweep) return function_call("fm::load" + sizes, arguments);
+  arguments.push_back(c_.filler(id));
+  return function_call("fm::load_or" + sizes, arguments);
 }
 
 void Accesses::store(const Instruction& store) {
@@ -81,7 +84,7 @@ Expression Accesses::address(const Instruction& access) const {
 Expression Accesses::load_element(Id id, const Condition& active) const {
   const Instruction& load = kernel_[id];
   const auto masked = [&](const Expression& element) {
-    return active.choosing(c_.in_memory(id, element), {fmt::format("{}()", c_.type_of(id))});
+    return active.choosing(c_.in_memory(id, element), c_.filler(id));
   };
   if (load.axis < 0)
     return masked(element_of(variable_named(c_.names.parameter(load.parameter)), c_.index(load.index)));

@@ -9,6 +9,7 @@
 
 #include "jit/emit/reduction.hpp"
 #include "jit/emit/scan.hpp"
+#include "jit/emit/stages.hpp"
 #include "jit/emit/statements.hpp"
 #include "jit/emit/turns.hpp"
 
@@ -44,10 +45,15 @@ class Body {
   void write() {
     Ids all(kernel_.size());
     std::iota(all.begin(), all.end(), 0);
-    Ids roots = with_code(all, Code::Store);
-    const Ids delays = with_code(all, Code::Delay);
+    const auto stores_total = [&](Id id) { return kernel_[kernel_[id].operands[0]].code == Code::Total; };
+    Ids roots = those_of(with_code(all, Code::Store), std::not_fn(stores_total));
+    const Ids totals = with_code(all, Code::Total);
     c_.geometry.locate_thread();
-    declare_delays(delays, roots);
+    declare_stages(c_);
+    for (const Id delay : with_code(all, Code::Delay)) roots.push_back(kernel_[delay].operands[0]);
+    std::deque<Reduction> reductions;
+    for (const Id total : totals) reductions.emplace_back(c_, total);
+    const auto each = [&](void (Reduction::*step)()) { std::ranges::for_each(reductions, step); };
 
     std::vector<int> looped;
     for (int axis = 0; axis < kernel_.axis_count(); ++axis) {
@@ -55,7 +61,7 @@ class Body {
     }
     std::ranges::sort(looped, std::greater<>{}, [&](int axis) { return kernel_.axes[axis].rank; });
     for (const int axis : looped) {
-      hoist(roots);
+      hoist(with_inputs_of(totals, roots));
       open(axis);
     }
     c_.text.paragraph();
@@ -63,10 +69,18 @@ class Body {
     if (vector >= 0 && vector != inner_ && kernel_.axes[vector].peeled) {
       write_turn(vector, [&] { produce(roots); });
     } else {
-      produce(roots);
+      each(&Reduction::begin_turn);
+      produce(roots, totals);
+      each(&Reduction::end_turn);
     }
-    advance_delays(delays);
+    advance_delays(c_);
     c_.text.close(looped.size());
+    if (!totals.empty()) {
+      each(&Reduction::combine_in_block);
+      combine_in_last_block(kernel_[totals[0]], each);
+      each(&Reduction::define_result);
+      produce(those_of(with_code(all, Code::Store), stores_total));
+    }
     if (c_.cluster_slots > 0) {
       c_.text.paragraph("No block may leave while another can still read its shared memory.");
       c_.text.line("fm::sync_cluster();");
@@ -77,6 +91,11 @@ class Body {
   [[nodiscard]] Ids with_code(const Ids& ids, Code code) const {
     return those_of(ids, [&](Id id) { return kernel_[id].code == code; });
   }
+  [[nodiscard]] Ids with_inputs_of(const Ids& folds, Ids ids) const {
+    for (const Id fold : folds) ids = joined(std::move(ids), c_.inputs[fold]);
+    return ids;
+  }
+
   [[nodiscard]] bool can_run(Id id) const { return (kernel_[id].varies & closed_) == 0; }
   [[nodiscard]] bool varies_along(Id id, int axis) const { return (kernel_[id].varies & axis_bits(axis)) != 0; }
 
@@ -106,8 +125,7 @@ class Body {
 
   /// Writes `roots` and all that they need. The reductions in `accumulating` only take in the current points.
   void produce(const Ids& roots, const Ids& accumulating = {}) {
-    Ids sources = roots;
-    for (const Id fold : accumulating) sources = joined(sources, c_.inputs[fold]);
+    const Ids sources = with_inputs_of(accumulating, roots);
     for (;;) {
       const Ids folds = those_of(with_code(needed(sources), Code::Reduce), [&](Id id) { return can_run(id); });
       if (folds.empty()) break;
@@ -136,9 +154,7 @@ class Body {
 
   void reduce(const Ids& folds, const Ids& stores) {
     const int axis = kernel_[folds[0]].axis;
-    Ids sources = stores;
-    for (const Id fold : folds) sources = joined(sources, c_.inputs[fold]);
-    if (kernel_.axes[axis].looped) hoist(sources);
+    if (kernel_.axes[axis].looped) hoist(with_inputs_of(folds, stores));
 
     c_.text.paragraph();
     std::deque<Reduction> reductions;
@@ -151,7 +167,7 @@ class Body {
     }
     each(&Reduction::combine_in_block);
     if (kernel_.axes[axis].blocks == Axis::Blocks::Cluster) each(&Reduction::combine_in_cluster);
-    if (kernel_.axes[axis].blocks == Axis::Blocks::Grid) combine_in_last_block(each);
+    if (kernel_.axes[axis].blocks == Axis::Blocks::Grid) combine_in_last_block(kernel_[folds[0]], each);
     each(&Reduction::define_result);
     c_.text.paragraph();
   }
@@ -160,8 +176,7 @@ class Body {
 
   /// One loop over the turns of `axis`.
   void pass_over(int axis, const Ids& stores, const Ids& folds, const Each& each) {
-    Ids sources = stores;
-    for (const Id fold : folds) sources = joined(sources, c_.inputs[fold]);
+    const Ids sources = with_inputs_of(folds, stores);
     hoist(sources);
     const Ids scans = axis == inner_ ? with_code(needed(sources), Code::Scan) : Ids{};
     for (const Id scan : scans) declare_carry(c_, scan);
@@ -188,11 +203,12 @@ class Body {
     });
   }
 
-  void combine_in_last_block(const Each& each) {
-    const Axis& axis = kernel_.axes[inner_];
+  void combine_in_last_block(const Instruction& fold, const Each& each) {
+    const Axis axis = folded_axis(kernel_, fold);
+    const bool is_total = fold.code == Code::Total;
     const Expression count = c_.names.number(axis.count);
     c_.text.paragraph("The last block to finish combines the results of them all.");
-    c_.text.constant("i64", Reduction::row_block(), c_.geometry.outer_block());
+    c_.text.constant("i64", Reduction::row_block(), is_total ? literal(0) : c_.geometry.outer_block());
     c_.text.constant("int", Reduction::row_thread(),
                      spliced("fm::thread_among_rows<{}, {}>()", axis.threads, axis.thread_stride));
     each(&Reduction::publish);
@@ -200,35 +216,13 @@ class Body {
                  c_.names.parameter(static_cast<int>(kernel_.parameters.size()) - 1), Reduction::row_block(), count,
                  c_.geometry.leave());
     each(&Reduction::begin_gathering);
-    if (c_.geometry.on_gpu()) c_.text.line("#pragma unroll 4");
-    c_.text.open("for (int part = {}; part < {}; part += {})",
-                 axis.threads > 1 ? c_.geometry.thread(inner_) : literal(0), count, axis.threads);
+    if (c_.geometry.on_gpu()) c_.text.line("#pragma unroll {}", is_total ? 8 : 4);
+    const Expression thread = is_total ? Expression{"threadIdx.x"} : c_.geometry.thread(inner_);
+    c_.text.open("for (int part = {}; part < {}; part += {})", axis.threads > 1 ? thread : literal(0), count,
+                 axis.threads);
     each(&Reduction::gather);
     c_.text.close();
     each(&Reduction::combine_in_block);
-  }
-
-  void declare_delays(const Ids& delays, Ids& roots) {
-    if (!delays.empty()) c_.text.paragraph("The rows just above the current one, for each step.");
-    for (const Id delay : delays) {
-      const Loops loops = c_.geometry.loops(kernel_[delay].varies);
-      c_.geometry.declare(c_.type_of(delay), c_.names.value(delay), loops, fmt::format("{}()", c_.type_of(delay)));
-      c_.define_array(delay, c_.names.value(delay), loops);
-      roots.push_back(kernel_[delay].operands[0]);
-    }
-  }
-
-  void advance_delays(const Ids& delays) {
-    if (!delays.empty()) c_.text.paragraph();
-    for (auto delay = delays.rbegin(); delay != delays.rend(); ++delay) {  // the oldest row first
-      const Loops loops = c_.geometry.loops(kernel_[*delay].varies);
-      const Id source = kernel_[*delay].operands[0];
-      if (loops.empty()) {
-        c_.text.line("{} = {};", c_[*delay], c_[source]);
-      } else {
-        c_.text.line("{} = {};", c_.names.value(*delay), c_.pack_of(source, loops.back().axis));
-      }
-    }
   }
 
   Context& c_;

@@ -4,6 +4,8 @@
 #include <array>
 #include <stdexcept>
 
+#include "jit/emit/chunks.hpp"
+
 namespace fusemat::jit {
 namespace {
 
@@ -28,6 +30,7 @@ Context::Context(const Kernel& kernel, Names& names, Text& text)
       definitions(kernel.size()),
       inputs(kernel.size()),
       users(kernel.size()),
+      places(find_places(kernel)),
       foreseeable(kernel.size()),
       accumulators(kernel.size()) {
   std::vector<int> uses(kernel.size());
@@ -78,6 +81,12 @@ const Expression& Context::accumulator(Id id) const {
 
 std::string_view Context::type_of(Id id) const {
   return yields_index(kernel[id].code) ? names.index_type() : row(kernel[id].type).source;
+}
+
+// A sweep computes with it all along its margins, and a division by 0 is slow.
+Expression Context::filler(Id id) const {
+  const bool may_divide = kernel.sweep && is_among(kernel[id].type, DType::Float32, DType::Float64);
+  return {fmt::format("{}({})", type_of(id), may_divide ? "1" : "")};
 }
 
 Expression Context::index(const Index& index) const {

@@ -21,6 +21,7 @@ struct Context {
   std::vector<std::optional<Definition>> definitions;  ///< those in scope
   std::vector<std::vector<Id>> inputs;                 ///< of each instruction, as it is written
   std::vector<std::vector<Id>> users;
+  std::vector<bool> places;                             ///< see `find_places`
   std::vector<bool> foreseeable;                        ///< whether a compiler might work out the value
   std::vector<std::optional<Expression>> accumulators;  ///< of each reduction or scan in progress, at the current point
   int scratch_bytes = 0;                                ///< of shared memory, used by one collective at a time
@@ -31,6 +32,8 @@ struct Context {
   [[nodiscard]] const Expression& operator[](Id id) const;
   [[nodiscard]] const Expression& accumulator(Id id) const;
   [[nodiscard]] std::string_view type_of(Id id) const;
+  /// What stands in for `id` where it is out of range.
+  [[nodiscard]] Expression filler(Id id) const;
   [[nodiscard]] Expression index(const Index& index) const;
   /// A call of `function` on the index and the bound of `instruction`.
   [[nodiscard]] Expression with_bound(std::string_view function, const Instruction& instruction) const;

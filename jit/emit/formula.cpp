@@ -59,11 +59,19 @@ class FormulaWriter {
     switch (instruction.code) {
       case Code::Load:
       case Code::Scalar: return {operand_name(instruction)};
-      case Code::Apply: return maths_for(instruction, operands);
-      case Code::Reduce: return function_call(name_of(instruction.fold), operands);
+      case Code::Apply:
+        if (!is_among(instruction.fold, Fold::Replace, Fold::Sum, Fold::Product))
+          return function_call(name_of(instruction.fold), operands);
+        return maths_for(instruction, operands);
+      case Code::Reduce:
+      case Code::Total: return function_call(name_of(instruction.fold), operands);
       case Code::Scan: return function_call(fmt::format("cum{}", name_of(instruction.fold)), operands);
+      case Code::Keep: return operands[0];
       case Code::Delay: return function_call("above", operands);
-      case Code::Shift: return function_call(instruction.bound.literal < 0 ? "left" : "right", operands);
+      case Code::Shift:
+        if (instruction.axis != kernel_.vector_axis)
+          return function_call(instruction.bound.literal < 0 ? "before" : "after", operands);
+        return function_call(instruction.bound.literal < 0 ? "left" : "right", operands);
       case Code::InRange: return {"inside"};
       default: return {"index"};
     }

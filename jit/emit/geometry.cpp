@@ -156,10 +156,8 @@ void Geometry::locate_thread() {
       text_.constant(index, block(axis), grid_position(axis));
       start = own.share.is(1) ? block(axis) : infix(names_.number(own.share), "*", block(axis));
     }
-    if (!own.looped) {
-      locate_along(axis, start);
-      continue;
-    }
+    if (!own.looped) locate_along(axis, start);
+
     const Expression end = names_.number(own.extent);
     const bool has_share = own.blocks == Axis::Blocks::Grid;
     text_.constant(index, variable(axis, "first"), start.value_or(literal(0)));
@@ -167,6 +165,10 @@ void Geometry::locate_thread() {
                    has_share ? spliced("fm::minimum<{}>({} + {}, {})", index, variable(axis, "first"),
                                        names_.number(own.share), end)
                              : end);
+    if (kernel_.sweep && axis == kernel_.vector_axis) {  // the last block may need few of its lanes
+      const Expression needed = spliced("{} + {} - {}", variable(axis, "end"), own.lead_out, variable(axis));
+      text_.constant("int", variable(axis, "lanes"), needed);
+    }
   }
 }
 
@@ -181,8 +183,7 @@ void Geometry::open_turns(int axis) {
     text_.open("for ({0} {1} = {2} / {4}; {1} * {4} < {3}; ++{1})", names_.index_type(), variable(axis, "row"),
                std::exchange(first, literal(0)), std::exchange(end, length), length);
   }
-  // Unrolled, a delay line is renamed rather than copied. Elsewhere `repeat` has done all the unrolling that pays.
-  if (on_gpu()) text_.line("#pragma unroll {}", kernel_.sweep ? 3 : 1);
+  if (on_gpu()) text_.line("#pragma unroll {}", own.unrolled);
   text_.open("for ({0} {1} = {2}; {1} < {3}; {1} += {4})", names_.index_type(), turn, first, end,
              own.repeat_stride() * own.repeat);
   locate_along(axis, turn);
@@ -249,17 +250,13 @@ std::optional<Expression> Geometry::lanes_left(int axis) const {
 }
 
 void Geometry::require_owner(Condition& condition, Varies varies) const {
+  if (kernel_.sweep && varies == 0 && on_gpu()) condition.require({"threadIdx.x == 0", Expression::Comparison});
   for (int axis = 0; axis < kernel_.axis_count(); ++axis) {
     const Axis& own = kernel_.axes[axis];
     if (own.role == Axis::Role::Inner && (varies & axis_bits(axis)) == 0) {
       if (own.threads > 1) condition.require(infix(thread(axis), "==", literal(0)));
       if (own.blocks == Axis::Blocks::Cluster) condition.require(infix(block(axis), "==", literal(0)));
     }
-    if (own.lead_in > 0) {
-      condition.require(own.looped ? infix(variable(axis), ">=", variable(axis, "first"))
-                                   : infix(thread(axis), ">=", literal(own.lead_in / own.lanes)));
-    }
-    if (own.lead_out > 0) condition.require(infix(thread(axis), "<", literal(own.threads - own.lead_out / own.lanes)));
   }
 }
 

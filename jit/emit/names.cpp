@@ -46,11 +46,14 @@ std::string Names::stem(Id id) const {
   if (const std::string label = label_at(labels_.instructions, id); !label.empty()) return label + '_';
   switch (instruction.code) {
     case Code::Load: return "x";
-    case Code::Reduce: return std::string(name_of(instruction.fold));
+    case Code::Reduce:
+    case Code::Total: return std::string(name_of(instruction.fold));
     case Code::Scan: return "running";
+    case Code::Keep: return "latest";
     case Code::Delay: return "earlier";
     case Code::Shift: return "beside";
     case Code::InRange: return "inside";
+    case Code::InShare: return "needed";
     default: return yields_index(instruction.code) ? "at" : "t";
   }
 }
@@ -93,13 +96,13 @@ std::string name_of(const Kernel& kernel) {
   std::vector<std::pair<int, std::string>> steps;  // with their importance
   for (const Instruction& instruction : kernel.instructions) {
     std::pair<int, std::string> step{row(instruction.op).cost, row(instruction.op).name};
-    if (instruction.code == Code::Reduce) step = {1000, std::string(name_of(instruction.fold))};
+    if (instruction.folds()) step = {1000, std::string(name_of(instruction.fold))};
     if (instruction.code == Code::Scan) step = {1000, fmt::format("cum{}", name_of(instruction.fold))};
     if (instruction.code == Code::Checked) step = {500, "indexed"};
-    if (instruction.code == Code::Delay) step = {1000, "sweep"};
+    if (is_among(instruction.code, Code::Delay, Code::Shift)) step = {1000, "sweep"};
     if (instruction.function != nullptr) step = {500, identifier_from(instruction.function->name)};
-    const bool is_plumbing = is_among(instruction.op, Op::Data, Op::Cast, Op::LogicalAnd) &&
-                             !is_among(instruction.code, Code::Reduce, Code::Scan, Code::Checked, Code::Delay);
+    const bool is_plumbing = is_among(instruction.op, Op::Data, Op::Cast, Op::LogicalAnd) && !instruction.folds() &&
+                             !is_among(instruction.code, Code::Scan, Code::Checked, Code::Delay, Code::Shift);
     if (!is_plumbing && std::ranges::find(steps, step) == steps.end()) steps.push_back(step);
   }
   while (steps.size() > 4)

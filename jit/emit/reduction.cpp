@@ -8,11 +8,21 @@
 
 namespace fusemat::jit {
 
+Axis folded_axis(const Kernel& kernel, const Instruction& fold) {
+  if (fold.code == Code::Reduce) return kernel.axes[fold.axis];
+  const bool is_walked = std::ranges::any_of(kernel.axes, &Axis::looped);
+  return {.threads = kernel.block_threads(),
+          .looped = is_walked,
+          .blocks = Axis::Blocks::Grid,
+          .count = kernel.blocks,
+          .compensated = is_walked};
+}
+
 Reduction::Reduction(Context& context, Id id)
     : c_(context),
       id_(id),
       fold_(context.kernel[id]),
-      axis_(context.kernel.axes[fold_.axis]),
+      axis_(folded_axis(context.kernel, fold_)),
       rows_(context.geometry.loops(fold_.varies)),
       folding_(context.geometry.loops(fold_.varies | (context.geometry.on_gpu() ? 0 : lane_bit(fold_.axis)))),
       name_(context.names.value(id)),
@@ -92,9 +102,9 @@ Expression Reduction::partial(const Expression& block) const {
 void Reduction::publish() {
   Condition is_first;
   c_.geometry.require_owner(is_first, 0);
+  const Expression block = fold_.code == Code::Total ? c_.geometry.outer_block() : c_.geometry.block(fold_.axis);
   c_.geometry.open(rows_, true);
-  c_.text.line("{}", is_first.guarding(spliced("{} = {};", partial(c_.geometry.block(fold_.axis)),
-                                               c_.geometry.element(name_, rows_))));
+  c_.text.line("{}", is_first.guarding(spliced("{} = {};", partial(block), c_.geometry.element(name_, rows_))));
   c_.text.close(rows_.size());
 }
 

@@ -4,6 +4,9 @@
 
 namespace fusemat::jit {
 
+/// The axis that `fold` runs over. For a total, all the threads and blocks of the kernel count as one.
+Axis folded_axis(const Kernel& kernel, const Instruction& fold);
+
 /// Writes the steps of one reduction. A thread folds its own elements; then lanes, threads and blocks combine theirs,
 /// in a fixed order.
 class Reduction {
@@ -38,7 +41,7 @@ class Reduction {
   Context& c_;
   Id id_;
   const Instruction& fold_;
-  const Axis& axis_;
+  Axis axis_;
   Loops rows_;     ///< one result for each point of these
   Loops folding_;  ///< and one accumulator: on the CPU each lane has its own, so that the loop vectorises
   std::string name_, type_, identity_;

@@ -9,7 +9,9 @@
 #include <utility>
 
 #include "jit/emit/accesses.hpp"
+#include "jit/emit/chunks.hpp"
 #include "jit/emit/scan.hpp"
+#include "jit/emit/stages.hpp"
 
 namespace fusemat::jit {
 namespace {
@@ -28,6 +30,7 @@ class Writer {
   explicit Writer(Context& context) : c_(context), kernel_(context.kernel), accesses_(context) {}
 
   void write(const std::vector<Id>& ids) {
+    if (goes_in_chunks(kernel_)) return write_stage_by_stage(ids);
     std::vector<Id> batch;
     std::vector<Id> stores;
     int words = 0;
@@ -46,6 +49,24 @@ class Writer {
   }
 
  private:
+  /// One loop over many stages would need more pointers than the CPU has registers.
+  void write_stage_by_stage(const std::vector<Id>& ids) {
+    std::vector<Id> places;
+    std::vector<Id> batch;
+    for (const Id id : ids) {
+      if (c_.places[id]) places.push_back(id);
+      if (c_.places[id] && !joins_tests(kernel_, id)) batch.push_back(id);
+    }
+    write_batch(std::exchange(batch, {}));
+    note_places(c_, places);
+    for (const Id id : ids) {
+      if (c_.places[id]) continue;
+      kernel_[id].code == Code::Shift ? point_beside(c_, id) : batch.push_back(id);
+      if (is_among(kernel_[id].code, Code::Keep, Code::Store, Code::Total)) write_batch(std::exchange(batch, {}));
+    }
+    write_batch(batch);
+  }
+
   [[nodiscard]] int registers_of(Id id) const {
     if (!c_.geometry.on_gpu()) return 8;
     int bytes = size_of(kernel_[id].type);
@@ -53,12 +74,17 @@ class Writer {
     return (bytes + 3) / 4;
   }
 
-  [[nodiscard]] bool is_collective(Id id) const { return is_scan_of_packs(kernel_, kernel_[id]); }
+  [[nodiscard]] bool is_collective(Id id) const {
+    return is_scan_of_packs(kernel_, kernel_[id]) || is_exchange(kernel_, kernel_[id]);
+  }
 
   /// The loops that the statement for `id` sits in.
   [[nodiscard]] Loops loops_of(Id id) const {
     const Instruction& instruction = kernel_[id];
-    const Varies along = instruction.works_along();
+    Varies along = instruction.works_along();
+    for (int axis = kernel_.last_outer_axis() + 1; axis < kernel_.axis_count() && instruction.code == Code::Total;
+         ++axis)
+      along &= ~axis_bits(axis);
     return c_.geometry.loops(accesses_.takes_whole_pack(instruction) ? along & ~lane_bit(instruction.axis) : along);
   }
 
@@ -118,6 +144,7 @@ class Writer {
   [[nodiscard]] Loops shape_of(Id id, Loops loops) const {
     const Instruction& instruction = kernel_[id];
     if (accesses_.takes_whole_pack(instruction)) loops.push_back({instruction.axis, true});
+    if (is_exchange(kernel_, instruction)) return {{instruction.axis, true}, {kernel_.vector_axis, true}};
     if (!is_collective(id)) return loops;
     std::erase_if(loops, [&](Loop loop) { return loop.axis == instruction.axis; });
     loops.insert(loops.end(), {{instruction.axis, false}, {instruction.axis, true}});
@@ -129,23 +156,46 @@ class Writer {
     for (const Id id : ids) {
       const Instruction& instruction = kernel_[id];
       if (instruction.code == Code::Scan && !c_.accumulators[id]) declare_carry(c_, id);
-      if (instruction.code == Code::Store || instruction.code == Code::Reduce) continue;
-      const bool escapes = std::ranges::any_of(c_.users[id], [&](Id user) { return !ids.contains(user); });
+      if (is_among(instruction.code, Code::Store, Code::Keep) || instruction.folds()) continue;
+      const bool escapes =
+          c_.places[id] || std::ranges::any_of(c_.users[id], [&](Id user) { return !ids.contains(user); });
       if (is_collective(id) || (!loops.empty() && (escapes || accesses_.takes_whole_pack(instruction)))) {
         arrays.insert(id);
         c_.geometry.declare(c_.type_of(id), c_.names.value(id), shape_of(id, loops));
       }
     }
 
-    c_.geometry.open(loops, std::ranges::none_of(ids, [&](Id id) { return depends_on_other_lanes(id); }));
+    const auto write_body = [&] { write_point(ids, loops, arrays); };
+    const bool is_along_lanes = !loops.empty() && loops.back() == Loop{kernel_.vector_axis, true};
+    const bool is_independent = std::ranges::none_of(ids, [&](Id id) { return depends_on_other_lanes(id); });
+    if (goes_in_chunks(kernel_) && is_along_lanes && is_independent && !c_.places[*ids.begin()]) {
+      write_in_chunks(c_, ids, loops, write_body);
+    } else {
+      c_.geometry.open(loops, is_independent);
+      write_body();
+      c_.text.close(loops.size());
+    }
+
+    std::vector<Id> exchanges;
+    for (const Id id : ids) {
+      if (is_scan_of_packs(kernel_, kernel_[id])) scan_packs(c_, id, shape_of(id, loops));
+      if (is_exchange(kernel_, kernel_[id])) exchanges.push_back(id);
+    }
+    exchange_rows(c_, exchanges);
+  }
+
+  /// The statements of a nest, within its loops.
+  void write_point(const std::set<Id>& ids, const Loops& loops, const std::set<Id>& arrays) {
     std::vector<Id> temporary;
     std::vector<Id> stores;
     for (const Id id : ids) {
       const Instruction& instruction = kernel_[id];
       if (instruction.code == Code::Store) {
         stores.push_back(id);
-      } else if (instruction.code == Code::Reduce) {
+      } else if (instruction.folds()) {
         accumulate(id);
+      } else if (instruction.code == Code::Keep) {
+        keep(c_, id);
       } else if (arrays.contains(id)) {
         const Expression value = compute(id);
         c_.define_array(id, c_.names.value(id), shape_of(id, loops));
@@ -156,11 +206,7 @@ class Writer {
       }
     }
     for (const Id id : stores) accesses_.store(kernel_[id]);
-    c_.text.close(loops.size());
     for (const Id id : temporary) c_.definitions[id].reset();
-    for (const Id id : ids) {
-      if (is_collective(id)) scan_packs(c_, id, shape_of(id, loops));
-    }
   }
 
   [[nodiscard]] bool depends_on_other_lanes(Id id) const {
@@ -182,7 +228,7 @@ class Writer {
     const std::vector<Id>& users = c_.users[id];
     // Inside `?:` a costly value would become a branch, which stops the CPU's compiler from vectorising.
     const bool inlines =
-        users.size() == 1 && nest.contains(users[0]) && value.size <= largest_inline &&
+        !c_.places[id] && users.size() == 1 && nest.contains(users[0]) && value.size <= largest_inline &&
         (instruction.code == Code::Apply || is_index_arithmetic(instruction.code) ||
          instruction.code == Code::InRange) &&
         (row(instruction.op).cost <= 2 || (kernel_[users[0]].op != Op::Where && kernel_[users[0]].code == Code::Apply &&
@@ -220,6 +266,12 @@ class Writer {
       }
       case Code::Extend: return c_.with_bound(fmt::format("{}_index", row(instruction.op).name), instruction);
       case Code::InRange: return c_.with_bound("in_range", instruction);
+      case Code::InShare: {
+        const Expression first = Geometry::variable(instruction.axis, "first");
+        Expression count = infix(Geometry::variable(instruction.axis, "end"), "-", first);
+        if (!instruction.bound.is(0)) count = infix(count, "+", c_.names.number(instruction.bound));
+        return spliced("fm::in_range<{}>({}, {})", index, infix(c_.index(instruction.index), "-", first), count);
+      }
       case Code::Checked:
         if (instruction.parameter < 0) return function_call(index, {&c_[instruction.operands[0]], 1});
         return spliced("fm::checked_index<{}>({}, {}, {}, {})", index, c_[instruction.operands[0]],
@@ -227,6 +279,7 @@ class Writer {
                        c_.names.parameter(instruction.parameter));
       case Code::Load: return accesses_.load(id);
       case Code::Shift:
+        if (is_collective(id)) return c_[instruction.operands[0]];
         return spliced("fm::shift<{}>({})", instruction.bound.literal,
                        c_.pack_of(instruction.operands[0], instruction.axis));
       case Code::Scan: return is_collective(id) ? c_[instruction.operands[0]] : scan_element(c_, id);
@@ -237,6 +290,10 @@ class Writer {
     for (const Id operand : instruction.operands) operands.push_back(as_operand(instruction, operand));
     if (instruction.fold != Fold::Replace) return combined(instruction, operands[0], operands[1]);
     const DType operand_type = operands.empty() ? instruction.type : kernel_[instruction.operands[0]].type;
+    const bool divides_exactly =
+        instruction.op == Op::Divide && !instruction.fast && kind_of(operand_type) == detail::Kind::Float;
+    if (divides_exactly && kernel_.sweep && instruction.varies != 0 && c_.geometry.on_gpu())
+      return function_call("fm::divide_at_rest", operands);
     const Expression code = code_for(instruction, operand_type, operands, kernel_.dialect);
     // A user's code may trap or never return on whatever stands in for elements out of range.
     return instruction.op == Op::Call

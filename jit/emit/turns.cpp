@@ -5,9 +5,11 @@
 namespace fusemat::jit {
 namespace {
 
-/// Whether `test` is a range check that holds throughout a turn of `axis` if it holds at both ends.
+/// Whether `test` is a range check that holds throughout a turn of `axis` if it holds at both ends. An index that wraps
+/// counts as one, and stays as it is where that holds.
 bool is_settled_by_ends(const Kernel& kernel, const Instruction& test, int axis, Varies closed) {
-  if (test.code != Code::InRange || (test.varies & closed) != 0) return false;
+  const bool wraps_lanes = test.code == Code::Extend && (test.varies & lane_bit(axis)) != 0;
+  if ((test.code != Code::InRange && !wraps_lanes) || (test.varies & closed) != 0) return false;
   return std::ranges::all_of(test.index.terms, [&](const Index::Term& term) {
     const Instruction& value = kernel[term.value];
     return is_coordinate(value.code) && (value.axis < 0 || value.axis == axis || kernel.axes[value.axis].tile() == 1);
@@ -52,7 +54,8 @@ void write_turn(Context& context, int axis, Varies closed, const std::function<v
 
   const auto outside = context.definitions;
   context.text.open("if ({})", is_whole.expression());
-  for (const Id test : tests) context.definitions[test] = {always_true()};
+  for (const Id test : tests)
+    context.definitions[test] = {kernel[test].code == Code::Extend ? context.index(kernel[test].index) : always_true()};
   context.geometry.whole_axes |= axis_bits(axis);
   write();
   context.geometry.whole_axes &= ~axis_bits(axis);

@@ -1,7 +1,5 @@
 #include "plan/edges.hpp"
 
-#include "plan/tuning.hpp"
-
 namespace fusemat::plan {
 namespace {
 
@@ -12,24 +10,11 @@ Edge broadcasting(const Dims& operand, const Dims& user) {
     if (user[axis] != (axis < missing ? 1 : operand[axis - missing])) edge.new_axes |= 1U << axis;
   }
   edge.kind = edge.new_axes == 0 ? Edge::Kind::Same : Edge::Kind::Broadcast;
-  if (operand == user) edge.shift = Offset{};
   return edge;
 }
 
-/// Where `part` starts in `whole`, if it only trims the last two axes.
-std::optional<Offset> shift_of(const Slices& slices, const Dims& whole, const Dims& part) {
-  const int rank = whole.size();
-  if (rank < 2 || part.size() != rank || std::min(part[rank - 2], part[rank - 1]) < tuning::longest_trim) return {};
-  for (int axis = 0; axis < rank; ++axis) {
-    const Slice& slice = slices[axis];
-    const std::int64_t allowed = axis < rank - 2 ? 0 : tuning::longest_trim;
-    if (slice.axis != axis || slice.step != 1 || slice.word >= 0 || whole[axis] - part[axis] > allowed) return {};
-  }
-  return Offset{slices[rank - 2].start, slices[rank - 1].start};
-}
-
 Edge viewing(const Value& view, const Dims& source) {
-  Edge edge{.shift = shift_of(view.slices, source, view.shape)};
+  Edge edge;
   detail::AxisSet named = 0;
   int previous = -1;
   for (int axis = 0; axis < source.size(); ++axis) {
@@ -82,12 +67,7 @@ Edge edge_to(const Graph& graph, const Value& user, int operand) {
     case Op::Result: return {};
     case Op::Gather: return operand == 0 ? Edge{} : Edge{broadcasting(shape, user.shape).kind};
     case Op::Scatter: return {operand == 0 || operand == 2 ? Edge::Kind::Same : Edge::Kind::Remap};
-    case Op::Paste: {
-      if (operand == 0) return broadcasting(shape, user.shape);
-      if (user.in_place) return {Edge::Kind::Same};
-      const std::optional<Offset> box = shift_of(user.slices, user.shape, shape);
-      return box ? Edge{.shift = Offset{-box->rows, -box->columns}} : Edge{};
-    }
+    case Op::Paste: return operand == 0 || user.in_place ? Edge{Edge::Kind::Same} : Edge{};
     default: return broadcasting(shape, user.shape);
   }
 }

@@ -2,8 +2,6 @@
 
 // How a value reads its operands, and the loop nest that a reduction needs.
 
-#include <optional>
-
 #include "plan/graph.hpp"
 
 namespace fusemat::plan {
@@ -34,14 +32,6 @@ struct Frame {
 
 Frame frame_of(const Graph& graph, const Value& fold);
 
-/// A displacement along the last two axes.
-struct Offset {
-  std::int64_t rows = 0, columns = 0;
-
-  friend Offset operator+(Offset a, Offset b) { return {a.rows + b.rows, a.columns + b.columns}; }
-  friend auto operator<=>(const Offset&, const Offset&) = default;
-};
-
 /// Which element of an operand each element of its user reads.
 struct Edge {
   enum class Kind : std::uint8_t {
@@ -51,7 +41,6 @@ struct Edge {
   };
   Kind kind = Kind::Remap;
   detail::AxisSet new_axes = 0;
-  std::optional<Offset> shift{};  ///< if it reads at its own index plus a small constant
 };
 
 Edge edge_to(const Graph& graph, const Value& user, int operand);

@@ -11,16 +11,6 @@ void add_reader(Readers& readers, const Edge& edge, const Readers& through) {
     readers.remapped += through.remapped;
   }
   readers.remapped = std::min(readers.remapped, 1 << 20);
-
-  if (!edge.shift || !through.only_shifts) {
-    // A direct reader of another kind loads a stage afterwards, and so does not stand in the way of a sweep.
-    if (edge.kind == Edge::Kind::Remap || through.remapped > 0) readers.only_shifts = false;
-    return;
-  }
-  const Offset low = *edge.shift + through.low;
-  const Offset high = *edge.shift + through.high;
-  readers.low = {std::min(readers.low.rows, low.rows), std::min(readers.low.columns, low.columns)};
-  readers.high = {std::max(readers.high.rows, high.rows), std::max(readers.high.columns, high.columns)};
 }
 
 }  // namespace

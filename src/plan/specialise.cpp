@@ -82,7 +82,7 @@ std::vector<int> spreading_order(const Split& split, const Profile& profile) {
   return order;
 }
 
-void complete_axes(Split& split, const Profile& profile, const jit::Target& target) {
+void complete_axes(Split& split, const Profile& profile, const jit::Target& target, bool is_sweep) {
   for (Axis& axis : split.axes) {
     const std::int64_t extent = axis.extent.literal;
     const bool is_cluster = axis.blocks == Axis::Blocks::Cluster;
@@ -104,7 +104,7 @@ void complete_axes(Split& split, const Profile& profile, const jit::Target& targ
                     (profile.all_pairs || profile.draws || profile.reductions > 1) && !profile.feeds_back;
     }
     axis.ragged = axis.lanes > 1 && (any_extent || axis.ends_late() || run % axis.lanes != 0);
-    axis.trimmed = axis.ragged && axis.lanes > tuning::wide_lanes;
+    axis.trimmed = axis.ragged && !is_sweep && axis.lanes > tuning::wide_lanes;
     axis.compensated =
         axis.role != Axis::Role::Outer && axis.looped && axis.share.literal > tuning::plain_turns(target) * axis.tile();
     if (is_cluster) axis.share = {std::int64_t{axis.lanes} * axis.threads};
@@ -156,15 +156,20 @@ bool needs_wide_index(const Builder& builder, std::int64_t limit) {
   return overall >= magnitude(limit);
 }
 
-/// Room for each block's part of every inner reduction, and the counters that tell the last block.
+/// Room for each block's part of every fold that the last block finishes, and the counters that tell which that is.
 void add_partials(Builder& builder) {
   jit::Kernel& kernel = builder.kernel;
   const int inner = kernel.inner_axis();
-  if (inner < 0 || kernel.axes[inner].blocks != Axis::Blocks::Grid) return;
-  std::int64_t parts = kernel.axes[inner].count.literal;
-  for (const Axis& axis : kernel.axes) parts *= axis.role == Axis::Role::Outer ? axis.count.literal * axis.tile() : 1;
+  const bool is_cut = inner >= 0 && kernel.axes[inner].blocks == Axis::Blocks::Grid;
+  std::int64_t parts = 1;
+  for (const Axis& axis : kernel.axes)
+    parts *= axis.count.literal * (is_cut && axis.role == Axis::Role::Outer ? axis.tile() : 1);
   for (Instruction& instruction : kernel.instructions) {
-    if (instruction.code != Code::Reduce || instruction.axis != inner) continue;
+    if (instruction.code == Code::Total) {
+      kernel.blocks = {parts};
+    } else if (!is_cut || instruction.code != Code::Reduce || instruction.axis != inner) {
+      continue;
+    }
     const int bytes = finds_position(instruction.fold) ? 16 : size_of(instruction.type);
     instruction.parameter = static_cast<int>(builder.bindings.size());
     builder.bindings.push_back({{Role::Partials, instruction.type}, parts * bytes});
@@ -188,6 +193,7 @@ void extract_parameters(Builder& builder, KernelCall& call) {
     number = {0, static_cast<int>(builder.bindings.size()) - 1};
     uses.push_back(&number.parameter);
   };
+  if (!kernel.blocks.is(0)) separate(kernel.blocks);
   for (Axis& axis : kernel.axes) {
     const bool unrolled = axis.exact && !axis.looped && axis.blocks != Axis::Blocks::Grid;
     if (axis.ends_late()) {
@@ -232,9 +238,8 @@ void extract_parameters(Builder& builder, KernelCall& call) {
     if (is_new) call.bindings.push_back(builder.bindings[*use]);
     *use = place->second;
   }
-  const int inner = kernel.inner_axis();
-  if (inner >= 0 && kernel.axes[inner].blocks == Axis::Blocks::Grid)
-    call.bindings.push_back({{Role::Counters, DType::UInt32}});
+  const auto is_partial = [](const Binding& binding) { return binding.parameter.role == Role::Partials; };
+  if (std::ranges::any_of(call.bindings, is_partial)) call.bindings.push_back({{Role::Counters, DType::UInt32}});
   for (const Binding& binding : call.bindings) kernel.parameters.push_back(binding.parameter);
 }
 
@@ -246,7 +251,7 @@ KernelCall specialise(const Builder& lowered, Split (*choose_split)(const Profil
   if (!target.is_gpu() && merged.kernel.inner_axis() >= 0) merged = park_costly_value(walk_in_rows(merged));
   const Profile profile(merged);
   Split split = choose_split(profile, target);
-  complete_axes(split, profile, target);
+  complete_axes(split, profile, target, merged.kernel.sweep);
 
   KernelCall call;
   call.grid = lay_out_grid(split, profile, target);

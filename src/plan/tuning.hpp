@@ -99,16 +99,41 @@ inline constexpr std::int64_t aligned_slice = 4096;
 
 // Sweeps.
 
-/// For each multiprocessor. A smaller array stays in the cache from one kernel to the next, and has too few strips.
-inline constexpr std::int64_t swept_elements = 16384;
-/// Any fewer would be mostly margins.
-inline constexpr std::int64_t fewest_swept_rows = 32, fewest_swept_columns = 64;
-/// With the loaded array that makes 8 columns on each side, of a strip 128 wide.
-inline constexpr int sweep_halo = 7;
-/// Of 16 bytes each, that a thread keeps in registers.
-inline constexpr int sweep_rows = 20;
-/// The rows that a block computes before it stores any. It may store as few as 32.
-inline constexpr int sweep_lead_rows = 48;
+/// A smaller grid has too few strips to walk down, and is cut into tiles instead.
+constexpr std::int64_t walked_points(const jit::Target& target) {
+  return target.is_gpu() ? std::int64_t{16384} * target.multiprocessors : 0;
+}
+/// A smaller one stays in the CPU's cache from one kernel to the next.
+constexpr std::int64_t fewest_swept_bytes(const jit::Target& target) { return target.is_gpu() ? 0 : 1 << 20; }
+/// Of stencils, one after another.
+inline constexpr int most_stages = 15;
+/// Writes to one grid, one upon another.
+inline constexpr int most_walls = 16;
+/// A sweep stores a box that is so many times smaller than its grid on its own. For a larger one it stores the grid.
+inline constexpr std::int64_t probe_share = 16;
+/// The most neighbouring points of a row that a thread takes.
+inline constexpr int swept_lanes = 4;
+/// Both together, along one axis. The narrowest strip has 32 columns.
+inline constexpr std::int64_t swept_margins = 30;
+/// NVRTC takes about half a second for a sweep of so many instructions.
+inline constexpr double most_swept_code = 3000;
+/// Of elements, while a sweep is lowered. Any that needs more computes its values over and over.
+inline constexpr int most_swept_requests = 20'000;
+/// Of the estimate, that one more stage has to leave.
+inline constexpr double gain_worth_compiling = 0.97;
+
+// Estimates of time.
+
+/// With this a step of Life goes to a sweep, which takes half the time, and one of periodic heat stays a map.
+constexpr std::int64_t awkward_shift_cost(const jit::Target& target) { return target.is_gpu() ? 5 : 2; }
+constexpr double launch_microseconds(const jit::Target& target) { return target.is_gpu() ? 2 : 0.5; }
+/// For work as in `cost_of`. The CPU's figures are those of one core with AVX2.
+constexpr double microseconds_to_compute(double work, const jit::Target& target) {
+  return work / (target.is_gpu() ? 192'000 : 40'000) / target.multiprocessors;
+}
+constexpr double microseconds_to_move(double bytes, const jit::Target& target) {
+  return bytes / (target.is_gpu() ? 21'500 : 15'000) / target.multiprocessors;
+}
 
 // Memory.
 

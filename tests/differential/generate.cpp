@@ -116,10 +116,14 @@ void finish(Moves& moves, Id result) {
 
 }  // namespace
 
-Program generate(std::uint64_t seed, int multiprocessors, bool grown, int chain_percent) {
+Program generate(std::uint64_t seed, int multiprocessors, bool grown, const Mix& mix) {
   Dice dice(seed);
-  const bool is_chain = Dice(seed, 1).percent(chain_percent);
-  const Theme theme = is_chain ? Theme{chain_shape(dice), &Moves::chain} : any_theme(dice, multiprocessors);
+  const bool is_chain = Dice(seed, 1).percent(mix.chains);
+  Theme theme = is_chain ? Theme{chain_shape(dice), &Moves::chain} : any_theme(dice, multiprocessors);
+  if (!is_chain && Dice(seed, 2).percent(mix.simulations)) {
+    const std::int64_t either = dice.percent(multiprocessors > 8 ? 97 : 50) ? 5000 : 24'000L * multiprocessors;
+    theme = {simulation_shape(dice, mix.points != 0 ? mix.points : either), &Moves::simulation};
+  }
   Dims shape = theme.shape;
   if (grown) grow(shape);
 

@@ -4,7 +4,14 @@
 
 namespace differential {
 
+/// How often programs are of two special kinds, in percent.
+struct Mix {
+  int chains = 0;
+  int simulations = 0;
+  std::int64_t points = 0;  ///< of a simulation; with 0, as many as make a GPU cut it into tiles, or walk down it
+};
+
 /// The program that `seed` stands for, on a device with so many multiprocessors. `grown` gives it other sizes.
-Program generate(std::uint64_t seed, int multiprocessors, bool grown, int chain_percent);
+Program generate(std::uint64_t seed, int multiprocessors, bool grown, const Mix& mix);
 
 }  // namespace differential

@@ -53,6 +53,26 @@ void paste(Tensor& base, const Tensor& patch, const Picks& box) {
   for (std::size_t k = 0; k < targets.size(); ++k) base.cells[targets[k]] = patch.cells[k];
 }
 
+std::vector<Cell> extend(const Tensor& source, const Statement& statement) {
+  const int axis = statement.axis;
+  const std::int64_t last = source.shape[axis] - 1;
+  const std::int64_t stride = row_major_strides(source.shape)[axis];
+  Places sources = broadcast(source.shape, statement.shape, 1U << axis);
+  for (std::int64_t place = 0; place < std::ssize(sources); ++place) {
+    std::int64_t index = place / stride % statement.shape[axis] + statement.extent;
+    while (index < 0 || index > last) {
+      const std::int64_t end = index < 0 ? 0 : last;
+      if (statement.op == Op::Wrap) {
+        index += index < 0 ? last + 1 : -last - 1;
+      } else {
+        index = statement.op == Op::Clamp || last == 0 ? end : 2 * end - index;
+      }
+    }
+    sources[place] += index * stride;
+  }
+  return select(source, sources);
+}
+
 class Interpreter {
  public:
   explicit Interpreter(const Program& program) : program_(program), values_(program.size()) {}
@@ -91,6 +111,7 @@ class Interpreter {
         paste(result, operand(statement, 1), statement.picks);
         return std::move(result.cells);
       }
+      case Action::Extend: return extend(operand(statement, 0), statement);
       case Action::Gather: return gather(statement);
       case Action::Scatter: return scatter(statement);
       case Action::Reduce: return reduce(statement);

@@ -29,6 +29,8 @@ Tests the device that FUSEMAT_DEVICE names.
   --jobs     how many processes to use (1)
   --unfused  run one program in this many with fusion off as well (4)
   --chains   the percentage of programs that are deep chains of one kind of operation (10)
+  --simulations the percentage of the others that are simulations (4)
+  --points   about how many elements their fields have; the CPU sweeps only those above a megabyte (two sizes)
   --shrink   how many seconds to spend on shrinking failures (60)
   --failures stop after this many (20)
   --patience how many seconds a program may take before it counts as hung (300)
@@ -36,8 +38,8 @@ Tests the device that FUSEMAT_DEVICE names.
 )";
 
 struct Options {
-  std::int64_t seed = 1, count = -1, seconds = -1, jobs = 1, unfused = 4, chains = 10, shrink = 60, failures = 20,
-               patience = 300, print = 0;
+  std::int64_t seed = 1, count = -1, seconds = -1, jobs = 1, unfused = 4, chains = 10, simulations = 4, points = 0,
+               shrink = 60, failures = 20, patience = 300, print = 0;
 };
 
 constexpr int most_jobs = 256;
@@ -125,7 +127,8 @@ class Session {
     return turn.seed % options_.unfused == 0 && !turn.grown;
   }
   [[nodiscard]] Program program_of(const Board::Turn& turn) const {
-    return generate(turn.seed, board_->multiprocessors, turn.grown, static_cast<int>(options_.chains));
+    return generate(turn.seed, board_->multiprocessors, turn.grown,
+                    {static_cast<int>(options_.chains), static_cast<int>(options_.simulations), options_.points});
   }
 
   pid_t start_worker(int job) {
@@ -198,10 +201,12 @@ class Session {
 Options parse(std::span<char*> arguments) {
   Options options;
   const std::map<std::string_view, std::int64_t*> fields{
-      {"--seed", &options.seed},        {"--count", &options.count},     {"--seconds", &options.seconds},
-      {"--jobs", &options.jobs},        {"--unfused", &options.unfused}, {"--shrink", &options.shrink},
-      {"--chains", &options.chains},    {"--print", &options.print},     {"--failures", &options.failures},
-      {"--patience", &options.patience}};
+      {"--seed", &options.seed},         {"--count", &options.count},
+      {"--seconds", &options.seconds},   {"--jobs", &options.jobs},
+      {"--unfused", &options.unfused},   {"--shrink", &options.shrink},
+      {"--chains", &options.chains},     {"--simulations", &options.simulations},
+      {"--points", &options.points},     {"--print", &options.print},
+      {"--failures", &options.failures}, {"--patience", &options.patience}};
   for (; arguments.size() >= 2 && fields.contains(arguments[0]); arguments = arguments.subspan(2)) {
     const std::string_view text = arguments[1];
     if (text.empty() || text.find_first_not_of("0123456789") != std::string_view::npos) break;

@@ -102,6 +102,7 @@ Id Moves::write(Id x) {
 }
 
 Id Moves::pad(Id x) {
+  if (rank(x) > 0 && size(x) > 0 && Dice(dice).percent(35)) return extend(x);
   Part box = whole_of(shape(x));
   Dims padded = shape(x);
   for (int axis = 0; axis < padded.size(); ++axis) {
@@ -117,6 +118,20 @@ Id Moves::pad(Id x) {
     base = paste(Action::Build, base, filling(type(x), other.shape), other);
   }
   return paste(Action::Build, base, x, box);
+}
+
+/// A roll, or a padding that repeats the array, perhaps many times.
+Id Moves::extend(Id x) {
+  const int axis = dice.below(rank(x));
+  const std::int64_t extent = shape(x)[axis];
+  Statement rolled{
+      .action = Action::Extend, .type = type(x), .shape = shape(x), .operands = {x}, .op = Op::Wrap, .axis = axis};
+  rolled.extent = dice.one_of({std::int64_t{1}, extent - 1, dice.between(0, extent)}) % extent;
+  Statement padded = rolled;
+  padded.op = dice.one_of({Op::Wrap, Op::Clamp, Op::Mirror});
+  padded.extent = -dice.one_of<std::int64_t>({0, 1, 2, 19, extent});
+  padded.shape[axis] += dice.one_of<std::int64_t>({1, 3, 2 * extent}) - padded.extent;
+  return add(dice.percent(50) || element_count(padded.shape) > most_elements ? rolled : padded);
 }
 
 Id Moves::gather(Id x) {

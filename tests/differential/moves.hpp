@@ -2,6 +2,7 @@
 
 // The pieces that programs are made of. Each takes a value, writes a few statements, and returns their result.
 
+#include "simulation.hpp"
 #include "writer.hpp"
 
 namespace differential {
@@ -20,6 +21,7 @@ class Moves : public Writer {
   Id regroup(Id x);
   Id write(Id x);
   Id pad(Id x);
+  Id extend(Id x);
   Id gather(Id x);
   Id scatter(Id x);
   Id through_empty(Id x);
@@ -34,6 +36,7 @@ class Moves : public Writer {
 
   // moves_loops.cpp
   Id stencil(Id x);
+  Id simulation(Id x) { return simulate(*this, x); }
   Id recurrence(Id x);
   Id loop(Id x);
 

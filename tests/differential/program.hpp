@@ -31,6 +31,7 @@ enum class Action : std::uint8_t {
   Map,
   View,
   Reshape,
+  Extend,
   Write,
   Build,
   Gather,
@@ -69,7 +70,7 @@ struct Statement {
   int axis = 0;
   AxisSet axes = 0;
   Fill fill = Fill::Small;
-  std::int64_t extent = 0;  ///< of indices; or the value of a constant with no seed
+  std::int64_t extent = 0;  ///< of indices; the value of a constant with no seed; or the start of an extension
   int offset = 0;           ///< if not 0, an input is foreign memory, this many elements past an aligned address
   std::uint64_t seed = 0;   ///< of its elements, or of where its slices move to
   Hold hold = Hold::Formula;

@@ -23,7 +23,7 @@ bool can_be_pinned(const differential::Program& program) {
 std::vector<WorkloadPlan> seeded_plans(const fusemat::jit::Target& target) {
   Planner planner(target, false);
   for (int seed = 1; seed <= seeds; ++seed) {
-    const differential::Program program = differential::generate(seed, target.multiprocessors, false, 0);
+    const differential::Program program = differential::generate(seed, target.multiprocessors, false, {});
     if (!can_be_pinned(program)) continue;
     differential::record(
         program, [&](const differential::Statement& input) { return unread_array(input.type, input.shape); },

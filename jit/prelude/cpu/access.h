@@ -70,3 +70,32 @@ __device__ inline void fold_into(T* element, T value) {
 __device__ inline void add_compensated_into(complex128* element, complex128 term) {
   *element = {element->re + term.re, element->im + fm::rounding_error(element->re, term.re)};
 }
+
+// Stage: memory for some points of a sweep, with room on both sides for reading them shifted
+template <class T, int Points, int Slack>
+struct Stage {
+  static constexpr int slack = (Slack + 15) / 16 * 16;
+  alignas(64) T elements[Points + 2 * slack];
+  __attribute__((noinline)) T* filled_with(T value) {
+    for (T& element : elements) element = value;
+    return elements + slack;
+  }
+};
+
+// exchange: swaps two pointers
+template <class T>
+__device__ inline void exchange(T*& a, T*& b) {
+  T* const first = a;
+  a = b;
+  b = first;
+}
+
+// stay_scalar: keeps a loop that seldom runs from being vectorised, which would only take time to compile
+__device__ inline void stay_scalar() { asm volatile(""); }
+
+// takes_next: removes the lowest bit, which is seldom set
+__device__ inline bool takes_next(u32& bits) {
+  const bool is_set = bits & 1;
+  bits >>= 1;
+  return __builtin_expect(is_set, 0);
+}

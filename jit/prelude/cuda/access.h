@@ -25,6 +25,15 @@ __device__ inline fm::Pack<T, Lanes> load(const T* from, bool wanted = true) {
   }
 }
 
+// load_or: a pack, or `otherwise` in each lane if it is not wanted
+template <int Lanes, int Width, class T>
+__device__ inline fm::Pack<T, Lanes> load_or(const T* from, bool wanted, T otherwise) {
+  fm::Pack<T, Lanes> pack;
+  fm::fill(pack, otherwise);
+  if (wanted) pack = fm::load<Lanes, Width>(from);
+  return pack;
+}
+
 // load_some: the first `count` lanes of a pack, and zeros after them
 template <int Lanes, int Width, class T, class Index>
 __device__ inline fm::Pack<T, Lanes> load_some(const T* from, Index count) {

@@ -100,3 +100,27 @@ __device__ inline fm::Pack<T, Lanes> shift(const fm::Pack<T, Lanes>& pack) {
   }
   return result;
 }
+
+// offer_rows: puts the rows that a shift by `Distance` takes from this thread in shared memory; a warp holds whole rows
+template <int Distance, int Threads, class T, int Lanes, int Rows>
+__device__ inline void offer_rows(const fm::Pack<T, Lanes> (&rows)[Rows], u64* scratch) {
+  constexpr int size = Distance < 0 ? -Distance : Distance, count = size < Rows ? size : Rows;
+  constexpr int first = Distance < 0 ? Rows - count : 0;
+#pragma unroll
+  for (int row = 0; row < count; ++row) {
+    fm::store<Lanes>(reinterpret_cast<T*>(scratch) + (row * Threads + threadIdx.x) * Lanes, rows[first + row]);
+  }
+}
+
+// take_rows: replaces each row by the one `Distance` further on; past the ends of the block they are meaningless
+template <int Distance, int Threads, class T, int Lanes, int Rows>
+__device__ inline void take_rows(fm::Pack<T, Lanes> (&rows)[Rows], const u64* scratch) {
+  constexpr int first = Distance < 0 && -Distance < Rows ? Rows + Distance : 0;
+#pragma unroll
+  for (int k = 0; k < Rows; ++k) {
+    const int row = Distance < 0 ? Rows - 1 - k : k;
+    const int warps = (row + Distance + 32 * Rows) / Rows - 32, source = row + Distance - warps * Rows;
+    const int place = (source - first) * Threads + (threadIdx.x + 32 * warps) % Threads;
+    rows[row] = warps == 0 ? rows[source] : fm::load<Lanes, Lanes>(reinterpret_cast<const T*>(scratch) + place * Lanes);
+  }
+}

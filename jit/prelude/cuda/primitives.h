@@ -46,3 +46,10 @@ __device__ inline T unforeseen(T x) {
     return x * T(blockDim.z);
   }
 }
+
+// divide_at_rest: a / b, where a is often 0, for which the card's own division calls a slow function
+template <class T>
+__device__ inline T divide_at_rest(T a, T b) {
+  const T quotient = (a == 0 ? T(0x1p-60) : a) / b;  // finite, unless b is 0 or NaN
+  return a == 0 ? a * quotient : quotient;
+}

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <numeric>
 
+#include "plan/tuning.hpp"
+
 namespace fusemat::plan {
 
 Index operator+(const Index& a, const Index& b) {
@@ -55,10 +57,12 @@ Id Builder::add(Instruction instruction, const Facts& known) {
     case Code::Delay: varies |= jit::group_bit(instruction.axis); break;
     case Code::Lane: varies |= jit::lane_bit(instruction.axis); break;
     case Code::Reduce: varies &= ~jit::axis_bits(instruction.axis); break;
-    case Code::Scan:
-    case Code::Shift: varies |= all_of(instruction.axis); break;
+    case Code::Total: varies = 0; break;
+    case Code::Scan: varies |= all_of(instruction.axis); break;
+    case Code::Shift: varies |= all_of(instruction.axis) | all_of(kernel.last_outer_axis()); break;
+    case Code::Keep:
     case Code::Store:  // a scatter adds once for each element, even if all go to one place
-      for (int axis = 0; axis < kernel.axis_count(); ++axis) {
+      for (int axis = 0; axis < kernel.axis_count() && kernel[instruction.operands[0]].code != Code::Total; ++axis) {
         if (kernel.axes[axis].role == Axis::Role::Outer) varies |= all_of(axis);
       }
       break;
@@ -78,7 +82,8 @@ Index Builder::coordinate(int axis) {
   const int lanes = kernel.axes[axis].lanes;
   const std::int64_t beyond = kernel.sweep ? 1024 : 0;
   const std::int64_t last = (kernel.axes[axis].run().literal - 1) / lanes * lanes;
-  const Index first = index_of(add({.code = Code::Coord, .axis = axis}, {-beyond, last + beyond, lanes}));
+  const int aligned = std::gcd(lanes, std::gcd(kernel.axes[axis].lead_in, kernel.axes[axis].lead_out));
+  const Index first = index_of(add({.code = Code::Coord, .axis = axis}, {-beyond, last + beyond, aligned}));
   return lanes == 1 ? first : first + index_of(add({.code = Code::Lane, .axis = axis}, {0, lanes - 1}));
 }
 
@@ -200,7 +205,12 @@ Index Builder::extended(Op op, const Index& index, std::int64_t extent) {
 }
 
 Id Builder::in_range(const Index& index, std::int64_t bound) {
-  return add({.code = Code::InRange, .type = DType::Bool, .index = without_lane(index, bound), .bound = {bound}});
+  const bool seldom = kernel.sweep && bound < tuning::long_axis;
+  return add({.code = Code::InRange,
+              .type = DType::Bool,
+              .seldom = seldom,
+              .index = without_lane(index, bound),
+              .bound = {bound}});
 }
 
 Id Builder::within(Id guard, const Index& index, std::int64_t bound) {
@@ -289,6 +299,7 @@ Builder rebuild(const Builder& old, const std::vector<Axis>& axes, const std::ve
       case Code::Mod: forms[id] = index_of(built.remainder(index, bound)); break;
       case Code::Extend: forms[id] = built.extended(instruction.op, index, bound); break;
       case Code::InRange: forms[id] = index_of(built.in_range(index, bound)); break;
+      case Code::InShare: instruction.index = built.without_lane(index, bound); [[fallthrough]];
       default: forms[id] = index_of(built.add(std::move(instruction), old.facts[id]));
     }
   }

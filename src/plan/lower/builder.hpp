@@ -95,9 +95,10 @@ class Builder {
   /// The elements that the pointer behind `access` is aligned to.
   [[nodiscard]] int pointer_alignment(const Instruction& access) const;
 
- private:
   /// `index` without a lane that cannot carry it across a multiple of `bound`.
   [[nodiscard]] Index without_lane(const Index& index, std::int64_t bound) const;
+
+ private:
   /// The terms that `divisor` always divides, and the rest.
   [[nodiscard]] std::pair<Index, Index> separate(const Index& index, std::int64_t divisor) const;
   /// Also in threads past the end of an axis, which `range` leaves out.

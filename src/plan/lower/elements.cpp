@@ -42,10 +42,9 @@ void Elements::store_output(ValueId id, Site site, const Dims& shape) {
 }
 
 Id Elements::element(ValueId id, const Site& site) {
+  if (const Id answer = intercept ? intercept(id, site) : no_id; answer != no_id) return answer;
   // A single value is in range wherever its user is, so one copy of it serves every guard.
-  if (graph[id].size() == 1) return own_element(id, {Position(graph[id].shape.size())});
-  const Id shared = site.offset ? neighbour(id, *site.offset) : no_id;
-  return shared != no_id ? shared : own_element(id, site);
+  return graph[id].size() == 1 ? own_element(id, {Position(graph[id].shape.size())}) : own_element(id, site);
 }
 
 Id Elements::own_element(ValueId id, const Site& site) {
@@ -84,11 +83,7 @@ Id Elements::constant(const Value& value) {
 }
 
 Id Elements::operand(const Value& user, int k, const Site& site, Position at) {
-  std::optional<Offset> offset;
-  if (site.offset) {
-    if (const std::optional<Offset> shift = edge_to(graph, user, k).shift) offset = *site.offset + *shift;
-  }
-  return element(user.operands[k], {std::move(at), site.guard, offset});
+  return element(user.operands[k], {std::move(at), site.guard, site.known});
 }
 
 Id Elements::broadcast(const Value& user, int k, const Site& site) {
@@ -114,22 +109,11 @@ Id Elements::draw(const Value& value, const Site& site) {
 }
 
 Id Elements::paste(const Value& value, const Site& site) {
-  const Dims& shape = graph.operand(value, 1).shape;
-  Position at(shape.size());
-  Id inside = no_id;
-  for (int axis = 0; axis < value.shape.size(); ++axis) {
-    const Slice& slice = value.slices[axis];
-    const std::int64_t count = slice.axis < 0 ? 1 : shape[slice.axis];
-    const std::int64_t step = count == 1 ? 1 : std::abs(slice.step);
-    const Index distance = (site.at[axis] - start_of(builder, slice, value.shape[axis])) * (slice.step < 0 ? -1 : 1);
-    if (count != value.shape[axis]) inside = builder.within(inside, distance, (count - 1) * step + 1);
-    if (count == 1) continue;
-    at[slice.axis] = builder.quotient(distance, step);
-    if (step > 1) inside = builder.within(inside, distance - at[slice.axis] * step, 1);
-  }
-  const Id patch = operand(value, 1, {{}, builder.both(site.guard, inside), site.offset}, std::move(at));
-  if (inside == no_id) return patch;
-  return builder.apply(Op::Where, value.type, {inside, patch, operand(value, 0, site, site.at)});
+  const std::optional<Meeting> box = meet(builder, site, value.shape, value.slices, graph.operand(value, 1).shape);
+  if (!box) return element(value.operands[0], site);
+  const Id patch = element(value.operands[1], box->inside);
+  if (box->is_inside == no_id) return patch;
+  return builder.apply(Op::Where, value.type, {box->is_inside, patch, element(value.operands[0], box->outside)});
 }
 
 Site Elements::follow_indices(ValueId id, const Site& site, const Dims& shape) {

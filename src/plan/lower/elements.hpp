@@ -5,21 +5,12 @@
 #include <functional>
 
 #include "plan/edges.hpp"
-#include "plan/lower/position.hpp"
+#include "plan/lower/site.hpp"
 
 namespace fusemat::plan {
 
 /// Whether a kernel finds a value in memory, rather than computing it.
 using Loads = std::function<bool(ValueId)>;
-
-/// A request for one element. Where `guard` fails nobody uses the answer, and the position may be out of range.
-struct Site {
-  Position at;
-  Id guard = no_id;
-  std::optional<Offset> offset{};  ///< from the stored element, as long as the way from there has only been shifts
-
-  friend auto operator<=>(const Site&, const Site&) = default;
-};
 
 /// One memoised function, `element`, gives any value at any position. Index maps only change the position.
 class Elements {
@@ -29,12 +20,14 @@ class Elements {
   const Graph& graph;
   Loads loads;
   Builder builder;
-  /// Lets a schedule answer a request that has an offset. It gives `no_id` to decline.
-  std::function<Id(ValueId, Offset)> neighbour;
+  /// Lets a schedule answer a request. It gives `no_id` to decline.
+  std::function<Id(ValueId, const Site&)> intercept;
 
   Id element(ValueId id, const Site& site);
-  /// Likewise, but without asking `neighbour` for this value.
+  /// Likewise, but without asking `intercept` for this value.
   Id own_element(ValueId id, const Site& site);
+  /// Has every request made afresh.
+  void forget() { memo_.clear(); }
   /// The element of operand `k` that broadcasting pairs with `site`.
   Id broadcast(const Value& user, int k, const Site& site);
   /// Where in an array of `shape` the indices of a gather or scatter point.

@@ -10,7 +10,9 @@ bool may_overhang(const Builder& builder, const Instruction& access) {
   const std::int64_t size = builder.bindings[access.parameter].padded_size;
   const bool is_one_piece = builder.alignment(access.index, no_id, axis.lanes) == axis.lanes &&
                             axis.lanes * size_of(access.type) <= jit::padding_bytes(builder.kernel.dialect);
-  if (!axis.ragged || size == 0 || !is_one_piece || builder.kernel.has_guard_for_each_lane(access)) return false;
+  if (builder.kernel.sweep || !axis.ragged || size == 0 || !is_one_piece ||
+      builder.kernel.has_guard_for_each_lane(access))
+    return false;
   if (access.code == Code::Load) return access.type != DType::Bool;  // of which not every byte is a value
   return access.index == index_of(builder.find(Code::Coord, access.axis)) && axis.extent.literal == size;
 }
@@ -24,7 +26,7 @@ void widen(const Builder& builder, Instruction& access) {
     const Id lane = builder.find(Code::Lane, axis);
     if (stride_of(access.index, lane) != 1) continue;
     jit::Varies rest = builder.varies(access.index - index_of(lane));
-    const bool masks_lanes = access.code == Code::Load && kernel.vectorises(access);
+    const bool masks_lanes = (access.code == Code::Load || kernel.sweep) && kernel.vectorises(access);
     if (access.guard != no_id && !masks_lanes) rest |= kernel[access.guard].varies;
     const int limit = std::min(kernel.axes[axis].lanes, builder.pointer_alignment(access));
     const int width = on_gpu ? static_cast<int>(builder.alignment(access.index, lane, limit)) : 1;

@@ -10,7 +10,7 @@ Schedule schedule_for(const Graph& graph, ValueId id, const Cone& cone) {
   if (is_routine_result(value.op)) return CallSchedule{value.op == Op::Result ? value.operands[0] : id};
   if (value.in_place && cone.anchor == no_value) return WriteSchedule{id};
   if (cone.anchor != no_value) return FoldSchedule(graph, cone.anchor);
-  if (cone.halo > 0) return SweepSchedule{value.shape};
+  if (cone.in_sweep) return SweepSchedule{graph[swept_for(graph, id)].shape};
   return MapSchedule(value.shape);
 }
 
@@ -44,8 +44,10 @@ std::vector<Group> form_groups(const Graph& graph, const std::vector<Cone>& cone
   // In-place writes come last in their level, after everything that reads what they overwrite.
   std::vector<Group> ordered;
   for (auto& [level, groups] : levels) {
-    std::ranges::stable_partition(groups, [&](const Group& group) { return !graph[group.outputs[0]].in_place; });
-    std::ranges::move(groups, std::back_inserter(ordered));
+    std::vector<Group*> writes;
+    for (Group& group : groups)
+      graph[group.outputs[0]].in_place ? writes.push_back(&group) : ordered.push_back(std::move(group));
+    for (Group* write : writes) ordered.push_back(std::move(*write));
   }
   return ordered;
 }

@@ -22,7 +22,10 @@ class Levels {
         capacity_(capacity),
         hazards_(hazards),
         readers_(find_readers(graph)),
-        cones_(graph.size()) {}
+        cones_(graph.size()) {
+    if (std::ranges::any_of(graph.values, [](const Value& value) { return value.most_stages >= 0; }))
+      stencils_.emplace(graph);
+  }
 
   std::vector<Cone> assign() && {
     for (ValueId id = 0; id < graph_.size(); ++id) {
@@ -41,7 +44,7 @@ class Levels {
     std::vector<Use> uses;
     cone.level = 0;
     for (int k = 0; k < count; ++k) {
-      uses.push_back(use_of(value, k));
+      uses.push_back(use_of(id, k));
       const bool loads = uses[k].barrier != Reason::NotStored;
       cone.level = std::max(cone.level, cones_[value.operands[k]].level + (loads ? 1 : 0));
     }
@@ -83,10 +86,11 @@ class Levels {
   }
 
   [[nodiscard]] bool is_free_to_repeat(ValueId id) const { return cones_[id].level < 0 || cones_[id].cheap; }
-  [[nodiscard]] bool has_schedule(ValueId id) const { return cones_[id].anchor != no_value || cones_[id].halo > 0; }
+  [[nodiscard]] bool has_schedule(ValueId id) const { return cones_[id].anchor != no_value || cones_[id].in_sweep; }
   [[nodiscard]] Frame frame(ValueId id) const { return frame_of(graph_, graph_[cones_[id].anchor]); }
 
-  [[nodiscard]] Use use_of(const Value& user, int k) const {
+  [[nodiscard]] Use use_of(ValueId user_id, int k) const {
+    const Value& user = graph_[user_id];
     const ValueId id = user.operands[k];
     const Value& value = graph_[id];
     const Cone& cone = cones_[id];
@@ -102,7 +106,9 @@ class Levels {
     if (user.in_place && hazards_[id]) return {Reason::Overlap};
 
     const Edge edge = edge_to(graph_, user, k);
-    if (cone.halo > 0 && (!edge.shift || user.in_place)) return {Reason::Stencil};
+    // The rest of the next step belongs with its stencil, or what it shares would be stored too.
+    if (cone.ends_sweep && !is_for_record(user_id, k)) return {Reason::Stencil};
+    if (cone.in_sweep) return {stencils_->can_follow(graph_, user_id, k) ? Reason::NotStored : Reason::Stencil};
     if (cone.anchor != no_value && stays_in_frame(user, id, edge)) return {};
     if (cone.anchor != no_value && !can_nest(id)) {
       return {FoldSchedule::stays_in_block(frame(id), target_) ? Reason::AcrossRows : Reason::Incomplete};
@@ -114,6 +120,12 @@ class Levels {
     if (edge.kind == Edge::Kind::Remap && (cone.costly_to_remap || remaps_after(id) > tuning::most_remaps))
       return {Reason::Reindexed};
     return {.nests = cone.anchor != no_value};
+  }
+
+  [[nodiscard]] bool is_for_record(ValueId user, int k) const {
+    const Locality locality = locality_of(graph_, graph_[user], k);
+    if (locality == Locality::Part) return stencils_->can_follow(graph_, user, k) && !(*stencils_)[user].in_wall;
+    return locality == Locality::Total || (locality == Locality::Here && (*stencils_)[user].only_totals);
   }
 
   [[nodiscard]] bool stays_in_frame(const Value& user, ValueId id, const Edge& edge) const {
@@ -143,7 +155,7 @@ class Levels {
 
   [[nodiscard]] int remaps_after(ValueId id) const {
     const Cone& cone = cones_[id];
-    const bool costly = !cone.cost.is_small() && cone.halo == 0 && !is_index_map(graph_, graph_[id]);
+    const bool costly = !cone.cost.is_small() && !cone.in_sweep && !is_index_map(graph_, graph_[id]);
     return cone.remaps + (costly ? 1 : 0);
   }
 
@@ -155,7 +167,7 @@ class Levels {
     for (std::size_t k = 0; k < uses.size(); ++k) {
       const ValueId operand = value.operands[k];
       if (cones_[operand].level != cones_[id].level || uses[k].nests) continue;
-      sweeps = sweeps || cones_[operand].halo > 0;
+      sweeps = sweeps || cones_[operand].in_sweep;
       if (cones_[operand].anchor == no_value) continue;
       if (shared && *shared != frame(operand)) return Reason::AcrossRows;
       shared = frame(operand);
@@ -211,7 +223,8 @@ class Levels {
     count_divisions(cone, value, edge, part);
     cone.nests = cone.nests || part.nests || (inlined && use.nests);
     cone.costly_to_remap = cone.costly_to_remap || (part.costly_to_remap && detail::is_view(value.op));
-    if (same_level) cone.halo = std::max(cone.halo, part.halo);
+    if (same_level) cone.stages = std::max(cone.stages, part.stages);
+    cone.in_sweep = cone.in_sweep || (same_level && part.in_sweep);
     if (same_level && !use.nests && part.anchor != no_value) {
       cone.anchor = part.anchor;
       cone.phases = std::max(cone.phases, part.phases);
@@ -229,7 +242,11 @@ class Levels {
   void finish(ValueId id) {
     const Value& value = graph_[id];
     Cone& cone = cones_[id];
-    if (value.op == Op::Reduce && graph_.operand(value, 0).op == Op::Reduce && graph_.operand(value, 0).chunk != 0) {
+    const bool may_be_swept = value.most_stages >= 0 && cone.anchor == no_value && !cone.nests;
+    if (value.op == Op::Reduce && (cone.in_sweep || may_be_swept) && locality_of(graph_, value, 0) != Locality::Far) {
+      cone.in_sweep = true;
+    } else if (value.op == Op::Reduce && graph_.operand(value, 0).op == Op::Reduce &&
+               graph_.operand(value, 0).chunk != 0) {
       // Each thread adds up the parts of a total once, so to its users that is as good as stored.
       cone.cost.work = tuning::load_cost;
     } else if (value.op == Op::Reduce || value.op == Op::Scan) {
@@ -240,7 +257,7 @@ class Levels {
 
     if (value.in_place) {
       cone.forced = Reason::InPlace;
-    } else if (value.op == Op::Reduce && value.chunk != 0) {
+    } else if (value.op == Op::Reduce && (value.chunk != 0 || (cone.in_sweep && value.size() == 1))) {
       cone.forced = Reason::Incomplete;
     } else if (readers_[id].overwrites) {
       cone.forced = Reason::Overwritten;
@@ -249,20 +266,33 @@ class Levels {
     }
     cone.opaque = cone.forced != Reason::NotStored;
 
+    if (may_be_swept && cone.anchor == no_value && !cone.opaque) make_stage(id);
     const int indices = readers_[id].count();
     if (indices > 1 && readers_[id].remapped > 0 && cone.cost.forbids_reading_at(indices) &&
-        !is_index_map(graph_, value) && !is_left_to_sweep(id)) {
+        !is_index_map(graph_, value) && !cone.swept) {
       cone.costly_to_remap = true;
     }
     cone.cheap =
-        cone.cost.beats_storing(value) && cone.anchor == no_value && cone.halo == 0 && !must_precede_a_write(id);
+        cone.cost.beats_storing(value) && cone.anchor == no_value && !cone.in_sweep && !must_precede_a_write(id);
+    // What only looks at a stage goes wherever its readers do.
+    if (cone.in_sweep && ((*stencils_)[id].in_wall || is_index_map(graph_, value))) cone.cheap = true;
   }
 
-  bool is_left_to_sweep(ValueId id) {
+  void make_stage(ValueId id) {
     Cone& cone = cones_[id];
-    cone.swept = cone.anchor == no_value && !cone.nests && !cone.opaque &&
-                 sweeps_[cone.level].take(graph_[id], readers_[id], cone.halo, target_);
-    return cone.swept;
+    if (is_index_map(graph_, graph_[id])) {
+      cone.in_sweep = cone.in_sweep || is_awkward_shift(graph_, graph_[id]);
+      return;
+    }
+    const StencilUse& use = (*stencils_)[id];
+    const bool is_shared = cone.in_sweep || !cone.cost.is_small();
+    if (use.shifted && cone.stages == graph_[id].most_stages) {
+      cone.ends_sweep = is_shared || use.walled || cone.cost.forbids_reading_at(readers_[id].count());
+    } else {
+      cone.swept = use.shifted || use.walled || (use.picked && is_shared);
+      cone.stages += use.shifted ? 1 : 0;
+    }
+    cone.in_sweep = cone.in_sweep || cone.swept;
   }
 
   const Graph& graph_;
@@ -270,9 +300,9 @@ class Levels {
   int capacity_;
   const std::vector<bool>& hazards_;
   std::vector<Readers> readers_;
+  std::optional<StencilUses> stencils_;  ///< if anything may be swept
   std::vector<Cone> cones_;
   std::map<int, std::int64_t> weights_;  ///< of each level
-  std::map<int, SweepBudget> sweeps_;    ///< of each level
 };
 
 }  // namespace

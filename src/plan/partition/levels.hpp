@@ -25,8 +25,10 @@ struct Cone {
   bool nests = false;         ///< it does repeat one inside a thread
 
   bool costly_to_remap = false;  ///< it is read at several indices, and too costly to compute for each
-  bool swept = false;            ///< likewise, but a sweep computes it once for all of them
-  int halo = 0;                  ///< how far the swept values inside it reach
+  bool swept = false;            ///< a sweep computes it once for all its readers
+  bool ends_sweep = false;       ///< it would, but has as many stages as it may
+  bool in_sweep = false;         ///< only a sweep can compute it
+  int stages = 0;                ///< the longest chain of stencils in that
 };
 
 /// One walk forward: a value's level is the highest of its operands', plus one for those that it has to load.

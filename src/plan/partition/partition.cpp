@@ -21,7 +21,7 @@ std::vector<Reason> choose_stored(const Graph& graph, const std::vector<Cone>& c
     const Cone& cone = cones[id];
     if (cone.level < 0) continue;
     Demand demand = demands[id];
-    const bool cannot_wait = cone.anchor != no_value || cone.swept || cone.costly_to_remap;
+    const bool cannot_wait = cone.anchor != no_value || cone.swept || cone.ends_sweep || cone.costly_to_remap;
 
     if (value.output) {
       reasons[id] = value.wanted ? Reason::Wanted : Reason::Kept;
@@ -43,13 +43,14 @@ std::vector<Reason> choose_stored(const Graph& graph, const std::vector<Cone>& c
 Partition try_partition(const Graph& graph, const std::vector<Cone>& cones) {
   Partition result{{}, choose_stored(graph, cones), {}};
   for (const Cone& cone : cones) result.levels.push_back(cone.level);
+  result.ends_a_sweep = std::ranges::any_of(cones, &Cone::ends_sweep);
   result.groups = form_groups(graph, cones, result.reasons);
   return result;
 }
 
 }  // namespace
 
-Partition partition(const Graph& graph, const jit::Target& target, int capacity) {
+Partition outline_partition(const Graph& graph, const jit::Target& target, int capacity) {
   for (std::vector<bool> hazards(graph.size());;) {
     Partition result = try_partition(graph, assign_levels(graph, target, capacity, hazards));
     const std::vector<ValueId> found = find_hazards(graph, result);
@@ -59,6 +60,29 @@ Partition partition(const Graph& graph, const jit::Target& target, int capacity)
     }
     for (const ValueId id : found) hazards[id] = true;
   }
+}
+
+bool lay_out_sweep(const Graph& graph, const Partition& parts, Group& group, std::shared_ptr<const StencilUses> uses,
+                   const jit::Target& target) {
+  const auto loads = [&](ValueId id) { return parts.loads(group, id); };
+  std::optional<Strip> strip = lay_out_strip(graph, loads, group.outputs, std::move(uses), target);
+  if (strip) std::get<SweepSchedule>(group.schedule).strip = std::make_shared<const Strip>(std::move(*strip));
+  return strip.has_value();
+}
+
+Partition partition(const Graph& graph, const jit::Target& target, int capacity) {
+  Partition parts = outline_partition(graph, target, capacity);
+  std::shared_ptr<const StencilUses> uses;
+  for (Group& group : parts.groups) {
+    if (!std::holds_alternative<SweepSchedule>(group.schedule)) continue;
+    if (!uses) uses = std::make_shared<const StencilUses>(graph);
+    if (lay_out_sweep(graph, parts, group, uses, target)) continue;
+    // Sweeps were chosen before the last passes, and at full capacity.
+    Graph unswept = graph;
+    for (Value& value : unswept.values) value.most_stages = -1;
+    return outline_partition(unswept, target, capacity);
+  }
+  return parts;
 }
 
 std::string_view to_string(Reason reason) {

@@ -41,6 +41,7 @@ struct Partition {
   std::vector<int> levels;
   std::vector<Reason> reasons;
   std::vector<Group> groups;  ///< in an order in which they can run
+  bool ends_a_sweep = false;  ///< for want of stages
 
   /// Whether `group` finds a value in memory, rather than computing it.
   [[nodiscard]] bool loads(const Group& group, ValueId id) const {
@@ -51,5 +52,11 @@ struct Partition {
 /// A kernel is a level and a schedule. Kernels of one level never depend on each other, so no cycle can form.
 /// `capacity` is the weight of the values that a level holds; at 1, each operation has a kernel of its own.
 Partition partition(const Graph& graph, const jit::Target& target, int capacity);
+
+/// Likewise, but its sweeps are still to be laid out.
+Partition outline_partition(const Graph& graph, const jit::Target& target, int capacity);
+/// Says whether it could.
+bool lay_out_sweep(const Graph& graph, const Partition& parts, Group& group, std::shared_ptr<const StencilUses> uses,
+                   const jit::Target& target);
 
 }  // namespace fusemat::plan

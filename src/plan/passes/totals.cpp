@@ -57,7 +57,7 @@ Graph leave_totals_in_parts(Graph graph, const jit::Target& target) {
   const std::vector<bool> is_shown = behind_scalar_outputs(graph);
   const std::vector<bool> is_exposed = reading_overwritten(graph);
   const auto gains = [&](const Graph& old, ValueId id) {
-    return is_small_total(old, old[id]) && !is_shown[id] && !is_exposed[id];
+    return is_small_total(old, old[id]) && !is_shown[id] && !is_exposed[id] && old.operand(old[id], 0).most_stages < 0;
   };
   return Rewriter::rewrite(std::move(graph), gains, total_of_parts);
 }

@@ -40,7 +40,6 @@ void Profile::survey_instructions() {
     work += cost * points(instruction.works_along());
     if (instruction.is_access()) accesses_.push_back(&instruction);
     if (instruction.code == Code::Reduce && instruction.axis == inner) ++reductions;
-    if (instruction.code == Code::Delay) delayed_bytes += size_of(instruction.type);
     draws = draws || is_draw(instruction.op);
     gathers = gathers || instruction.code == Code::Checked;
     if (instruction.code == Code::Scan) row_words = std::max(row_words, size_of(instruction.type) / 4);

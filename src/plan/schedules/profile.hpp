@@ -19,7 +19,6 @@ class Profile {
   int weight = 0;         ///< the cost of all instructions at one point
   int inner_weight = 0;   ///< of those that work along the inner axis
   int reductions = 0;     ///< over the inner axis
-  int delayed_bytes = 0;  ///< for each lane of a sweep
   int row_words = 1;      ///< the 32-bit words that are loaded, or scanned, for each element along the inner axis
 
   bool draws = false;
@@ -31,6 +30,7 @@ class Profile {
   bool all_pairs = false;   ///< neighbouring rows load the same things along the inner axis
 
   [[nodiscard]] const std::vector<Axis>& axes() const { return builder_.kernel.axes; }
+  [[nodiscard]] const std::vector<Instruction>& instructions() const { return builder_.kernel.instructions; }
   [[nodiscard]] std::int64_t extent(int axis) const { return builder_.extent(axis); }
 
   /// The largest element among the large accesses along `axis`, in bytes.

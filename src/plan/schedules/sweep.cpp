@@ -1,107 +1,100 @@
 #include "plan/schedules/sweep.hpp"
 
-#include "plan/schedules/gpu_split.hpp"
-#include "plan/schedules/sweep_strip.hpp"
+#include <stdexcept>
+
+#include "plan/schedules/sweep_stages.hpp"
+#include "plan/schedules/sweep_tile.hpp"
 
 namespace fusemat::plan {
 namespace {
 
-bool is_worth_sweeping(const Dims& shape, const jit::Target& target) {
-  const int rank = shape.size();
-  return target.is_gpu() && rank >= 2 && shape[rank - 2] >= tuning::fewest_swept_rows &&
-         shape[rank - 1] >= tuning::fewest_swept_columns &&
-         element_count(shape) >= tuning::swept_elements * target.multiprocessors;
-}
-
-class SweepLowering {
+class SweepLowering final : StageLowering {
  public:
-  SweepLowering(Elements& elements, const Dims& shape, std::span<const ValueId> outputs)
-      : elements_(elements), builder_(elements.builder), strip_(lay_out_strip(elements, outputs)) {
-    builder_.kernel.sweep = true;
-    origin_ = add_outer_axes(builder_, shape);
-    builder_.kernel.axes[row_axis()].lead_in = strip_.above;
-    builder_.kernel.axes[column_axis()].lead_in = strip_.left;
-    builder_.kernel.axes[column_axis()].lead_out = strip_.right;
-  }
+  SweepLowering(Elements& elements, const Strip& strip) : StageLowering(elements, strip) {}
 
-  Site site_in_strip(const Dims& shape, Offset offset) {
-    const int rank = shape.size();
-    Position at = origin_;
-    at[rank - 2] = at[rank - 2] + offset.rows;
-    at[rank - 1] = at[rank - 1] + offset.columns;
-    const Id guard = builder_.both(builder_.in_range(at[rank - 2], shape[rank - 2]),
-                                   builder_.in_range(at[rank - 1], shape[rank - 1]));
-    return {at, guard, offset};
-  }
-
-  Id neighbour(ValueId id, Offset wanted) {
-    if (!strip_.offsets.contains(id)) return no_id;
-    const Offset own = strip_.offsets.at(id);
-    const DType type = elements_.graph[id].type;
-    Id result = elements_.own_element(id, site_in_strip(elements_.graph[id].shape, own));
-    for (std::int64_t row = own.rows; row > wanted.rows; --row) {
-      result = builder_.add({.code = Code::Delay, .type = type, .operands = {result}, .axis = row_axis()});
+  void run() {
+    for (int axis = 0; axis < strip_.grid.size(); ++axis) {
+      Axis& own = builder_.kernel.axes[kernel_axis(axis)];
+      own.looped = axis == strip_.walked;
+      own.lead_in = static_cast<int>(strip_.margins[axis].before);
+      own.lead_out = static_cast<int>(strip_.margins[axis].after);
     }
-    if (wanted.columns == own.columns) return result;
-    return builder_.add({.code = Code::Shift,
-                         .type = type,
-                         .operands = {result},
-                         .bound = {wanted.columns - own.columns},
-                         .axis = column_axis()});
+    // The order of values depends on where in a loop they lie. That of formulas lets all its passes share a kernel.
+    std::vector<std::tuple<std::int64_t, std::int64_t, const StageName*>> stores;
+    for (const auto& [name, stage] : strip_.stages) {
+      if (name.stores) stores.emplace_back(-stage.lead, -graph_[name.value].size(), &name);
+    }
+    std::ranges::sort(stores, {},
+                      [](const auto& store) { return std::tie(get<0>(store), get<1>(store), *get<2>(store)); });
+    for (const auto& store : stores) lower_after_sources(*get<2>(store));
   }
 
  private:
-  [[nodiscard]] int column_axis() const { return builder_.kernel[origin_.back().terms[0].value].axis; }
-  [[nodiscard]] int row_axis() const { return column_axis() - 1; }
+  void lower_after_sources(const StageName& name) {
+    if (results_.contains(name)) return;
+    const Stage& stage = strip_.stages.at(name);
+    for (const StageRead& read : stage.reads) lower_after_sources(read.source);
+    reader_ = &stage;
+    Id result = lower(name, stage);
+    if (!strip_.in_registers && is_moved(name)) {
+      result = builder_.add({.code = Code::Keep, .type = graph_[name.value].type, .operands = {result}});
+    }
+    results_[name] = result;
+  }
 
-  Elements& elements_;
-  Builder& builder_;
-  Strip strip_;
-  Position origin_;  ///< of the stored element
+  /// Whether any reader takes it from another point, or another turn.
+  [[nodiscard]] bool is_moved(const StageName& name) const {
+    for (const auto& [reader_name, reader] : strip_.stages) {
+      for (const StageRead& read : reader.reads) {
+        if (read.source != name) continue;
+        std::vector<std::int64_t> in_step(read.offset.size());
+        if (strip_.walked >= 0) in_step[strip_.walked] = strip_.stages.at(name).lead - reader.lead;
+        if (read.offset != in_step) return true;
+      }
+    }
+    return false;
+  }
+
+  Id serve(const StageRead& read, const std::vector<Interval>& /*wanted*/) override {
+    if (std::ranges::count(reader_->reads, read) == 0)
+      throw std::logic_error("fusemat: a sweep reads what its layout did not foresee");
+    const DType type = graph_[read.source.value].type;
+    Id result = results_.at(read.source);
+    for (int axis = 0; axis < strip_.grid.size(); ++axis) {
+      Instruction move{.code = Code::Delay, .type = type, .operands = {result}, .axis = kernel_axis(axis)};
+      if (axis == strip_.walked) {
+        for (auto row = strip_.stages.at(read.source).lead; row > reader_->lead + read.offset[axis]; --row) {
+          move.operands[0] = result = builder_.add(move);
+        }
+      } else if (read.offset[axis] != 0) {
+        move.code = Code::Shift;
+        move.bound = {read.offset[axis]};
+        result = builder_.add(move);
+      }
+    }
+    return result;
+  }
+
+  const Stage* reader_ = nullptr;
+  std::map<StageName, Id> results_;
 };
-
-// One warp to a block, each on a strip of its own.
-void split_sweep(GpuSplit& gpu) {
-  const Profile& profile = gpu.profile;
-  const int last = profile.outer.front();
-  Axis& columns = gpu.axis(last);
-  Axis& rows = gpu.axis(last - 1);
-  gpu.split.vector_axis = last;
-  columns.lanes = std::min(4, gpu.full_lanes(last));
-  columns.threads = warp;
-  columns.lead_in = static_cast<int>(round_up(columns.lead_in, columns.lanes));
-  columns.lead_out = static_cast<int>(round_up(columns.lead_out, columns.lanes));
-
-  // Two waves of blocks. More would repeat more rows at the top of each; fewer would leave multiprocessors idle.
-  const std::int64_t stored_columns = columns.tile() - columns.lead_in - columns.lead_out;
-  const std::int64_t strips = std::max<std::int64_t>(1, profile.rows / rows.extent.literal / stored_columns);
-  const std::int64_t bands = std::max<std::int64_t>(1, std::int64_t{32} * gpu.target.multiprocessors / strips);
-  loop_over(rows, std::clamp<std::int64_t>(ceil_div(rows.extent.literal, bands), 32, 256));
-  // With 18 rows of delay or fewer, 128 registers are enough. Holding the compiler to that takes heat from 1.8 ms
-  // to 1.4.
-  if (profile.delayed_bytes * columns.lanes <= 18 * 16) gpu.split.resident_blocks = 16;
-}
 
 }  // namespace
 
-bool SweepBudget::take(const Value& value, const Readers& readers, int& halo, const jit::Target& target) {
-  if (!readers.only_shifts || !is_worth_sweeping(value.shape, target)) return false;
-  if (halo + readers.reach() > tuning::sweep_halo || delayed_rows_ + readers.rows() > tuning::sweep_rows) return false;
-  halo += std::max(1, readers.reach());
-  delayed_rows_ += readers.rows();
-  return true;
-}
-
-void SweepSchedule::lower(Elements& elements, std::span<const ValueId> outputs) const {
-  SweepLowering sweep(elements, shape, outputs);
-  elements.neighbour = [&](ValueId id, Offset wanted) { return sweep.neighbour(id, wanted); };
-  const Site site = sweep.site_in_strip(shape, {});
-  for (const ValueId output : outputs) elements.store_output(output, site, shape);
-  elements.neighbour = nullptr;
+void SweepSchedule::lower(Elements& elements, std::span<const ValueId> /*outputs*/) const {
+  SweepLowering(elements, *strip).run();
 }
 
 Split SweepSchedule::split(const Profile& profile, const jit::Target& target) {
-  return split_for_gpu(profile, target, split_sweep);
+  return best_tile(profile, target).split;
+}
+
+double SweepSchedule::estimate(const Graph& graph, const Loads& loads, const jit::Target& target) const {
+  Elements elements(graph, loads);
+  lower(elements, {});
+  const Builder live = rebuild(elements.builder, elements.builder.kernel.axes);
+  const Tile tile = best_tile(Profile(live), target);
+  return tile.fits ? tile.microseconds : std::numeric_limits<double>::infinity();
 }
 
 }  // namespace fusemat::plan

@@ -1,31 +1,28 @@
 #pragma once
 
-#include "plan/lower/elements.hpp"
-#include "plan/readers.hpp"
+#include "plan/schedules/profile.hpp"
 #include "plan/schedules/split.hpp"
+#include "plan/schedules/sweep_strip.hpp"
 
 namespace fusemat::plan {
 
-/// Several turns of a stencil in one kernel. A warp walks down a strip of the array, and computes each stage once: a
-/// reader gets earlier rows from a delay line, and other columns from neighbouring lanes.
+/// Several turns of a stencil in one kernel, with their walls, probes and totals. A block takes a strip of the grid and
+/// computes each stage once. A reader gets earlier rows from a delay line, and other points from neighbouring threads.
 struct SweepSchedule {
   static constexpr std::string_view name = "sweep";
-  Dims shape;
 
-  friend bool operator==(const SweepSchedule&, const SweepSchedule&) = default;
-  [[nodiscard]] bool admits(const Value& value) const { return value.shape == shape; }
+  Dims shape;                            ///< of one of the values that it computes
+  std::shared_ptr<const Strip> strip{};  ///< once the outputs are known
+
+  friend bool operator==(const SweepSchedule& a, const SweepSchedule& b) {
+    return are_alike(grid_of(a.shape), grid_of(b.shape));
+  }
+  [[nodiscard]] bool admits(const Value& value) const { return value.shape == shape && value.op != Op::View; }
   void lower(Elements& elements, std::span<const ValueId> outputs) const;
   static Split split(const Profile& profile, const jit::Target& target);
-};
 
-/// Says where the sweeps of one level have to end.
-class SweepBudget {
- public:
-  /// Whether there is room to share `value` among its readers. If so it widens `halo`, the reach of what lies behind.
-  bool take(const Value& value, const Readers& readers, int& halo, const jit::Target& target);
-
- private:
-  int delayed_rows_ = 0;
+  /// About how many microseconds it takes; infinite if it would spill registers or be slow to compile.
+  [[nodiscard]] double estimate(const Graph& graph, const Loads& loads, const jit::Target& target) const;
 };
 
 }  // namespace fusemat::plan

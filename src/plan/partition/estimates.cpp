@@ -1,0 +1,57 @@
+#include "plan/partition/estimates.hpp"
+
+#include <limits>
+
+namespace fusemat::plan {
+
+double Estimates::of(const Graph& graph, Partition& parts) {
+  double total = 0;
+  std::shared_ptr<const StencilUses> uses;
+  for (Group& group : parts.groups) {
+    const Outline outline = outline_of(graph, parts, group);
+    if (!std::holds_alternative<SweepSchedule>(group.schedule)) {
+      // Index arithmetic and masks about double the work.
+      const double computing = tuning::microseconds_to_compute(2 * outline.work, target_);
+      total += tuning::launch_microseconds(target_) +
+               std::max(computing, tuning::microseconds_to_move(outline.bytes, target_));
+      continue;
+    }
+    const auto [known, is_new] = sweeps_.try_emplace(outline, std::numeric_limits<double>::infinity());
+    if (is_new && !uses) uses = std::make_shared<const StencilUses>(graph);
+    if (is_new && lay_out_sweep(graph, parts, group, uses, target_)) {
+      known->second = std::get<SweepSchedule>(group.schedule)
+                          .estimate(graph, [&](ValueId id) { return parts.loads(group, id); }, target_);
+    }
+    total += known->second;
+  }
+  return total;
+}
+
+Estimates::Outline Estimates::outline_of(const Graph& graph, const Partition& parts, const Group& group) const {
+  Outline outline;
+  std::map<ValueId, double> pending;  // with how many of their elements are read, at most
+  for (const ValueId output : group.outputs) {
+    const Value& value = graph[output];
+    const Value& written = value.in_place && value.op == Op::Paste ? graph.operand(value, 1) : value;
+    outline.bytes += magnitude(written.bytes());
+    pending[&written == &value ? output : value.operands[1]] = magnitude(written.size());
+  }
+  while (!pending.empty()) {
+    const auto entry = pending.extract(std::prev(pending.end()));
+    const Value& value = graph[entry.key()];
+    const double read = std::min(entry.mapped(), magnitude(value.size()));
+    ++outline.values;
+    if (parts.loads(group, entry.key())) {
+      outline.bytes += read * size_of(value.type);
+      continue;
+    }
+    const std::int64_t work = detail::is_view(value.op) ? tuning::load_cost : cost_of(value.op, value.type);
+    outline.work += read * magnitude(is_awkward_shift(graph, value) ? tuning::awkward_shift_cost(target_) : work);
+    const bool reads_all = value.op == Op::Reduce || is_routine_result(value.op);
+    for (const ValueId operand : value.operands)
+      pending[operand] += reads_all ? magnitude(graph[operand].size()) : read;
+  }
+  return outline;
+}
+
+}  // namespace fusemat::plan
