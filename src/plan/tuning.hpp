@@ -42,6 +42,13 @@ inline constexpr int worth_parking = 8;
 
 /// The weight of the values in one level. Any one window fits.
 inline constexpr int level_capacity = 3 * detail::Window::weight_budget / 2;
+/// About the milliseconds that an operation adds to a compile, apart from its arithmetic.
+constexpr int compile_time(detail::Op op, int accesses, const jit::Target& target) {
+  if (op == detail::Op::Scan) return target.is_gpu() ? 45 : 200;
+  return (op == detail::Op::Reduce ? (target.is_gpu() ? 40 : 65) : 0) + accesses * (is_extension(op) ? 20 : 10);
+}
+/// The most of those in one kernel, which ends with the statement in which it reaches half.
+inline constexpr int longest_compile = 800;
 /// Lowering recurses along a chain of operands.
 inline constexpr int deepest = 400;
 /// Of indices, one after another. NVRTC takes 0.7 s for a hundred, and a minute for some chains of a thousand.

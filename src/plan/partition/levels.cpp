@@ -1,7 +1,8 @@
 #include "plan/partition/levels.hpp"
 
-#include <map>
+#include <utility>
 
+#include "plan/partition/room.hpp"
 #include "plan/readers.hpp"
 #include "plan/tuning.hpp"
 
@@ -22,16 +23,18 @@ class Levels {
         capacity_(capacity),
         hazards_(hazards),
         readers_(find_readers(graph)),
-        cones_(graph.size()) {
+        cones_(graph.size()),
+        room_(graph, target, capacity) {
     if (std::ranges::any_of(graph.values, [](const Value& value) { return value.most_stages >= 0; }))
       stencils_.emplace(graph);
   }
 
   std::vector<Cone> assign() && {
-    for (ValueId id = 0; id < graph_.size(); ++id) {
-      const Value& value = graph_[id];
-      if (value.op == Op::Data) continue;
-      is_routine_result(value.op) ? place_call(id) : place(id);
+    for (const std::vector<ValueId>& statement : by_statement(graph_)) {
+      for (const ValueId id : statement) {
+        if (graph_[id].op != Op::Data) is_routine_result(graph_[id].op) ? place_call(id) : place(id);
+      }
+      room_.end_statement();
     }
     return std::move(cones_);
   }
@@ -85,7 +88,10 @@ class Levels {
     if (cones_[id].level >= 0 && cones_[id].forced == Reason::NotStored) cones_[id].forced = reason;
   }
 
-  [[nodiscard]] bool is_free_to_repeat(ValueId id) const { return cones_[id].level < 0 || cones_[id].cheap; }
+  /// State is not, or each kernel of a loop would start from further back than the last.
+  [[nodiscard]] bool is_free_to_repeat(ValueId id) const {
+    return cones_[id].level < 0 || (cones_[id].cheap && !graph_[id].assigned);
+  }
   [[nodiscard]] bool has_schedule(ValueId id) const { return cones_[id].anchor != no_value || cones_[id].in_sweep; }
   [[nodiscard]] Frame frame(ValueId id) const { return frame_of(graph_, graph_[cones_[id].anchor]); }
 
@@ -177,10 +183,10 @@ class Levels {
 
   /// Moves `level` past those that are full, and says whether it had to.
   bool make_room(const Value& value, int& level) {
-    const int first = level;
-    while (weights_[level] >= capacity_) ++level;
-    weights_[level] += detail::weight_of(value.op) + (value.output ? 1 : 0);
-    for (const ValueId operand : value.operands) weights_[level] += cones_[operand].level < level ? 1 : 0;
+    const int first = std::exchange(level, room_.first_for(value, level));
+    std::vector<ValueId> earlier = value.operands;
+    std::erase_if(earlier, [&](ValueId operand) { return cones_[operand].level >= level; });
+    room_.take(value, level, earlier);
     return level != first;
   }
 
@@ -191,10 +197,8 @@ class Levels {
     if (value.output || cone.forced != Reason::NotStored) return false;
     if (cone.cheap) return true;
     // State stays early, or all the turns of a loop would gather in its last kernel and keep their inputs until then.
-    const bool can_wait = value.users.size() == 1 && !value.assigned && cone.anchor == no_value &&
-                          !must_precede_a_write(id) && weights_[level] + cone.cost.work <= capacity_;
-    if (can_wait) weights_[level] += cone.cost.work;
-    return can_wait;
+    return value.users.size() == 1 && !value.assigned && cone.anchor == no_value && !must_precede_a_write(id) &&
+           room_.take_if_free(cone.cost.work, level);
   }
 
   /// Reading part of an array after it is overwritten in place would cost a copy of all of it.
@@ -302,7 +306,7 @@ class Levels {
   std::vector<Readers> readers_;
   std::optional<StencilUses> stencils_;  ///< if anything may be swept
   std::vector<Cone> cones_;
-  std::map<int, std::int64_t> weights_;  ///< of each level
+  Room room_;
 };
 
 }  // namespace

@@ -18,11 +18,14 @@ std::vector<ValueId> fuse_walls(Graph& graph) {
     Value& write = graph[id];
     if (write.op != Op::Paste || !write.in_place || write.through) continue;
     const Value& base = graph.operand(write, 0);
-    in_a_row[id] = in_a_row[write.operands[0]] + 1;
-    const bool is_computed =
-        base.mode.fused && !base.in_place && (is_elementwise(base.op) || is_extension(base.op) || base.op == Op::Paste);
     write.in_place = false;  // or it would be far from everything
-    write.in_place = !is_computed || in_a_row[id] > tuning::most_walls || locality_of(graph, write, 1) == Locality::Far;
+    const Locality patch = locality_of(graph, write, 1);
+    in_a_row[id] = patch == Locality::Here ? 0 : in_a_row[write.operands[0]] + 1;
+    const bool is_computed = is_elementwise(base.op) || is_extension(base.op) || base.op == Op::Paste;
+    // A step may also go through the channels of a stored array, one after another.
+    const bool is_step = is_computed || (base.op == Op::Data && patch == Locality::Here && base.users.size() > 1);
+    write.in_place =
+        !is_step || base.in_place || !base.mode.fused || patch == Locality::Far || in_a_row[id] > tuning::most_walls;
     if (!write.in_place) walls.push_back(id);
   }
   return walls;
