@@ -24,6 +24,17 @@ std::int64_t plans_of(const Work& work) {
   return std::ssize(keys);
 }
 
+struct Costs {
+  std::int64_t plans = 0, launches = 0, peak_bytes = 0;
+};
+
+template <class Work>
+Costs costs_of(const Work& work) {
+  Costs costs;
+  costs.plans = plans_of([&] { costs.peak_bytes = peak_bytes_of([&] { costs.launches = launches_of(work); }); });
+  return costs;
+}
+
 /// Small whole numbers, which no order of a sum rounds.
 double pattern(std::int64_t position) { return static_cast<double>(position * 7919 % 5 - 2); }
 
@@ -56,11 +67,10 @@ TEST_CASE("substitution is one kernel a turn, in place, with a plan for each dou
         }
         eval(x);
       };
-      std::int64_t launches = 0;
-      std::int64_t peak = 0;
-      CHECK(plans_of([&] { peak = peak_bytes_of([&] { launches = launches_of(solve); }); }) <= 12);
-      CHECK(launches == n);
-      CHECK(peak == 0);
+      const Costs costs = costs_of(solve);
+      CHECK(costs.plans <= 12);
+      CHECK(costs.launches == n);
+      CHECK(costs.peak_bytes == 0);
       check(x, solution);
     }
   }
@@ -70,10 +80,11 @@ TEST_CASE("a long loop with a growing slice makes few plans across the cuts of i
   constexpr int n = 8000;
   const Vector<double> weights = tabulate<double>({n}, pattern);
   Vector<double> x = eval(ones<double>({n}));
-  CHECK(plans_of([&] {
-          for (int i = 1; i < n; ++i) x(i) = mod(dot(weights(range(0, i)), x(range(0, i))) + i, 7);
-          eval(x);
-        }) <= 16);  // a window that spans a doubling has its own
+  const std::int64_t plans = plans_of([&] {
+    for (int i = 1; i < n; ++i) x(i) = mod(dot(weights(range(0, i)), x(range(0, i))) + i, 7);
+    eval(x);
+  });
+  CHECK(plans <= 16);  // a window that spans a doubling has its own
   std::vector<double> expected{1};
   double total = 0;
   for (int i = 1; i < n; ++i) {
@@ -90,8 +101,8 @@ TEST_CASE("elimination updates what is left of its matrix in place") {
   for (const bool one_by_one : {false, true}) {
     CAPTURE(one_by_one);
     Matrix<double> a = eval(matmul(lower, upper));
-    const auto eliminate = [&](int first, int end) {
-      for (int k = first; k < end; ++k) {
+    const auto eliminate = [&] {
+      for (int k = 0; k < n - 1; ++k) {
         const Range rest = range(k + 1, n);
         a(rest, k) /= a(k, k);
         a(rest, rest) -= a(rest, k, new_axis) * a(k, rest);
@@ -99,13 +110,10 @@ TEST_CASE("elimination updates what is left of its matrix in place") {
       }
       eval(a);
     };
-    eliminate(0, 16);  // which trims so little that it looks like a stencil
-    std::int64_t launches = 0;
-    std::int64_t peak = 0;
-    CHECK(plans_of([&] { peak = peak_bytes_of([&] { launches = launches_of([&] { eliminate(16, n - 1); }); }); }) <=
-          10);
-    CHECK(launches == 2 * (n - 17));
-    CHECK(peak == 0);
+    const Costs costs = costs_of(eliminate);
+    CHECK(costs.plans <= 11);
+    CHECK(costs.launches == 2 * (n - 1));
+    CHECK(costs.peak_bytes == 0);
     check(a, lower + upper - eye<double>(n));
   }
 }
@@ -115,14 +123,15 @@ TEST_CASE("a running mean and maximum see nothing past their length") {
   Vector<float> seen = eval(full({n}, NAN));
   Vector<float> means = eval(zeros<float>({n}));
   Vector<float> largest = eval(zeros<float>({n}));
-  CHECK(plans_of([&] {
-          for (int i = 0; i < n; ++i) {
-            seen(i) = -1 - 2 * (n - i);
-            means(i) = mean(seen(range(0, i + 1)));
-            largest(i) = max(seen(range(0, i + 1)));
-            eval(means, largest);
-          }
-        }) <= 11);
+  const std::int64_t plans = plans_of([&] {
+    for (int i = 0; i < n; ++i) {
+      seen(i) = -1 - 2 * (n - i);
+      means(i) = mean(seen(range(0, i + 1)));
+      largest(i) = max(seen(range(0, i + 1)));
+      eval(means, largest);
+    }
+  });
+  CHECK(plans <= 11);
   check(means, tabulate<float>({n}, [](std::int64_t i) { return -1 - 2 * n + i; }));
   check(largest, tabulate<float>({n}, [](std::int64_t i) { return -1 - 2 * (n - i); }));
 }
@@ -133,16 +142,17 @@ TEST_CASE("attention over a growing cache plans once for each doubling") {
   const Array<float, 3> tokens = eval(rng.normal<float>({heads, places, width}));
   Array<float, 3> cache = eval(full({heads, places, width}, NAN));
   Array<float, 3> out = eval(zeros_like(tokens));
-  CHECK(plans_of([&] {
-          for (int t = 0; t < places - 20; ++t) {
-            cache(all, t) = tokens(all, t);
-            const Range past = range(0, t + 1);
-            out(all, range(t, t + 1)) = matmul(
-                softmax(matmul(tokens(all, t, new_axis), transpose(cache(all, past), axes(0, 2, 1))) / 4, axis(2)),
-                cache(all, past));
-            eval(cache, out);
-          }
-        }) <= 9);
+  const std::int64_t plans = plans_of([&] {
+    for (int t = 0; t < places - 20; ++t) {
+      cache(all, t) = tokens(all, t);
+      const Range past = range(0, t + 1);
+      out(all, range(t, t + 1)) =
+          matmul(softmax(matmul(tokens(all, t, new_axis), transpose(cache(all, past), axes(0, 2, 1))) / 4, axis(2)),
+                 cache(all, past));
+      eval(cache, out);
+    }
+  });
+  CHECK(plans <= 9);
   const auto scores = matmul(tokens, transpose(tokens, axes(0, 2, 1))) / 4;
   const auto weights = softmax(where(tril(ones<bool>({places, places})), scores, -INFINITY), axis(2));
   const Range done = range(0, places - 20);
@@ -153,13 +163,14 @@ TEST_CASE("scores that are still held are stored at their own length") {
   const Matrix<float> keys = tabulate<float>({100, 8}, pattern);
   const Vector<float> query = counting<float>({8});
   const std::vector<float> all_scores = matmul(keys, query).to_vector();
-  CHECK(plans_of([&] {
-          for (int t = 33; t <= 64; ++t) {
-            const Vector<float> scores = matmul(keys(range(0, t)), query);
-            CHECK(max(scores).item() == *std::max_element(all_scores.begin(), all_scores.begin() + t));
-            CHECK(scores.to_vector() == std::vector(all_scores.begin(), all_scores.begin() + t));
-          }
-        }) == 1);
+  const std::int64_t plans = plans_of([&] {
+    for (int t = 33; t <= 64; ++t) {
+      const Vector<float> scores = matmul(keys(range(0, t)), query);
+      CHECK(max(scores).item() == *std::max_element(all_scores.begin(), all_scores.begin() + t));
+      CHECK(scores.to_vector() == std::vector(all_scores.begin(), all_scores.begin() + t));
+    }
+  });
+  CHECK(plans == 1);
 }
 
 TEST_CASE("folds and writes of late lengths equal those of stored slices") {
@@ -213,14 +224,12 @@ TEST_CASE("a recurrence over rows is one kernel a turn, with no temporary") {
   constexpr int rows = 400, columns = 100;
   const Matrix<float> z = tabulate<float>({rows, columns}, pattern);
   Matrix<float> y = eval(z + 1);
-  std::int64_t launches = 0;
-  CHECK(peak_bytes_of([&] {
-          launches = launches_of([&] {
-            for (int k = 1; k < rows; ++k) y(k) = 0.9F * y(k - 1) + 0.1F * z(k);
-            eval(y);
-          });
-        }) == 0);
-  CHECK(launches == rows - 1);
+  const Costs costs = costs_of([&] {
+    for (int k = 1; k < rows; ++k) y(k) = 0.9F * y(k - 1) + 0.1F * z(k);
+    eval(y);
+  });
+  CHECK(costs.launches == rows - 1);
+  CHECK(costs.peak_bytes == 0);
   Vector<float> last = z(0) + 1;
   for (int k = 1; k < rows; ++k) eval(last = 0.9F * last + 0.1F * z(k));
   check(y(-1), last);
@@ -228,10 +237,17 @@ TEST_CASE("a recurrence over rows is one kernel a turn, with no temporary") {
 
 TEST_CASE("a write that overlaps what it reads still sees the old elements") {
   Vector<float> v = counting<float>({200});
-  for (const int length : {40, 41, 90}) {
+  for (const std::int64_t length : {40, 41, 90}) {
     std::vector<float> expected = v.to_vector();
     std::copy_backward(expected.begin(), expected.begin() + length, expected.begin() + 2 * length - 1);
     v(range(length - 1, 2 * length - 1)) = v(range(0, length));
     CHECK(v.to_vector() == expected);
   }
+}
+
+TEST_CASE("a part that is replaced by its own total keeps its place") {
+  const Matrix<float> original = eval(ones<float>({50, 64}));
+  Matrix<float> a = original;
+  a(range(1, -1), range(5, 45)) = sum(a(range(1, -1), range(5, 45)));
+  check(a, pad(full({48, 40}, 48.F * 40), {{1, 1}, {5, 19}}, 1));
 }

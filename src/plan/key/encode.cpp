@@ -8,13 +8,6 @@
 namespace fusemat::plan {
 namespace {
 
-using detail::Dims;
-using detail::Node;
-using detail::Op;
-using detail::Pick;
-using detail::Picks;
-using detail::Ref;
-
 /// The largest power of two, up to `limit`, that divides `value`.
 std::uint8_t alignment_of(std::uint64_t value, std::uint8_t limit) {
   return static_cast<std::uint8_t>(1U << std::countr_zero(value | limit));
@@ -136,7 +129,7 @@ class Encoder {
 
     for (int axis = 0, rank = picks.size(); axis < rank; ++axis) {
       const Pick& pick = picks[axis];
-      if (!starts_late(node, array, axis, part)) {
+      if (!starts_late(node, pick, array, axis, part)) {
         put(pick.axis, pick.start, pick.step);
         continue;
       }
@@ -149,8 +142,8 @@ class Encoder {
   }
 
   /// A start is in the key if it is one of a few, and the planner gains by knowing it.
-  [[nodiscard]] bool starts_late(const Node& node, const Node& array, int axis, const Node& part) const {
-    const Pick& pick = picks_of(node)[axis];
+  [[nodiscard]] bool starts_late(const Node& node, const Pick& pick, const Node& array, int axis,
+                                 const Node& part) const {
     const std::int64_t whole = array.shape[axis];
     if (length_of(array, axis).is_late()) return count_of(pick, part.shape) != whole || pick.step != 1;
     if (length_of(part, pick.axis).is_late()) return true;

@@ -20,6 +20,8 @@ struct Entry {
   bool state = false;     ///< and is likely to need it again
   bool has_base_to_itself = false;  ///< a write whose base is read only by its twin, and apart from it
 
+  /// Whether a write changes its part by what lies elsewhere in its array, as elimination does and no stencil.
+  [[nodiscard]] bool updates_from_base() const { return has_base_to_itself && twin >= 0 && apart >= 0; }
   [[nodiscard]] bool has(std::uint32_t any_of) const { return (header.flags & any_of) != 0; }
   void set(std::uint32_t flags) { header.flags |= flags; }
 };

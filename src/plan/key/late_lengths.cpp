@@ -8,13 +8,6 @@
 namespace fusemat::plan {
 namespace {
 
-using detail::Dims;
-using detail::Node;
-using detail::Op;
-using detail::Pick;
-using detail::Picks;
-using detail::Ref;
-
 // A kernel for a capacity may leave half of its threads idle, and one tape seldom shows whether a slice will change.
 
 /// On so few elements that costs nothing beside the launch.
@@ -38,12 +31,15 @@ bool is_product_with_vector(const Node& call) {
 
 }  // namespace
 
-bool LateLengths::may_come_from(const Node& slice, const Dims& whole, const Dims& part) {
-  const Picks& picks = picks_of(slice);
+bool LateLengths::may_come_from(const Entry& slice, const Entry& array) {
+  const Node& node = *slice.node;
+  const Dims& part = node.op == Op::View ? node.shape : node.operands[1]->shape;
+  const bool may_trim =
+      node.op == Op::View ? !array.is_step && node.size() <= negligible_work : slice.updates_from_base();
+  const Picks& picks = picks_of(node);
   for (int axis = 0; axis < picks.size(); ++axis) {
-    if (!is_range(picks[axis], whole[axis], part)) continue;
-    if (!trims_ends(picks[axis], whole[axis], part)) return true;
-    if (slice.op == Op::View && slice.size() <= negligible_work) return true;
+    const std::int64_t whole = array.node->shape[axis];
+    if (is_range(picks[axis], whole, part) && (may_trim || !trims_ends(picks[axis], whole, part))) return true;
   }
   return false;
 }
@@ -92,7 +88,7 @@ void LateLengths::join(int a, int b) {
   other.parent = older;
   set.longest = std::min(set.longest, other.longest);
   set.work = std::max(set.work, other.work);
-  for (bool Set::* const flag : {&Set::is_sliced, &Set::trims, &Set::is_written, &Set::needs_masks, &Set::in_stencil}) {
+  for (bool Set::* const flag : {&Set::is_sliced, &Set::trims, &Set::needs_masks, &Set::in_stencil}) {
     set.*flag = set.*flag || other.*flag;
   }
 }
@@ -146,12 +142,12 @@ int LateLengths::sliced_set(const Node& slice, int axis, const Dims& part) {
   const bool is_computed = is_computed_[array.position];
   const bool trims = trims_ends(pick, whole, part);
   if (is_computed && (trims || lies_at_an_end(pick, whole, part))) return fixed;
+  if (trims && slice.writes && !entries_[slice.position].updates_from_base()) return fixed;
   const int id = new_set(count_of(pick, part));
   Set& set = sets_[id];
   set.is_sliced = true;
   set.longest = whole - 1;
   set.trims = trims;
-  set.is_written = slice.writes;
   set.in_stencil = is_computed && (slice.writes || array.size() > largest_unswept);
   const auto [low, high] = ends_of(pick, part);
   if (low <= 1) free_ends_.push_back({id, high + 1});
@@ -183,15 +179,15 @@ void LateLengths::follow_write(const Entry& entry) {
   fix_all(base);
   const bool takes_base =
       entry.has_base_to_itself && !is_computed_[write.position] && !entries_[position_of(base)].survives;
-  if (!takes_base && !detail::is_local_write(write.op, as_node(patch).size(), write.size())) return fix_all(patch);
+  const bool may_be_late = takes_base || detail::is_local_write(write.op, as_node(patch).size(), write.size());
 
   const Picks& picks = picks_of(write);
   for (int axis = 0; axis < picks.size(); ++axis) {
     const Pick& pick = picks[axis];
     if (count_of(pick, patch->shape) == 1) continue;
-    const int set = sliced_set(write, axis, patch->shape);
+    const int set = may_be_late ? sliced_set(write, axis, patch->shape) : fixed;
     join(set, set_of(position_of(patch), pick.axis));
-    if (entry.twin >= 0) join(set, set_of(entry.twin, pick.axis));
+    if (entry.twin >= 0) join(set, set_of(entry.twin, pick.axis));  // as they share their words
   }
 }
 
@@ -270,11 +266,13 @@ void LateLengths::choose() {
       continue;
     }
     const bool is_negligible = set.work <= negligible_work;
-    if (!set.is_sliced || (set.trims && (set.is_written || !is_negligible))) continue;
+    if (!set.is_sliced) continue;
     const auto extent = static_cast<std::uint64_t>(set.extent);
-    const bool looks_fixed = set.extent <= tuning::unrolled_length || std::has_single_bit(extent);
+    const bool looks_fixed = set.extent <= tuning::unrolled_length || std::has_single_bit(extent) || set.trims;
     const bool changes = set.is_counted || (is_negligible && !set.in_stencil);
     if (!changes && (set.work > modest_work || looks_fixed || set.needs_masks || set.in_stencil)) continue;
+    // Walls make the interior of a field look counted.
+    if (set.trims && !is_negligible && set.needs_masks) continue;
     // The slices of one turn share a word, which shows the planner that their folds can share a loop.
     if (words_.empty() || words_.back() != set.extent) words_.push_back(set.extent);
     const auto capacity = std::min(static_cast<std::int64_t>(std::bit_ceil(extent)), set.longest);

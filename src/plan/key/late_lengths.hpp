@@ -22,8 +22,8 @@ class LateLengths {
     [[nodiscard]] bool is_late() const { return word >= 0; }
   };
 
-  /// Whether a view or a write that takes `part` from `whole` may give rise to one.
-  static bool may_come_from(const detail::Node& slice, const detail::Dims& whole, const detail::Dims& part);
+  /// Whether a view of `array`, or a write to it, may give rise to one. That is quickly told.
+  static bool may_come_from(const Entry& slice, const Entry& array);
 
   /// Finds them once it is known what is stored.
   explicit LateLengths(std::span<const Entry> entries);
@@ -41,7 +41,6 @@ class LateLengths {
     std::int64_t work = 0;                                            ///< the elements of its largest node
     bool is_sliced = false;
     bool trims = false;        ///< it may be a stencil's
-    bool is_written = false;   ///< it is the axis of a patch
     bool needs_masks = false;  ///< it is folded along with other axes, so that no loop can just end early
     bool in_stencil = false;   ///< it is cut from, or written to, what may be computed in one pass with it
     bool is_counted = false;   ///< a slice of it ends beside an index

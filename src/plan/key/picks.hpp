@@ -4,39 +4,42 @@
 
 #include <cstdlib>
 
+#include "plan/graph.hpp"
 #include "plan/tuning.hpp"
 
 namespace fusemat::plan {
 
-inline const detail::Picks& picks_of(const detail::Node& node) { return *std::get_if<detail::Picks>(&node.attribute); }
+using detail::Node;
+using detail::Pick;
+using detail::Picks;
+using detail::Ref;
 
-inline std::int64_t count_of(const detail::Pick& pick, const detail::Dims& part) {
-  return pick.axis < 0 ? 1 : part[pick.axis];
-}
+inline const Picks& picks_of(const Node& node) { return std::get<Picks>(node.attribute); }
+
+inline std::int64_t count_of(const Pick& pick, const Dims& part) { return pick.axis < 0 ? 1 : part[pick.axis]; }
 
 /// The lowest position that it takes, and the highest.
-inline std::pair<std::int64_t, std::int64_t> ends_of(const detail::Pick& pick, const detail::Dims& part) {
+inline std::pair<std::int64_t, std::int64_t> ends_of(const Pick& pick, const Dims& part) {
   const std::int64_t last = pick.start + (count_of(pick, part) - 1) * pick.step;
   return {std::min(pick.start, last), std::max(pick.start, last)};
 }
 
-inline bool trims_ends(const detail::Pick& pick, std::int64_t whole, const detail::Dims& part) {
+inline bool trims_ends(const Pick& pick, std::int64_t whole, const Dims& part) {
   const std::int64_t kept = count_of(pick, part);
   return whole - kept <= tuning::longest_trim && 2 * kept > whole && std::abs(pick.step) == 1;
 }
 
-inline bool lies_at_an_end(const detail::Pick& pick, std::int64_t whole, const detail::Dims& part) {
+inline bool lies_at_an_end(const Pick& pick, std::int64_t whole, const Dims& part) {
   const auto [low, high] = ends_of(pick, part);
   return whole >= tuning::long_axis && (high < tuning::wall_depth || low >= whole - tuning::wall_depth);
 }
 
-inline bool picks_channels(std::int64_t whole, const detail::Node& part) {
+inline bool picks_channels(std::int64_t whole, const Node& part) {
   return whole < tuning::long_axis && part.shape.size() >= 2 && part.size() >= tuning::channel_elements;
 }
 
 /// Whether two parts of one array have no element in common, as their ends show along some axis.
-inline bool lie_apart(const detail::Picks& a, const detail::Dims& a_part, const detail::Picks& b,
-                      const detail::Dims& b_part) {
+inline bool lie_apart(const Picks& a, const Dims& a_part, const Picks& b, const Dims& b_part) {
   for (int axis = 0; axis < a.size(); ++axis) {
     const auto [a_low, a_high] = ends_of(a[axis], a_part);
     const auto [b_low, b_high] = ends_of(b[axis], b_part);

@@ -7,11 +7,7 @@
 namespace fusemat::plan {
 namespace {
 
-using detail::as_node;
 using detail::is_small_part;
-using detail::Node;
-using detail::Picks;
-using detail::Ref;
 
 /// As far as the node alone tells. How a leaf came about is no part of a key.
 Header header_of(const Node& node) {
@@ -191,16 +187,14 @@ void Tape::override_fusion(bool fused) {
 void Tape::survey_write(Entry& entry) {
   const Node& write = *entry.node;
   const Entry& base = entries_[position_of(write.operands[0])];
-  const bool is_local = is_local_write(write);
-  if (is_local && !write.through && base.survives && base.node->handles.load(std::memory_order_relaxed) == 0) {
+  if (base.survives && !write.through && is_local_write(write) &&
+      base.node->handles.load(std::memory_order_relaxed) == 0) {
     pinned_bases_.push_back(base.node);
   }
   if (write.op != Op::Paste) return;
 
   const Picks& box = picks_of(write);
   const Dims& patch = write.operands[1]->shape;
-  const bool has_range = LateLengths::may_come_from(write, write.shape, patch);
-  writes_ranges_ = writes_ranges_ || has_range;
   std::uint32_t harmless_uses = 1;
   for (int position = base.last_view; position >= 0; position = entries_[position].earlier_view) {
     Entry& view = entries_[position];
@@ -208,19 +202,20 @@ void Tape::survey_write(Entry& entry) {
     if (entry.twin < 0 && picks_of(*view.node) == box && view.node->shape == patch) {
       entry.twin = position;
       ++harmless_uses;
-    } else if ((is_local || has_range) && lie_apart(picks_of(*view.node), view.node->shape, box, patch)) {
+    } else if (lie_apart(picks_of(*view.node), view.node->shape, box, patch)) {
       view.apart = entry.apart = write.position;
       ++harmless_uses;
     }
   }
   entry.has_base_to_itself = harmless_uses == base.uses;
+  writes_ranges_ = writes_ranges_ || LateLengths::may_come_from(entry, base);
 }
 
 /// A length can be late only if it is folded away or written.
 bool Tape::may_have_late_lengths() const {
-  const auto takes_range = [](const Entry& entry) {
-    const Node& node = *entry.node;
-    return node.op == Op::View && LateLengths::may_come_from(node, node.operands[0]->shape, node.shape);
+  const auto takes_range = [&](const Entry& entry) {
+    return entry.node->op == Op::View &&
+           LateLengths::may_come_from(entry, entries_[position_of(entry.node->operands[0])]);
   };
   return writes_ranges_ || (has_folds_ && std::ranges::any_of(entries_, takes_range));
 }
