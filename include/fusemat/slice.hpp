@@ -2,8 +2,10 @@
 
 // What may stand between the parentheses of `a(...)`.
 
+#include <algorithm>
 #include <concepts>
 #include <cstdint>
+#include <limits>
 #include <optional>
 
 #include "fusemat/shape.hpp"
@@ -53,14 +55,23 @@ namespace detail {
 struct Subscript {
   enum class Form : std::uint8_t { Index, Slice, Inserted };
 
-  constexpr Subscript() = default;
-  constexpr explicit Subscript(Extent position) : form(Form::Index), index(position.value) {}
-  constexpr explicit Subscript(const Range& positions) : slice(positions) {}
-  constexpr explicit Subscript(NewAxis /*unused*/) : form(Form::Inserted) {}
+  /// Stands for `none`. Any number that low lies before every axis, as does the next.
+  static constexpr std::int64_t omitted = std::numeric_limits<std::int64_t>::min();
 
-  Form form = Form::Slice;
-  std::int64_t index = 0;
-  Range slice;
+  Subscript() = default;
+  constexpr explicit Subscript(Extent position) : form(Form::Index), begin(position.value), end(0), step(0) {}
+  constexpr explicit Subscript(const Range& positions)
+      : form(Form::Slice), begin(number_for(positions.begin)), end(number_for(positions.end)), step(positions.step) {}
+  constexpr explicit Subscript(NewAxis /*unused*/) : form(Form::Inserted), begin(0), end(0), step(0) {}
+
+  // No defaults: clearing a list of subscripts took longer than filling it in.
+  Form form;
+  std::int64_t begin, end, step;  ///< an index has only the first
+
+ private:
+  static constexpr std::int64_t number_for(const Bound& bound) {
+    return bound.position ? std::max(*bound.position, omitted + 1) : omitted;
+  }
 };
 
 template <class Index>

@@ -43,12 +43,12 @@ void Graveyard::release(Ref ref) noexcept {
   if (drop_owner(node)) bury(node);
 }
 
-void Graveyard::bury(Node& node) noexcept {
+[[gnu::flatten]] void Graveyard::bury(Node& node) noexcept {
   for (Node* dying = &node; dying != nullptr;) {
     Node& current = *std::exchange(dying, dying->next_dead);
     unlist(current);
-    for (Ref& ref : current.operands) {
-      Node& operand = released(ref);
+    for (auto& operands = current.operands; !operands.empty(); operands.pop_back()) {
+      Node& operand = released(operands.back());
       if (drop_owner(operand)) operand.next_dead = std::exchange(dying, &operand);
     }
     if (current.is_stored()) {

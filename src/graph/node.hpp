@@ -30,6 +30,7 @@ struct Storage {
   std::optional<Dims> foreign_strides;  ///< only for other people's memory; the library's own is row-major
   devices::IndexChecks checks;
   std::shared_ptr<const Origin> origin;
+  std::uint64_t counted_in = 0;  ///< the window period that last counted these bytes
 };
 
 /// The attribute of reductions, scans, gathers and scatters.
@@ -68,7 +69,6 @@ struct NodeState {
 
   std::variant<std::monostate, Storage, Bits, Picks, Along, const UserFunction*, RoutineNode, ResultNumber> attribute;
   std::shared_ptr<const std::string> name;
-  std::uint64_t counted_in = 0;  ///< the window period that last counted these stored bytes
 
   Window* window = nullptr;             ///< that lists it as pending
   std::uint64_t serial = never_listed;  ///< rises in the order in which windows list nodes

@@ -11,46 +11,62 @@ constexpr int most_spares = 0;  // reuse would hide a use after free
 constexpr int most_spares = 4096;
 #endif
 
+constexpr std::size_t cache_line = 64;
+/// From here on a node has what every walk reads: the tag of its attribute, and three lines' worth with two extents.
+constexpr std::size_t hot_offset = sizeof(Node::attribute) - 8;
+/// Nodes start so far into a line that this part starts another.
+constexpr std::size_t lead = (cache_line - hot_offset % cache_line) % cache_line;
+
+/// It lies in the hot part of the memory of a node.
 struct Spare {
   Spare* next;
 };
 
-// These stay usable after the thread's destructors have run, when they keep nothing.
-constinit thread_local Spare* spares = nullptr;
-constinit thread_local int room = 0;
+void free_node(void* node) { ::operator delete(static_cast<std::byte*>(node) - lead, std::align_val_t{cache_line}); }
 
-void* take_spare() { return std::exchange(spares, spares->next); }
+/// It stays usable after the thread's destructors have run, when it keeps nothing.
+struct Spares {
+  Spare* first = nullptr;
+  int room = 0;
+
+  void* take() { return reinterpret_cast<std::byte*>(std::exchange(first, first->next)) - hot_offset; }
+};
+constinit thread_local Spares spares;
 
 struct Keeper {
-  Keeper() { room = most_spares; }
+  Keeper() { spares.room = most_spares; }
   Keeper(const Keeper&) = delete;
   Keeper& operator=(const Keeper&) = delete;
   ~Keeper() {
-    while (spares != nullptr) ::operator delete(take_spare());
-    room = 0;
+    while (spares.first != nullptr) free_node(spares.take());
+    spares.room = 0;
   }
 };
+
+[[gnu::noinline]] void* fresh_memory(std::size_t bytes) {
+  thread_local const Keeper keeper;
+  return static_cast<std::byte*>(::operator new(lead + bytes, std::align_val_t{cache_line})) + lead;
+}
 
 }  // namespace
 
 void* Node::operator new(std::size_t bytes) {
-  if (spares == nullptr) {
-    thread_local const Keeper keeper;
-    return ::operator new(bytes);
-  }
-  ++room;
-  void* const memory = take_spare();
-  if (spares != nullptr) {  // taking `graph_mutex` waits for every store to a new node, so fetch the next one early
-    for (std::size_t offset = sizeof(Node::attribute) - 8; offset < sizeof(Node); offset += 64)
-      __builtin_prefetch(reinterpret_cast<char*>(spares) + offset, 1);
+  Spares& own = spares;
+  if (own.first == nullptr) return fresh_memory(bytes);
+  ++own.room;
+  void* const memory = own.take();
+  if (own.first != nullptr) {  // taking `graph_mutex` waits for every store to a new node, so fetch the next one early
+    auto* const hot = reinterpret_cast<std::byte*>(own.first);
+    for (std::byte* line : {hot - hot_offset, hot, hot + cache_line, hot + 2 * cache_line}) __builtin_prefetch(line, 1);
   }
   return memory;
 }
 
 void Node::operator delete(void* memory) noexcept {
-  if (room == 0) return ::operator delete(memory);
-  --room;
-  spares = new (memory) Spare{spares};
+  Spares& own = spares;
+  if (own.room == 0) return free_node(memory);
+  --own.room;
+  own.first = new (static_cast<std::byte*>(memory) + hot_offset) Spare{own.first};
 }
 
 }  // namespace fusemat::detail

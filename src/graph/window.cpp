@@ -27,7 +27,8 @@ void Window::abandon() noexcept {
     adopt(operand);
     return 0;
   }
-  if (!operand.is_stored() || std::exchange(operand.counted_in, period_) == period_) return 1;
+  auto* const storage = std::get_if<Storage>(&operand.attribute);
+  if (storage == nullptr || std::exchange(storage->counted_in, period_) == period_) return 1;
   fresh_bytes_ += operand.bytes();
   return input_weight;
 }

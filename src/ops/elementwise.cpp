@@ -72,6 +72,28 @@ Ref special_power(Power power, Ref base, Mode mode) {
   }
 }
 
+/// Whatever may need more than one node, or is no row of `op_table` with a type rule.
+[[gnu::noinline]] Ref apply_with_steps(const Operation& operation, Extents shape, std::span<Ref> operands) {
+  for (const Ref& operand : operands) {
+    if (!operand) fail<ValueError>(name_of(operation), "this formula has been moved from");
+  }
+  if (operation.op == Op::Cast) return cast_to(std::move(operands[0]), operation.result, operation.mode);
+
+  if (is_comparison(operation.op) && is_integer(operands[0]->type) && is_integer(operands[1]->type)) {
+    const DType exact = promote(operands[0]->type, operands[1]->type);
+    if (is_inexact(exact)) return compare_across_signs(operation, shape, operands);
+    if (exact != operation.compute) return apply({operation.op, exact, DType::Bool, operation.mode}, shape, operands);
+  }
+
+  for (std::size_t k = 0; k < operands.size(); ++k) {
+    const DType type = parameter_type(operation, k);
+    if (operands[k]->type != type) operands[k] = cast_to(std::move(operands[k]), type, operation.mode.as_inner());
+  }
+  if (operation.function != nullptr) return call(operation.function, shape, operands, operation.mode);
+  if (operation.power != Power::General) return special_power(operation.power, std::move(operands[0]), operation.mode);
+  return elementwise(operation.op, operation.result, shape, operands, operation.mode);
+}
+
 }  // namespace
 
 Power power_for(const Number& exponent) {
@@ -94,8 +116,9 @@ void broadcast_operands(const Operation& operation, std::span<const Extents> ope
 
 Ref scalar_operand(const Operation& operation, std::size_t position, const Number& value) {
   DType type = parameter_type(operation, position);
+  if (!is_integer(type)) return constant(type, to_bits(value, type, {}));  // which any number fits
   // `bytes < 300` and `min(bytes, 300)` have answers, though 300 is no byte.
-  if (is_comparison(operation.op) && is_integer(type) && !fits(exact_integer(value), type)) type = value.type;
+  if (is_comparison(operation.op) && !fits(exact_integer(value), type)) type = value.type;
   if (is_integer(type) && is_idle_bound(operation.op, value, type)) {
     // A floating-point number saturates on its way to an integer.
     return scalar(std::copysign(HUGE_VAL, value.value.real()), type, name_of(operation));
@@ -104,23 +127,9 @@ Ref scalar_operand(const Operation& operation, std::size_t position, const Numbe
 }
 
 Ref apply(const Operation& operation, Extents shape, std::span<Ref> operands) {
-  for (const Ref& operand : operands) {
-    if (!operand) fail<ValueError>(name_of(operation), "this formula has been moved from");
-  }
-  if (operation.op == Op::Cast) return cast_to(std::move(operands[0]), operation.result, operation.mode);
-
-  if (is_comparison(operation.op) && is_integer(operands[0]->type) && is_integer(operands[1]->type)) {
-    const DType exact = promote(operands[0]->type, operands[1]->type);
-    if (is_inexact(exact)) return compare_across_signs(operation, shape, operands);
-    if (exact != operation.compute) return apply({operation.op, exact, DType::Bool, operation.mode}, shape, operands);
-  }
-
-  for (std::size_t k = 0; k < operands.size(); ++k) {
-    const DType type = parameter_type(operation, k);
-    if (operands[k]->type != type) operands[k] = cast_to(std::move(operands[k]), type, operation.mode.as_inner());
-  }
-  if (operation.function != nullptr) return call(operation.function, shape, operands, operation.mode);
-  if (operation.power != Power::General) return special_power(operation.power, std::move(operands[0]), operation.mode);
+  const auto is_ready = [&](const Ref& operand) { return operand && operand->type == operation.compute; };
+  const bool is_plain = row(operation.op).rule != TypeRule::None && operation.power == Power::General;
+  if (!is_plain || !std::ranges::all_of(operands, is_ready)) return apply_with_steps(operation, shape, operands);
   return elementwise(operation.op, operation.result, shape, operands, operation.mode);
 }
 

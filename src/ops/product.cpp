@@ -29,6 +29,15 @@ Ref as_matrices(Ref source, const Factor& factor, int batch_rank) {
   return reshape(std::move(source), shape);
 }
 
+/// Of vectors with one type and length.
+Ref dot_of(Ref a, Ref b, Mode mode) {
+  const DType type = widened(a->type);
+  const std::int64_t length = a->shape[0];
+  std::array factors{std::move(a), std::move(b)};
+  return reduce(Fold::Sum, apply({Op::Multiply, type, type, mode.as_inner()}, {&length, 1}, factors), 1, mode,
+                Folded::Dropped);
+}
+
 }  // namespace
 
 Ref multiplied(Ref a, Ref b, Mode mode) {
@@ -68,10 +77,10 @@ Ref matrix_product(Ref a, Ref b, std::string_view what) {
   const DType counted = common == DType::Bool ? DType::Int64 : common;
   a = cast_to(std::move(a), counted);
   b = cast_to(std::move(b), counted);
-  Ref product = left_vector && right_vector
-                    ? reduce(Fold::Sum, std::move(a) * std::move(b), 1, current_mode(), Folded::Dropped)
-                    : multiplied(as_matrices(std::move(a), left, batch_rank),
-                                 as_matrices(std::move(b), right, batch_rank), current_mode());
+  const Mode mode = current_mode();
+  Ref product = left_vector && right_vector ? dot_of(std::move(a), std::move(b), mode)
+                                            : multiplied(as_matrices(std::move(a), left, batch_rank),
+                                                         as_matrices(std::move(b), right, batch_rank), mode);
   return checked(reshape(cast_to(std::move(product), widened(common)), shape));
 }
 

@@ -16,7 +16,8 @@ namespace fusemat::detail::ops {
 
 /// Throws an error that reads "`what`: the formatted text".
 template <class Exception, class... Arguments>
-[[noreturn]] void fail(std::string_view what, fmt::format_string<Arguments...> text, Arguments&&... arguments) {
+[[noreturn, gnu::cold, gnu::noinline]] void fail(std::string_view what, fmt::format_string<Arguments...> text,
+                                                 Arguments&&... arguments) {
   throw Exception(fmt::format("{}: {}", what, fmt::format(text, std::forward<Arguments>(arguments)...)));
 }
 

@@ -14,21 +14,22 @@ struct Switches {
   std::optional<bool> fuse;
   std::optional<bool> fast;
   std::optional<bool> check;
+  std::uint64_t next_serial = 0;  ///< of a formula
 };
 
 constinit thread_local Switches switches;
 
 /// Threads take numbers in batches, so that a formula costs no atomic update.
-std::uint64_t next_serial() {
+std::uint64_t next_serial(Switches& own) {
   constexpr std::uint64_t batch = 1 << 16;
   static constinit std::atomic<std::uint64_t> taken{batch};
-  constinit thread_local std::uint64_t next = 0;
+  std::uint64_t& next = own.next_serial;
   if (next % batch == 0) next = taken.fetch_add(batch, std::memory_order_relaxed);
   return next++;
 }
 
-Mode mode_under(const Settings& defaults) {
-  return {.fused = switches.fuse.value_or(defaults.fusion), .fast = switches.fast.value_or(false)};
+Mode mode_under(const Switches& own, const Settings& defaults) {
+  return {.fused = own.fuse.value_or(defaults.fusion), .fast = own.fast.value_or(false)};
 }
 
 }  // namespace
@@ -43,18 +44,19 @@ SwitchScope::~SwitchScope() { *position_ = previous_; }
 
 namespace ops {
 
-Mode current_mode() { return mode_under(settings()); }
+Mode current_mode() { return mode_under(switches, settings()); }
 
 bool checking_finite() { return switches.check.value_or(settings().check_finite); }
 
 Operation operation_here(Op op, DType compute, DType result) {
   const Settings& defaults = settings();
+  Switches& own = switches;
   return {.op = op,
           .compute = compute,
           .result = result,
-          .mode = mode_under(defaults),
-          .check_finite = switches.check.value_or(defaults.check_finite),
-          .serial = next_serial()};
+          .mode = mode_under(own, defaults),
+          .check_finite = own.check.value_or(defaults.check_finite),
+          .serial = next_serial(own)};
 }
 
 }  // namespace ops

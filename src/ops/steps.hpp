@@ -52,7 +52,10 @@ inline Ref operator-(Term a, Term b) { return step(Op::Subtract, std::move(a), s
 inline Ref operator*(Term a, Term b) { return step(Op::Multiply, std::move(a), std::move(b)); }
 inline Ref operator/(Term a, Term b) { return step(Op::Divide, std::move(a), std::move(b)); }
 
-inline Ref cast_to(Ref value, DType type, Mode mode = inner_mode()) { return converted(std::move(value), type, mode); }
+inline Ref cast_to(Ref value, DType type, Mode mode) { return converted(std::move(value), type, mode); }
+inline Ref cast_to(Ref value, DType type) {
+  return value->type == type ? std::move(value) : cast_to(std::move(value), type, inner_mode());
+}
 
 Ref flattened(Ref value);
 

@@ -5,7 +5,7 @@
 namespace fusemat::detail::ops {
 namespace {
 
-[[noreturn]] void refuse_index(std::int64_t index, Extents shape, std::size_t axis) {
+[[noreturn, gnu::cold, gnu::noinline]] void refuse_index(std::int64_t index, Extents shape, std::size_t axis) {
   fail<IndexError>("subscript", "index {} is out of range for axis {} of the shape {}", index, axis, shape_text(shape));
 }
 
@@ -16,29 +16,27 @@ std::int64_t checked_index(std::int64_t index, Extents shape, std::size_t axis) 
 }
 
 /// Where `bound` lies on an axis of this extent, kept from `low` to `low + extent`.
-std::int64_t resolve(const Bound& bound, std::int64_t extent, std::int64_t low, std::int64_t otherwise) {
-  if (!bound.position) return otherwise;
-  return *bound.position < 0 ? std::max(*bound.position + extent, low) : std::min(*bound.position, low + extent);
+std::int64_t resolve(std::int64_t bound, std::int64_t extent, std::int64_t low, std::int64_t otherwise) {
+  if (bound >= 0) return std::min(bound, low + extent);
+  return bound == Subscript::omitted ? otherwise : std::max(bound + extent, low);
 }
 
-/// Adds to `part` the positions that `range` selects from an axis of this extent, as Python does.
-[[gnu::always_inline]] inline void add_range(Selection& part, const Range& range, std::int64_t extent) {
-  std::int64_t begin = 0;
-  std::int64_t count = 0;
-  if (range.step > 0) {
-    begin = resolve(range.begin, extent, 0, 0);
-    count = std::max<std::int64_t>(resolve(range.end, extent, 0, extent) - begin, 0);
-    if (range.step > 1 && count > 0) count = (count - 1) / range.step + 1;
-  } else if (range.step < 0) {
-    begin = resolve(range.begin, extent, -1, extent - 1);
-    const std::int64_t end = resolve(range.end, extent, -1, -1);
-    if (end < begin) count = (end + 1 - begin) / range.step + 1;
-  } else {
-    fail<ValueError>("range", "the step cannot be 0");
-  }
+struct Positions {
+  std::int64_t start, count, step;
+};
+
+/// Those that `range` selects from an axis of this extent, as Python does.
+Positions positions_in(const Subscript& range, std::int64_t extent) {
+  if (range.step == 0) fail<ValueError>("range", "the step cannot be 0");
+  const bool forward = range.step > 0;
+  const std::int64_t begin =
+      forward ? resolve(range.begin, extent, 0, 0) : resolve(range.begin, extent, -1, extent - 1);
+  const std::int64_t end = forward ? resolve(range.end, extent, 0, extent) : resolve(range.end, extent, -1, -1);
   // A start or a step that is never used may be of any size, and would overflow when multiplied by a stride.
-  part.picks.push_back({part.shape.size(), count > 0 ? begin : 0, count > 1 ? range.step : 1});
-  part.shape.push_back(count);
+  if (forward ? end <= begin : end >= begin) return {0, 0, 1};
+  if (range.step == 1) return {begin, end - begin, 1};
+  const std::int64_t count = ((forward ? end - 1 : end + 1) - begin) / range.step + 1;
+  return {begin, count, count > 1 ? range.step : 1};
 }
 
 }  // namespace
@@ -51,19 +49,24 @@ std::int64_t checked_position(Extents shape, Extents index) {
   return position;
 }
 
-Selection select(Extents shape, std::span<const Subscript> subscripts) {
-  Selection part{Dims(shape.begin(), shape.end()), {}, {}};
+[[gnu::flatten]] Selection select(Extents shape, std::span<const Subscript> subscripts) {
+  Selection part;
+  const auto add_range = [&](Positions positions) {
+    part.picks.push_back({part.shape.size(), positions.start, positions.step});
+    part.shape.push_back(positions.count);
+  };
   std::size_t axis = 0;
   for (const Subscript& subscript : subscripts) {
     switch (subscript.form) {
+      case Subscript::Form::Slice: add_range(positions_in(subscript, shape[axis++])); break;
       case Subscript::Form::Index:
-        part.picks.push_back({.start = checked_index(subscript.index, shape, axis++)});
+        part.picks.push_back({.start = checked_index(subscript.begin, shape, axis++)});
         break;
-      case Subscript::Form::Slice: add_range(part, subscript.slice, shape[axis++]); break;
       case Subscript::Form::Inserted: part.shape.push_back(1); break;
     }
   }
-  while (axis < shape.size()) add_range(part, all, shape[axis++]);
+  while (axis < shape.size()) add_range({0, shape[axis++], 1});
+  for (const std::int64_t extent : shape) part.whole.push_back(extent);
   return part;
 }
 

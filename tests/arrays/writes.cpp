@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 #include <optional>
+#include <thread>
 
 #include "support/expect.hpp"
 
@@ -90,6 +91,19 @@ TEST_CASE("a slice that is read several times in its statement is loaded once") 
   Matrix<float> m = counting<float>({40, 256});
   const auto polynomial = [](const auto& x) { return explain(x * x + x); };
   CHECK(polynomial(m(7)).find("reading 1.0 KiB") != std::string::npos);
+}
+
+TEST_CASE("the threads that a statement starts may all read its slice" * doctest::test_suite("threads")) {
+  Matrix<float> m = counting<float>({4, 8});
+  const auto totals_of = [](const auto& row) {
+    std::array<float, 4> totals{};
+    std::vector<std::thread> threads;
+    threads.reserve(totals.size());
+    for (float& total : totals) threads.emplace_back([&] { total = sum(row).item(); });
+    for (std::thread& thread : threads) thread.join();
+    return totals;
+  };
+  CHECK(totals_of(m(1)) == std::array<float, 4>{92, 92, 92, 92});
 }
 
 TEST_CASE("assignments chain, and pass on what was stored") {

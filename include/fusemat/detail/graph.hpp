@@ -17,10 +17,10 @@ namespace fusemat::detail {
 
 /// The settings that an operation was written under.
 struct Mode {
-  bool fused = true;
-  bool fast = false;
-  bool inner =
-      false;  ///< a step inside one operation (a promotion, the sum of a mean): no kernel of its own if unfused
+  bool fused : 1 = true;
+  bool fast : 1 = false;
+  /// A step inside one operation (a promotion, the sum of a mean), which has no kernel of its own if unfused.
+  bool inner : 1 = false;
 
   [[nodiscard]] constexpr Mode as_inner() const { return {fused, fast, true}; }
   friend constexpr bool operator==(const Mode&, const Mode&) = default;
