@@ -177,7 +177,9 @@ TEST_CASE("folds and writes of late lengths equal those of stored slices") {
   constexpr int n = 70;
   const Matrix<float> numbers = tabulate<float>({n, n}, pattern);
   const Vector<float> other = tabulate<float>({64}, pattern);
-  for (const auto& [first, length] : {std::pair{0, 33}, {3, 37}, {22, 48}, {1, 63}, {6, 64}, {9, 2}}) {
+  for (const auto& slice : {std::pair{0, 33}, {3, 37}, {22, 48}, {1, 63}, {6, 64}, {9, 2}}) {
+    const int first = slice.first;
+    const int length = slice.second;
     CAPTURE(length);
     const Range part = range(first, first + length);
     const Range flipped = range(first + length - 1, first == 0 ? Bound(none) : Bound(first - 1), -1);

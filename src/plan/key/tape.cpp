@@ -43,7 +43,7 @@ std::pair<const std::byte*, const std::byte*> memory_of(const Node& stored) {
 
 }  // namespace
 
-Tape::Tape(const Request& request) : request_(request) {
+Tape::Tape(const Request& request) {
   const Node& first = as_node(request.roots.front());
   const Device device = first.device.value_or(Device{});
   if (first.through) destination_ = &as_node(first.operands[0]);

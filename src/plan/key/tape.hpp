@@ -61,7 +61,6 @@ class Tape {
   void survey_write(Entry& entry);
   [[nodiscard]] bool may_have_late_lengths() const;
 
-  const Request& request_;
   std::uint64_t visit_ = detail::next_visit();
   const detail::Node* destination_ = nullptr;
   bool blocked_ = false;
