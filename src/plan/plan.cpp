@@ -28,7 +28,7 @@ void count_traffic(Task& task, const Graph& graph, const Builder& lowered) {
     if (access.code == Code::Load) {
       read[value] = std::min(read[value] + bytes, graph[value].bytes());
     } else {
-      task.writes.push_back(value);
+      if (std::ranges::count(task.writes, value) == 0) task.writes.push_back(value);  // a sweep stores each channel
       task.bytes_written += std::min(bytes, graph[value].bytes());
     }
   }

@@ -14,9 +14,10 @@ namespace jit = fusemat::jit;
 double nvrtc_time(const jit::Kernel& kernel) {
   double time = 40;
   for (const jit::Instruction& instruction : kernel.instructions) {
-    double copies = kernel.sweep ? 3 : 1;
+    double copies = 1;
     for (int axis = 0; axis < kernel.axis_count(); ++axis) {
-      if ((instruction.works_along() & jit::group_bit(axis)) != 0) copies *= kernel.axes[axis].repeat;
+      if ((instruction.works_along() & jit::group_bit(axis)) != 0)
+        copies *= kernel.axes[axis].repeat * kernel.axes[axis].unrolled;
       if ((instruction.works_along() & jit::lane_bit(axis)) != 0) copies *= kernel.axes[axis].lanes;
     }
     time += copies * (instruction.is_access() ? 1.75 : 0.15);
