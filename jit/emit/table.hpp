@@ -19,7 +19,9 @@ inline bool takes_table(const Kernel& kernel) {
 /// Whether it leaves the third dimension free, and never asks for the size of its grid.
 inline bool may_take_table(const Kernel& kernel) {
   const auto has_blocks = [](const Axis& axis) { return axis.blocks != Axis::Blocks::One; };
-  return kernel.dialect == Dialect::Cuda && std::ranges::count_if(kernel.axes, has_blocks) <= table_dimensions;
+  const bool has_totals = !kernel.blocks.is(0);
+  return kernel.dialect == Dialect::Cuda && !has_totals &&
+         std::ranges::count_if(kernel.axes, has_blocks) <= table_dimensions;
 }
 
 inline Kernel with_table(Kernel kernel) {

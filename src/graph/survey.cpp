@@ -1,7 +1,6 @@
 #include "graph/survey.hpp"
 
 #include <algorithm>
-#include <limits>
 #include <tuple>
 
 namespace fusemat::detail {
@@ -34,20 +33,35 @@ std::size_t Survey::context(int at) const {
 }
 
 int Survey::best_cut(int first, int last, int preferred) const {
-  std::vector<std::int64_t> change(size() + 1);
+  struct Crossing {
+    std::int64_t price = 0;
+    std::int64_t unassigned = 0;  ///< the part of it that is not a loop's state
+
+    void add(const Crossing& other, int sign) {
+      price += sign * other.price;
+      unassigned += sign * other.unassigned;
+    }
+  };
+  std::vector<Crossing> change(size() + 1);
   for (int at = 0; at < size(); ++at) {
     const Entry& entry = entries_[at];
-    change[at] += entry.price;
-    change[entry.held() ? size() : entry.last_user] -= entry.price;
+    const Crossing own{entry.price, entry.node->assigned.load(std::memory_order_relaxed) ? 0 : entry.price};
+    change[at].add(own, 1);
+    change[entry.held() ? size() : entry.last_user].add(own, -1);
   }
 
+  enum Place : std::uint8_t { EndOfTurn, EarlyEndOfTurn, WithinTurn, Nowhere };
   int cut = 0;
-  std::tuple best{std::numeric_limits<std::int64_t>::max(), std::size_t{0}, 0};
-  std::int64_t crossing = 0;
+  std::tuple best{Nowhere, std::int64_t{0}, std::size_t{0}, 0};
+  Crossing crossing;
   for (int at = 0; at <= last; ++at) {
-    crossing += change[at];
-    if (at < first || crossing > std::get<0>(best)) continue;
-    if (const std::tuple candidate{crossing, context(at), std::abs(at - preferred)}; candidate < best) {
+    crossing.add(change[at], 1);
+    const bool ends_a_turn = crossing.unassigned <= crossing.price / 64;
+    if (at < (ends_a_turn ? first / 4 : first)) continue;
+    const Place end = at < first ? EarlyEndOfTurn : EndOfTurn;
+    const Place place = ends_a_turn ? end : WithinTurn;
+    if (std::tie(place, crossing.price) > std::tie(std::get<0>(best), std::get<1>(best))) continue;
+    if (const std::tuple candidate{place, crossing.price, context(at), std::abs(at - preferred)}; candidate < best) {
       best = candidate;
       cut = at;
     }

@@ -31,7 +31,10 @@ class Survey {
       --entries_[operand.position].owners;
       entries_[operand.position].last_user = own;
     }
-    entries_.push_back({&node, std::min(price, highest_price), node.owners.load(std::memory_order_relaxed), own});
+    price = std::min(price, highest_price);
+    // A wall is best kept with the step before it.
+    if (const int base = node.writes ? position(node.operands[0]) : -1; base >= 0) entries_[base].price += price / 16;
+    entries_.push_back({&node, price, node.owners.load(std::memory_order_relaxed), own});
   }
 
   [[nodiscard]] int size() const { return size_; }
@@ -40,7 +43,8 @@ class Survey {
   [[nodiscard]] int position(const Ref& ref) const { return as_node(ref).visit == visit_ ? as_node(ref).position : -1; }
 
   /// The node from `first` to `last` after which a cut costs least. In a loop that is the same place in the body
-  /// every time, so that cuts make few plans; of those places it is the nearest to `preferred`.
+  /// every time, so that cuts make few plans; of those places it is the nearest to `preferred`. Where only
+  /// a loop's state crosses, a turn ends. That is the best place, even if a long turn has it before `first`.
   [[nodiscard]] int best_cut(int first, int last, int preferred) const;
 
   /// The nodes to store so that none of those at the positions `needed`, which ascend, depends on earlier pending work.

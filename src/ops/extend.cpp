@@ -56,6 +56,7 @@ Ref roll(Ref source, std::int64_t shift, AxisOrFlat axis) {
 
   const std::int64_t extent = source->shape[along];
   const std::int64_t start = (extent - shift % extent) % extent;
+  if (start == 0) return reshape(std::move(source), shape);
   return reshape(extend(Op::Wrap, std::move(source), along, start, extent, current_mode()), shape);
 }
 

@@ -99,6 +99,8 @@ inline constexpr std::int64_t longest_trim = 16;
 inline constexpr std::int64_t wall_depth = 4;
 /// A stencil moves along axes of at least this length. Shorter ones hold channels, or a batch.
 inline constexpr std::int64_t long_axis = 32;
+/// The rows of a matrix are channels only if they are so few, as loops often run over rows.
+inline constexpr std::int64_t line_channels = 8;
 /// A channel of so many elements is worth a plan of its own.
 inline constexpr std::int64_t channel_elements = 1024;
 /// Wide accesses to a slice of so many elements are worth a plan for each alignment of its start.

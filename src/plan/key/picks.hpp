@@ -35,7 +35,8 @@ inline bool lies_at_an_end(const Pick& pick, std::int64_t whole, const Dims& par
 }
 
 inline bool picks_channels(std::int64_t whole, const Node& part) {
-  return whole < tuning::long_axis && part.shape.size() >= 2 && part.size() >= tuning::channel_elements;
+  const std::int64_t most = part.shape.size() >= 2 ? tuning::long_axis - 1 : tuning::line_channels;
+  return whole <= most && part.size() >= tuning::channel_elements;
 }
 
 /// Whether two parts of one array have no element in common, as their ends show along some axis.
