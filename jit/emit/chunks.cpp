@@ -127,6 +127,7 @@ void write_in_chunks(Context& context, const std::set<Id>& nest, const Loops& lo
     text.close();
   }
   std::vector<std::optional<Context::Definition>> actual;
+  actual.reserve(inputs.size());
   for (const Id input : inputs)
     actual.push_back(std::exchange(context.definitions[input], {{usual_outcome(context, input)}}));
   write_chunk("#pragma omp simd", {});

@@ -152,9 +152,9 @@ class Simulation {
       Part from = part;
       std::int64_t& start = from.picks[across].start;
       const std::int64_t last = shape_[across] - part.shape[across];
+      const std::int64_t inwards = 2 * start < last ? 1 : -1;
       start = dice_.percent(8) ? last - start
-                               : std::clamp<std::int64_t>(
-                                     start + (2 * start < last ? 1 : -1) * dice_.one_of({0, 1, 1, 1, 2}), 0, last);
+                               : std::clamp<std::int64_t>(start + inwards * dice_.one_of({0, 1, 1, 1, 2}), 0, last);
       return w_.view(source, from);
     };
     Id patch = dice_.percent(25) ? w_.filling(type_, part.shape) : beside(field);
@@ -187,7 +187,8 @@ class Simulation {
 Dims simulation_shape(Dice& dice, std::int64_t elements) {
   const int rank = dice.one_of({1, 2, 2, 2, 2, 3, 3});
   const std::int64_t channels = dice.one_of({1, 1, 1, 2, 3});
-  const auto side = static_cast<std::int64_t>(std::pow(static_cast<double>(elements / channels), 1.0 / rank));
+  const std::int64_t points = elements / channels;
+  const auto side = static_cast<std::int64_t>(std::pow(static_cast<double>(points), 1.0 / rank));
   Dims shape;
   while (shape.size() < rank) {
     const std::int64_t extent = std::max(shortest_grid_axis, dice.between(side * 2 / 3, side * 3 / 2));

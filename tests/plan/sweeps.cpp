@@ -12,7 +12,7 @@ constexpr auto lo = range(none, -2), mid = range(1, -1), hi = range(2, none);
 
 /// Rows enough for a grid of `columns` to be walked down, and few enough to be cut into tiles.
 std::array<std::int64_t, 2> row_counts(std::int64_t columns) {
-  return {16384 * devices::backend(current_device()).target().multiprocessors / columns + 37, 45};
+  return {std::int64_t{16384} * devices::backend(current_device()).target().multiprocessors / columns + 37, 45};
 }
 
 template <class T, std::size_t Rank>
