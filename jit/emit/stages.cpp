@@ -1,6 +1,7 @@
 #include "jit/emit/stages.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace fusemat::jit {
 namespace {

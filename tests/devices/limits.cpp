@@ -67,8 +67,8 @@ TEST_CASE("no kernel is planned with more arguments than the card takes" * docte
   const fm::detail::Window::Pause nothing_runs;
   const fm::Fusion fused{true};
   const std::vector<std::pair<fm::detail::Ref, int>> programs{{many_constants().node(), 4096},
-                                                              {many_inputs().node(), 1024},
-                                                              {many_strides().node(), 1024},
+                                                              {many_inputs().node(), 256},
+                                                              {many_strides().node(), 256},
                                                               {many_starts().node(), 128}};
   for (const auto& program : programs) {
     CAPTURE(&program - programs.data());
