@@ -12,6 +12,15 @@ Varies masked_by(const Instruction& instruction) {
   return instruction.overhangs ? instruction.varies & ~lane_bit(instruction.axis) : instruction.varies;
 }
 
+/// The test in `guard` that `row` lies in the array, if there is one.
+const Instruction* range_test(const Kernel& kernel, Id guard, Id row) {
+  const Instruction& test = kernel[guard];
+  if (test.code == Code::InRange) return test.index.terms == std::vector<Index::Term>{{row, {1}}} ? &test : nullptr;
+  if (test.op != Op::LogicalAnd) return nullptr;
+  const Instruction* first = range_test(kernel, test.operands[0], row);
+  return first != nullptr ? first : range_test(kernel, test.operands[1], row);
+}
+
 }  // namespace
 
 bool Accesses::goes_by_lane(const Instruction& access) const {
@@ -50,6 +59,19 @@ Expression Accesses::load(Id id) const {
   if (active.always() || !kernel_.sweep) return function_call("fm::load" + sizes, arguments);
   arguments.push_back(c_.filler(id));
   return function_call("fm::load_or" + sizes, arguments);
+}
+
+void Accesses::prefetch(const Instruction& load) {
+  if (!takes_whole_pack(load) || load.guard == no_id) return;
+  for (const auto& [row, stride] : load.index.terms) {
+    const int turns = kernel_[row].code == Code::Coord ? kernel_.axes[kernel_[row].axis].prefetched : 0;
+    const Instruction* test = turns == 0 ? nullptr : range_test(kernel_, load.guard, row);
+    if (test == nullptr) continue;
+    Condition exists = is_active(load);
+    exists.require(infix(infix(c_.index(test->index), "+", literal(turns)), "<", c_.names.number(test->bound)));
+    const Expression ahead = infix(address(load), "+", infix(literal(turns), "*", c_.names.number(stride)));
+    c_.text.line("{}", exists.guarding(spliced("fm::prefetch({});", ahead)));
+  }
 }
 
 void Accesses::store(const Instruction& store) {

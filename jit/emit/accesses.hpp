@@ -16,6 +16,8 @@ class Accesses {
   /// That the access or check happens at the current point. A whole pack leaves partial lanes to `lanes_left`.
   [[nodiscard]] Condition is_active(const Instruction& instruction) const;
   [[nodiscard]] Expression load(Id id) const;
+  /// Asks for what `load` will read in a later turn, if its axis says so and that is known to exist.
+  void prefetch(const Instruction& load);
   void store(const Instruction& store);
 
  private:

@@ -190,6 +190,7 @@ class Writer {
     std::vector<Id> stores;
     for (const Id id : ids) {
       const Instruction& instruction = kernel_[id];
+      if (instruction.code == Code::Load) accesses_.prefetch(instruction);
       if (instruction.code == Code::Store) {
         stores.push_back(id);
       } else if (instruction.folds()) {

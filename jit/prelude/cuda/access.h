@@ -34,6 +34,13 @@ __device__ inline fm::Pack<T, Lanes> load_or(const T* from, bool wanted, T other
   return pack;
 }
 
+// prefetch: into the second-level cache
+__device__ inline void prefetch([[maybe_unused]] const void* from) {
+#ifdef __CUDA_ARCH__
+  asm volatile("prefetch.global.L2 [%0];" : : "l"(from));
+#endif
+}
+
 // load_some: the first `count` lanes of a pack, and zeros after them
 template <int Lanes, int Width, class T, class Index>
 __device__ inline fm::Pack<T, Lanes> load_some(const T* from, Index count) {

@@ -70,11 +70,14 @@ class TileModel {
     return static_cast<int>(20 + (needs_.kept + in_use) * points_ + needs_.row_work / 3);
   }
 
+  [[nodiscard]] bool is_aligned() const {
+    return profile_.aligned_lanes(needs_.lanes_axis, shape_.lanes) == shape_.lanes &&
+           profile_.extent(needs_.lanes_axis) % 2 == 0;
+  }
+
   /// Of a thread, in one turn.
   [[nodiscard]] double instructions() const {
-    const bool is_aligned = profile_.aligned_lanes(needs_.lanes_axis, shape_.lanes) == shape_.lanes &&
-                            profile_.extent(needs_.lanes_axis) % 2 == 0;
-    const double each_point = needs_.work + (is_aligned ? 0 : 3 * (needs_.loaded + needs_.stored));
+    const double each_point = needs_.work + (is_aligned() ? 0 : 3 * (needs_.loaded + needs_.stored));
     return each_point * points_ + (needs_.row_work + 2 * needs_.shuffled) * shape_.rows +
            3 * needs_.passed * shape_.lanes + 16;
   }
@@ -94,6 +97,8 @@ class TileModel {
     // memory is, it loses up to half, as the compiler moves the early loads back to their uses.
     const bool gains = needs_.exchanged < 0 && instructions() <= 400 && computing() > moving();
     rows.unrolled = gains ? 3 : 1;
+    // That hides some of the wait, and gains 7 to 27%. Without unrolling, or on rows that are not aligned, it loses.
+    rows.prefetched = gains && is_aligned() ? 2 : 0;
   }
 
   [[nodiscard]] double blocks_in_a_row() const { return std::ceil(blocks_ / target_.multiprocessors); }
