@@ -1,5 +1,7 @@
 #include "plan/lower/position.hpp"
 
+#include "base/rounding.hpp"
+
 namespace fusemat::plan {
 
 namespace {
