@@ -14,7 +14,8 @@ struct Source {
   std::string text;
   // These follow from the text, so they need no place in a cache's key.
   bool uses_complex = false;
-  bool may_be_refused = false;  ///< see `refusal_marker`
+  bool is_long_and_plain = false;  ///< its loops need to be vectorised, and little else
+  bool may_be_refused = false;     ///< see `refusal_marker`
 };
 
 /// Begins a comment in PTX at a place that must be unreachable. If the comment survives the optimiser, the kernel is

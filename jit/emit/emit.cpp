@@ -118,6 +118,14 @@ std::size_t aligned(std::size_t offset, std::size_t alignment) {
 }
 
 /// Its entry is the first kernel.
+bool is_long_and_plain(const Kernel& kernel) {
+  const auto needs_unrolling = [](const Instruction& instruction) {
+    return instruction.folds() || instruction.code == Code::Scan || is_draw(instruction.op) ||
+           instruction.function != nullptr;
+  };
+  return kernel.sweep || (kernel.size() > 300 && std::ranges::none_of(kernel.instructions, needs_unrolling));
+}
+
 Source source_of(std::span<const LabelledKernel> kernels) {
   std::vector<const detail::UserFunction*> functions;
   std::map<std::string, int> name_counts;
@@ -137,6 +145,7 @@ Source source_of(std::span<const LabelledKernel> kernels) {
   }
   const Kernel& first = *kernels.front().kernel;
   Source source = with_prelude(name_of(first), definitions + code, first.dialect);
+  source.is_long_and_plain = is_long_and_plain(first);
   source.may_be_refused = !functions.empty();
   return source;
 }

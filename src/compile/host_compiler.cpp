@@ -53,6 +53,8 @@ constexpr const char* gcc_flags[] = {
     "-fno-loop-unroll-and-jam",            // which reads many rows at once, all in the same sets of the cache
     "-fno-tree-slp-vectorize",  // GCC 13 miscompiles the halves of a vector that this builds; the loops need none of it
 };
+// With these a long, plain kernel compiles two to five times faster, and runs at most a tenth slower.
+constexpr const char* gcc_quick_flags[] = {"-O1", "-ftree-loop-vectorize"};
 // Before version 13, GCC's vectoriser contracts a complex number's alternating sums and differences whatever it is
 // told.
 constexpr const char* old_gcc_complex_flags[] = {"-fno-tree-loop-vectorize"};
@@ -113,6 +115,8 @@ std::string compile(const Source& source) {
                             is_clang ? Flags(clang_flags) : Flags(gcc_flags), Flags(libraries)}) {
     arguments.insert(arguments.end(), flags.begin(), flags.end());
   }
+  if (!is_clang && source.is_long_and_plain)
+    arguments.insert(arguments.end(), std::begin(gcc_quick_flags), std::end(gcc_quick_flags));
   if (!is_clang && source.uses_complex && is_before_gcc_13()) {
     arguments.insert(arguments.end(), std::begin(old_gcc_complex_flags), std::end(old_gcc_complex_flags));
   }
@@ -125,10 +129,10 @@ std::string compile(const Source& source) {
 }
 
 std::string identity(const std::vector<unsigned long>& features) {
-  return fmt::format("{}\n{} | {} | {} | {} | {} | {} | {}\n{:x}", file_identity(compiler_path()),
+  return fmt::format("{}\n{} | {} | {} | {} | {} | {} | {} | {}\n{:x}", file_identity(compiler_path()),
                      fmt::join(common_flags, " "), fmt::join(x86_flags, " "), fmt::join(other_processor_flags, " "),
-                     fmt::join(gcc_flags, " "), fmt::join(old_gcc_complex_flags, " "), fmt::join(clang_flags, " "),
-                     fmt::join(libraries, " "), fmt::join(features, " "));
+                     fmt::join(gcc_flags, " "), fmt::join(gcc_quick_flags, " "), fmt::join(old_gcc_complex_flags, " "),
+                     fmt::join(clang_flags, " "), fmt::join(libraries, " "), fmt::join(features, " "));
 }
 
 }  // namespace

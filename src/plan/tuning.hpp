@@ -4,6 +4,7 @@
 // as some change the order of a sum. Costs are those of `cost_of`. Times are an H100's. How one kind of kernel deals
 // its work out to threads is tuned in its own file in schedules/.
 
+#include <cmath>
 #include <cstdint>
 
 #include "base/rounding.hpp"
@@ -124,8 +125,11 @@ inline constexpr std::int64_t probe_share = 16;
 inline constexpr int swept_lanes = 4;
 /// Both together, along one axis. The narrowest strip has 32 columns.
 inline constexpr std::int64_t swept_margins = 30;
-/// NVRTC takes about half a second for a sweep of so many instructions.
-inline constexpr double most_swept_code = 3000;
+/// In milliseconds.
+constexpr double longest_sweep_compile(const jit::Target& target) { return target.is_gpu() ? 600 : 900; }
+/// How many times faster a plan has to be, if its sweeps take so many milliseconds to compile. A loop has plans for its
+/// start, its middle and its end, and should spend no more than two seconds on them all.
+inline double gain_to_pay_for(double compile_time) { return std::sqrt(std::max(1.0, compile_time / 600)); }
 /// Of elements, while a sweep is lowered. Any that needs more computes its values over and over.
 inline constexpr int most_swept_requests = 20'000;
 /// Of the estimate, that one more stage has to leave.

@@ -1,5 +1,5 @@
-// The numbers were fitted to 53 kernels for each compiler, of 30 ms to 17 s, with NVRTC 13.0 and g++ 12 on an EPYC.
-// Most estimates are within a factor of two.
+// The numbers were fitted to 144 kernels of these loops for NVRTC 13.0 and 137 for g++ 12, on an EPYC. Four in five
+// took 0.75 to 1.6 times their estimate.
 
 #include "compile_time.hpp"
 
@@ -10,9 +10,13 @@ namespace {
 
 namespace jit = fusemat::jit;
 
-/// NVRTC takes longest over accesses and collectives, each as often as it is unrolled.
+using jit::Code;
+
+bool is_place_test(Code code) { return is_among(code, Code::InRange, Code::Extend, Code::Div, Code::Mod); }
+
+/// NVRTC takes longest over accesses and places, each as often as it is unrolled.
 double nvrtc_time(const jit::Kernel& kernel) {
-  double time = 40;
+  double time = 30;
   for (const jit::Instruction& instruction : kernel.instructions) {
     double copies = 1;
     for (int axis = 0; axis < kernel.axis_count(); ++axis) {
@@ -20,8 +24,9 @@ double nvrtc_time(const jit::Kernel& kernel) {
         copies *= kernel.axes[axis].repeat * kernel.axes[axis].unrolled;
       if ((instruction.works_along() & jit::lane_bit(axis)) != 0) copies *= kernel.axes[axis].lanes;
     }
-    time += copies * (instruction.is_access() ? 1.75 : 0.15);
-    if (is_among(instruction.code, jit::Code::Reduce, jit::Code::Scan)) time += 35;
+    time += copies * (0.08 + (instruction.is_access() ? 0.57 : 0) + (is_place_test(instruction.code) ? 1.5 : 0));
+    if (kernel.sweep) time += 0.23 + 0.03 * copies;
+    if (instruction.folds() || instruction.code == Code::Scan) time += 25;
   }
   return time;
 }
@@ -30,8 +35,15 @@ double nvrtc_time(const jit::Kernel& kernel) {
 double host_time(const jit::Kernel& kernel) {
   const jit::Source source = jit::emit(kernel);
   const double kilobytes = static_cast<double>(source.text.size() - source.text.rfind(source.entry)) / 1000;
-  const auto scans = std::ranges::count(kernel.instructions, jit::Code::Scan, &jit::Instruction::code);
-  return 35 + (20 + kilobytes) * kilobytes + 150 * static_cast<double>(scans);
+  const bool is_quick = source.is_long_and_plain;
+  double time = is_quick ? 85 + 0.25 * kilobytes * kilobytes : 18 + (8 + 0.9 * kilobytes) * kilobytes;
+  for (const jit::Instruction& instruction : kernel.instructions) {
+    if (instruction.is_access() && !kernel.sweep) time += is_quick ? 5 : 10;
+    if (instruction.code == Code::InRange && kernel.sweep) time += 5.5;
+    if (instruction.folds()) time += 25;
+    if (instruction.code == Code::Scan) time += 110;
+  }
+  return time;
 }
 
 }  // namespace

@@ -148,3 +148,18 @@ TEST_CASE("kernels with 64-bit indices give the same results") {
   plan::narrow_index_limit = limit;
   CHECK(wide == narrow);
 }
+
+TEST_CASE("a write in place waits for the products that read its array, and copies nothing") {
+  Matrix<float> weights = eval(zeros<float>({300, 300}));
+  Matrix<float> state = eval(ones<float>({40, 300}));
+  const std::int64_t peak = peak_bytes_of([&] {
+    for (int turn = 0; turn < 6; ++turn) {
+      weights(turn, all) = 1;
+      state = abs(matmul(state, weights));
+    }
+    eval(state, weights);
+  });
+  CHECK(all_of(state == 720));
+  CHECK(sum(weights).item() == 1800);
+  if (!on_gpu()) CHECK(peak < 300 * 300 * 4);  // a GPU's library also has a workspace
+}

@@ -59,11 +59,17 @@ __device__ inline T square(T x) {
   return fm::multiply(x, x);
 }
 
+// can_trap: whether dividing by the integer b can; choosing another divisor, unlike a branch, lets a loop share its
+// work
+template <class T>
+__device__ inline bool can_trap(T b) {
+  return b == T(0) || (fm::is_signed<T> && b == T(-1));
+}
+
 // divide: a / b; integers truncate, wrap, and give 0 when b is 0
 template <class T>
 __device__ inline T divide(T a, T b) {
-  if (b == T(0)) return T(0);
-  return fm::is_signed<T> && b == T(-1) ? fm::negate(a) : T(a / b);
+  return fm::multiply(T(a / (fm::can_trap(b) ? T(1) : b)), fm::can_trap(b) ? b : T(1));
 }
 __device__ inline float divide(float a, float b) { return a / b; }
 __device__ inline double divide(double a, double b) { return a / b; }
@@ -71,7 +77,7 @@ __device__ inline double divide(double a, double b) { return a / b; }
 // remainder_of: a % b, with the sign of a; integers give 0 when b is 0
 template <class T>
 __device__ inline T remainder_of(T a, T b) {
-  return b == T(0) || (fm::is_signed<T> && b == T(-1)) ? T(0) : T(a % b);
+  return T(a % (fm::can_trap(b) ? T(1) : b));
 }
 __device__ inline float remainder_of(float a, float b) { return ::fmodf(a, b); }
 __device__ inline double remainder_of(double a, double b) { return ::fmod(a, b); }

@@ -1,28 +1,31 @@
 #include "plan/partition/estimates.hpp"
 
 #include <limits>
+#include <set>
 
 namespace fusemat::plan {
 
-double Estimates::of(const Graph& graph, Partition& parts) {
-  double total = 0;
+Estimate Estimates::of(const Graph& graph, Partition& parts) {
+  Estimate total;
+  std::set<Outline> compiled;
   std::shared_ptr<const StencilUses> uses;
   for (Group& group : parts.groups) {
     const Outline outline = outline_of(graph, parts, group);
     if (!std::holds_alternative<SweepSchedule>(group.schedule)) {
       // Index arithmetic and masks about double the work.
       const double computing = tuning::microseconds_to_compute(2 * outline.work, target_);
-      total += tuning::launch_microseconds(target_) +
-               std::max(computing, tuning::microseconds_to_move(outline.bytes, target_));
+      total.microseconds += tuning::launch_microseconds(target_) +
+                            std::max(computing, tuning::microseconds_to_move(outline.bytes, target_));
       continue;
     }
-    const auto [known, is_new] = sweeps_.try_emplace(outline, std::numeric_limits<double>::infinity());
+    const auto [known, is_new] = sweeps_.try_emplace(outline, Estimate{std::numeric_limits<double>::infinity()});
     if (is_new && !uses) uses = std::make_shared<const StencilUses>(graph);
     if (is_new && lay_out_sweep(graph, parts, group, uses, target_)) {
       known->second = std::get<SweepSchedule>(group.schedule)
                           .estimate(graph, [&](ValueId id) { return parts.loads(group, id); }, target_);
     }
-    total += known->second;
+    total.microseconds += known->second.microseconds;
+    if (compiled.insert(outline).second) total.compile_time += known->second.compile_time;
   }
   return total;
 }

@@ -11,8 +11,9 @@ class Estimates {
  public:
   explicit Estimates(const jit::Target& target) : target_(target) {}
 
-  /// In microseconds; infinite if one of the sweeps does not fit a block. It lays out some of those.
-  double of(const Graph& graph, Partition& parts);
+  /// Its time is infinite if one of the sweeps does not fit a block. Only those count as compiled, each kind once. It
+  /// lays out some of them.
+  Estimate of(const Graph& graph, Partition& parts);
 
  private:
   /// Of one group. That is enough to know the equal passes of a loop, which are then lowered only once.
@@ -27,7 +28,7 @@ class Estimates {
   [[nodiscard]] Outline outline_of(const Graph& graph, const Partition& parts, const Group& group) const;
 
   const jit::Target& target_;
-  std::map<Outline, double> sweeps_;
+  std::map<Outline, Estimate> sweeps_;
 };
 
 }  // namespace fusemat::plan

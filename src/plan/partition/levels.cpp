@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "plan/partition/order.hpp"
 #include "plan/partition/room.hpp"
 #include "plan/readers.hpp"
 #include "plan/tuning.hpp"
@@ -45,7 +46,7 @@ class Levels {
     Cone& cone = cones_[id];
     const int count = static_cast<int>(value.operands.size());
     std::vector<Use> uses;
-    cone.level = 0;
+    cone.level = level_of_last_reader(id);
     for (int k = 0; k < count; ++k) {
       uses.push_back(use_of(id, k));
       const bool loads = uses[k].barrier != Reason::NotStored;
@@ -74,7 +75,7 @@ class Levels {
   void place_call(ValueId id) {
     const Value& value = graph_[id];
     Cone& cone = cones_[id];
-    cone = {.level = 0, .forced = Reason::Routine, .opaque = true};
+    cone = {.level = level_of_last_reader(id), .forced = Reason::Routine, .opaque = true};
     if (value.op == Op::Result) cone.level = cones_[value.operands[0]].level;
     for (int k = 0; k < std::ssize(value.operands) && value.op == Op::Routine; ++k) {
       const ValueId source = strided_operand(graph_, value, k).source;
@@ -82,6 +83,13 @@ class Levels {
       force(source, Reason::RoutineOperand);
       cone.level = std::max(cone.level, cones_[source].level + 1);
     }
+  }
+
+  /// A write in place that came any earlier would have to copy its base.
+  [[nodiscard]] int level_of_last_reader(ValueId write) const {
+    int level = 0;
+    for (const ValueId reader : readers_of_base(graph_, write)) level = std::max(level, cones_[reader].level);
+    return level;
   }
 
   void force(ValueId id, Reason reason) {

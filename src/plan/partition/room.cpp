@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "plan/edges.hpp"
 #include "plan/tuning.hpp"
 
 namespace fusemat::plan {
@@ -21,9 +22,13 @@ void Room::take(const Value& value, int level, const std::vector<ValueId>& earli
 
   Code& code = code_for(value, level);
   int accesses = value.output ? 1 : 0;
-  for (const ValueId operand : earlier) {
-    const bool is_another_place = value.op == Op::View || is_extension(value.op) || value.op == Op::Gather;
-    if (graph_[operand].op != Op::Const && (is_another_place || code.loaded.insert(operand).second)) ++accesses;
+  const bool is_another_place = value.op == Op::View || is_extension(value.op) || value.op == Op::Gather;
+  for (const ValueId operand : value.operands) {
+    const bool is_earlier = std::ranges::count(earlier, operand) > 0;
+    // A sweep shares its shifts, and has a bound of its own.
+    const bool is_passed_on = value.most_stages < 0 && is_index_map(graph_, graph_[operand]);
+    if (graph_[operand].op == Op::Const) continue;
+    if (is_another_place ? is_earlier || is_passed_on : is_earlier && code.loaded.insert(operand).second) ++accesses;
   }
   if (value.size() > 1 || value.op == Op::Reduce)
     code.milliseconds += tuning::compile_time(value.op, accesses, target_);
@@ -38,22 +43,6 @@ bool Room::take_if_free(std::int64_t weight, int level) {
   const bool is_free = weights_[level] + weight <= capacity_;
   if (is_free) weights_[level] += weight;
   return is_free;
-}
-
-std::vector<std::vector<ValueId>> by_statement(const Graph& graph) {
-  std::vector<int> after(graph.size());  // so many assignments, one upon another
-  for (ValueId id = 0; id < graph.size(); ++id) {
-    for (const ValueId operand : graph[id].operands)
-      after[id] = std::max(after[id], after[operand] + (graph[operand].assigned ? 1 : 0));
-  }
-  // What waits for none comes just before its first use.
-  for (ValueId id = graph.size() - 1; id >= 0; --id) {
-    if (after[id] > 0 || graph[id].assigned || graph[id].users.empty()) continue;
-    after[id] = after[std::ranges::min(graph[id].users, {}, [&](ValueId user) { return after[user]; })];
-  }
-  std::vector<std::vector<ValueId>> statements(std::ranges::max(after) + 1);
-  for (ValueId id = 0; id < graph.size(); ++id) statements[after[id]].push_back(id);
-  return statements;
 }
 
 }  // namespace fusemat::plan

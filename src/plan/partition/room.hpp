@@ -40,8 +40,4 @@ class Room {
   std::vector<Code*> nearly_full_;
 };
 
-/// The values of each statement of a loop, one statement after another. Otherwise the state of all its turns might
-/// fill a level before any of their records.
-std::vector<std::vector<ValueId>> by_statement(const Graph& graph);
-
 }  // namespace fusemat::plan

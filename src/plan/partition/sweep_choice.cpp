@@ -84,7 +84,8 @@ Graph choose_sweeps(Graph graph, const jit::Target& target) {
   for (int stages = -1; stages <= tuning::most_stages && std::ranges::any_of(is_stencil, std::identity{}); ++stages) {
     allow(stages);
     Partition parts = outline_partition(graph, target, tuning::level_capacity);
-    const double time = estimates.of(graph, parts);
+    const auto [microseconds, compile_time] = estimates.of(graph, parts);
+    const double time = microseconds * tuning::gain_to_pay_for(compile_time);
     if (time < to_beat) {
       best = stages;
       to_beat = time * tuning::gain_worth_compiling;

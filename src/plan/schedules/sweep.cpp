@@ -3,7 +3,6 @@
 #include <stdexcept>
 
 #include "plan/schedules/sweep_stages.hpp"
-#include "plan/schedules/sweep_tile.hpp"
 
 namespace fusemat::plan {
 namespace {
@@ -89,12 +88,12 @@ Split SweepSchedule::split(const Profile& profile, const jit::Target& target) {
   return best_tile(profile, target).split;
 }
 
-double SweepSchedule::estimate(const Graph& graph, const Loads& loads, const jit::Target& target) const {
+Estimate SweepSchedule::estimate(const Graph& graph, const Loads& loads, const jit::Target& target) const {
   Elements elements(graph, loads);
   lower(elements, {});
   const Builder live = rebuild(elements.builder, elements.builder.kernel.axes);
   const Tile tile = best_tile(Profile(live), target);
-  return tile.fits ? tile.microseconds : std::numeric_limits<double>::infinity();
+  return tile.fits ? tile.estimate : Estimate{std::numeric_limits<double>::infinity()};
 }
 
 }  // namespace fusemat::plan

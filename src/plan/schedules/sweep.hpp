@@ -3,6 +3,7 @@
 #include "plan/schedules/profile.hpp"
 #include "plan/schedules/split.hpp"
 #include "plan/schedules/sweep_strip.hpp"
+#include "plan/schedules/sweep_tile.hpp"
 
 namespace fusemat::plan {
 
@@ -21,8 +22,8 @@ struct SweepSchedule {
   void lower(Elements& elements, std::span<const ValueId> outputs) const;
   static Split split(const Profile& profile, const jit::Target& target);
 
-  /// About how many microseconds it takes; infinite if it would spill registers or be slow to compile.
-  [[nodiscard]] double estimate(const Graph& graph, const Loads& loads, const jit::Target& target) const;
+  /// Its time is infinite if it would spill registers or be slow to compile.
+  [[nodiscard]] Estimate estimate(const Graph& graph, const Loads& loads, const jit::Target& target) const;
 };
 
 }  // namespace fusemat::plan

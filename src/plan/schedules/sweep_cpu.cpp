@@ -7,8 +7,6 @@ namespace {
 
 /// What a block may keep. It lies on the stack, and in the second level of cache.
 constexpr double most_kept_bytes = 256 << 10;
-/// g++ takes about half a second for so much.
-constexpr double most_work = 240;
 /// The points' worth of time that a row takes to start and end its loops.
 constexpr double row_overhead = 24;
 /// A band that starts afresh is short against this, and cores still have enough of them to share.
@@ -41,10 +39,11 @@ std::optional<Tile> tile_of(const Profile& profile, const SweepNeeds& needs, con
   const double work = needs.work + needs.kept + needs.shuffled + needs.passed + 2 * (needs.loaded + needs.stored);
   const double computing = tuning::microseconds_to_compute(magnitude(profile.rows) * repeated * work, target);
   const double moving = tuning::microseconds_to_move(needs.traffic(profile, overlap), target);
+  const double compile_time = 50 + 1.35 * magnitude(std::ssize(profile.instructions())) + 40 * needs.totals;
   // Some of the values that are not kept still last from one loop to another.
-  const bool fits =
-      4 * (needs.kept + needs.work / 4) * lanes * rows <= most_kept_bytes && needs.work + needs.kept <= most_work;
-  return Tile{std::move(split), computing + moving, fits};
+  const bool fits = 4 * (needs.kept + needs.work / 4) * lanes * rows <= most_kept_bytes &&
+                    compile_time <= tuning::longest_sweep_compile(target);
+  return Tile{std::move(split), {computing + moving, compile_time}, fits};
 }
 
 }  // namespace

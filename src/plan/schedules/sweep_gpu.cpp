@@ -59,8 +59,9 @@ class TileModel {
     // Holding the compiler to 128 registers takes heat from 1.8 ms to 1.4.
     split_.resident_blocks = std::min(resident_, 65536 / 128 / threads);
     if (needs_.walked >= 0) cut_into_bands();
-    const bool fits = registers() <= most_registers && instructions() * unrolled() <= tuning::most_swept_code;
-    return Tile{split_, microseconds(), fits};
+    const double compile_time = 60 + instructions() * unrolled() / 6 + 20 * needs_.totals;
+    const bool fits = registers() <= most_registers && compile_time <= tuning::longest_sweep_compile(target_);
+    return Tile{split_, {microseconds(), compile_time}, fits};
   }
 
  private:

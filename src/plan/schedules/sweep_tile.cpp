@@ -9,6 +9,7 @@ SweepNeeds::SweepNeeds(const Profile& profile) : lanes_axis(profile.outer.front(
     if (profile.extent(axis) >= tuning::long_axis) everywhere |= jit::group_bit(axis);
   }
   for (const Instruction& instruction : profile.instructions()) {
+    totals += instruction.code == Code::Total ? 1 : 0;
     const jit::Varies repeats_along = walked < 0 ? everywhere : jit::axis_bits(walked);
     if ((instruction.works_along() & repeats_along) == 0) continue;
     jit::Varies moves_along = 0;

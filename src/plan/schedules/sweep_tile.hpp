@@ -21,6 +21,7 @@ struct SweepNeeds {
   double passed = 0;       ///< along the exchanged axis
   double most_passed = 0;  ///< by any one shift
 
+  int totals = 0;
   double loaded_bytes = 0, stored_bytes = 0;
   double work = 0;      ///< as in `cost_of`
   double row_work = 0;  ///< that all the lanes of a row share
@@ -35,14 +36,20 @@ struct SweepNeeds {
   void add(const Instruction& instruction, bool is_everywhere);
 };
 
+/// By models that need only rank tiles, and sweeps against single steps.
+struct Estimate {
+  double microseconds = 0;
+  double compile_time = 0;  ///< in milliseconds
+};
+
 struct Tile {
   Split split;
-  double microseconds = 0;  ///< by a model that need only rank tiles, and sweeps against single steps
-  bool fits = false;        ///< the room that a block has, and the bound on code
+  Estimate estimate{};
+  bool fits = false;  ///< the room that a block has, and the bound on code
 
   /// Of tiles that do not fit, the last one tried stands, so the smallest should come last.
   void consider(Tile other) {
-    if (!fits || (other.fits && other.microseconds < microseconds)) *this = std::move(other);
+    if (!fits || (other.fits && other.estimate.microseconds < estimate.microseconds)) *this = std::move(other);
   }
 };
 
