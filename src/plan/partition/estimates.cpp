@@ -32,27 +32,39 @@ Estimate Estimates::of(const Graph& graph, Partition& parts) {
 
 Estimates::Outline Estimates::outline_of(const Graph& graph, const Partition& parts, const Group& group) const {
   Outline outline;
-  std::map<ValueId, double> pending;  // with how many of their elements are read, at most
+  struct Demand {
+    double elements = 0;  ///< that are read, at most
+    double repeats = 1;   ///< of the work on each, as the CPU computes a patch wherever it might lie
+  };
+  std::map<ValueId, Demand> pending;
   for (const ValueId output : group.outputs) {
     const Value& value = graph[output];
     const Value& written = value.in_place && value.op == Op::Paste ? graph.operand(value, 1) : value;
     outline.bytes += magnitude(written.bytes());
-    pending[&written == &value ? output : value.operands[1]] = magnitude(written.size());
+    pending[&written == &value ? output : value.operands[1]] = {magnitude(written.size())};
   }
   while (!pending.empty()) {
     const auto entry = pending.extract(std::prev(pending.end()));
     const Value& value = graph[entry.key()];
-    const double read = std::min(entry.mapped(), magnitude(value.size()));
+    const double read = std::min(entry.mapped().elements, magnitude(value.size()));
+    const double evaluations = read * entry.mapped().repeats;
     ++outline.values;
     if (parts.loads(group, entry.key())) {
       outline.bytes += read * size_of(value.type);
       continue;
     }
     const std::int64_t work = detail::is_view(value.op) ? tuning::load_cost : cost_of(value.op, value.type);
-    outline.work += read * magnitude(is_awkward_shift(graph, value) ? tuning::awkward_shift_cost(target_) : work);
+    outline.work +=
+        evaluations * magnitude(is_awkward_shift(graph, value) ? tuning::awkward_shift_cost(target_) : work);
     const bool reads_all = value.op == Op::Reduce || is_routine_result(value.op);
-    for (const ValueId operand : value.operands)
-      pending[operand] += reads_all ? magnitude(graph[operand].size()) : read;
+    for (const ValueId operand : value.operands) {
+      const double size = magnitude(graph[operand].size());
+      Demand& demand = pending[operand];
+      demand.elements += reads_all ? size : read;
+      const double repeats =
+          value.op == Op::Paste && !target_.is_gpu() ? evaluations / std::min(read, size) : entry.mapped().repeats;
+      if (size > 1) demand.repeats = std::max(demand.repeats, repeats);
+    }
   }
   return outline;
 }
