@@ -21,50 +21,56 @@ bool stays_a_formula(const Node& node) {
 
 }  // namespace
 
-/// Tells apart places in a loop body by the nodes just before them. Only state shows its size, as slices may grow.
-std::size_t Survey::context(int at) const {
-  std::size_t hash = 0;
-  for (int back = std::max(0, at - 7); back <= at; ++back) {
-    const Node& node = *entries_[back].node;
-    const auto size = static_cast<std::uint64_t>(node.assigned ? node.size() : node.shape.size());
-    hash = (hash + size * 256 + static_cast<std::uint8_t>(node.op)) * 0x9E3779B97F4A7C15;
+// The longest stretch up to `last` that is like an earlier one, found as Knuth, Morris and Pratt would, backwards.
+std::optional<Survey::Loop> Survey::loop_at(int last) const {
+  const auto mark = [&](int back) { return entries_[last - back].mark; };
+  std::vector<int> repeated(last + 1);
+  int longest = 0;
+  for (int back = 1, length = 0; back <= last; ++back) {
+    while (length > 0 && mark(back) != mark(length)) length = repeated[length - 1];
+    if (mark(back) == mark(length)) ++length;
+    repeated[back] = length;
+    if (length > repeated[longest]) longest = back;
   }
-  return hash;
+  const Loop loop{last - longest, longest + 1 - repeated[longest]};
+  // A turn may be so long that little of the next has come.
+  return 4 * repeated[longest] >= loop.period ? std::optional(loop) : std::nullopt;
 }
 
-int Survey::best_cut(int first, int last, int preferred) const {
+Survey::Cut Survey::best_cut(int first, int last, int preferred) const {
   struct Crossing {
     std::int64_t price = 0;
-    std::int64_t unassigned = 0;  ///< the part of it that is not a loop's state
+    std::int64_t unfinished = 0;  ///< the part of it that an `eval` would not have stored
 
     void add(const Crossing& other, int sign) {
       price += sign * other.price;
-      unassigned += sign * other.unassigned;
+      unfinished += sign * other.unfinished;
     }
   };
+  const std::optional<Loop> loop = loop_at(std::min(last + 1, size() - 1));
   std::vector<Crossing> change(size() + 1);
   for (int at = 0; at < size(); ++at) {
     const Entry& entry = entries_[at];
-    const Crossing own{entry.price, entry.node->assigned.load(std::memory_order_relaxed) ? 0 : entry.price};
+    const bool is_state =
+        entry.node->assigned.load(std::memory_order_relaxed) || entry.held() || (loop && at < loop->first);
+    const Crossing own{entry.price, is_state ? 0 : entry.price};
     change[at].add(own, 1);
     change[entry.held() ? size() : entry.last_user].add(own, -1);
   }
 
-  enum Place : std::uint8_t { EndOfTurn, EarlyEndOfTurn, WithinTurn, Nowhere };
-  int cut = 0;
-  std::tuple best{Nowhere, std::int64_t{0}, std::size_t{0}, 0};
+  Cut cut;
+  std::optional<std::tuple<bool, int, bool, std::int64_t, int>> best;
   Crossing crossing;
   for (int at = 0; at <= last; ++at) {
     crossing.add(change[at], 1);
-    const bool ends_a_turn = crossing.unassigned <= crossing.price / 64;
-    if (at < (ends_a_turn ? first / 4 : first)) continue;
-    const Place end = at < first ? EarlyEndOfTurn : EndOfTurn;
-    const Place place = ends_a_turn ? end : WithinTurn;
-    if (std::tie(place, crossing.price) > std::tie(std::get<0>(best), std::get<1>(best))) continue;
-    if (const std::tuple candidate{place, crossing.price, context(at), std::abs(at - preferred)}; candidate < best) {
-      best = candidate;
-      cut = at;
-    }
+    const bool ends_a_statement = crossing.unfinished <= crossing.price / 64;
+    if (at < (ends_a_statement ? first / 4 : first)) continue;
+    const bool is_in_loop = loop && at >= loop->first;
+    const int into_turn = is_in_loop ? (at + 1 - loop->first) % loop->period : size();
+    const std::tuple candidate{!ends_a_statement, into_turn, at < first, crossing.price, std::abs(at - preferred)};
+    if (best && *best <= candidate) continue;
+    best = candidate;
+    cut = {at, ends_a_statement, is_in_loop};
   }
   return cut;
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "graph/node.hpp"
@@ -15,6 +16,7 @@ class Survey {
     std::int64_t price;    ///< of a cut that it crosses
     std::uint32_t owners;  ///< other than the nodes that were surveyed
     int last_user;         ///< or itself
+    std::uint64_t mark;    ///< the same for the same place in each turn of a loop
     [[nodiscard]] bool held() const { return owners > 0; }
   };
 
@@ -31,10 +33,10 @@ class Survey {
       --entries_[operand.position].owners;
       entries_[operand.position].last_user = own;
     }
-    price = std::min(price, highest_price);
-    // A wall is best kept with the step before it.
-    if (const int base = node.writes ? position(node.operands[0]) : -1; base >= 0) entries_[base].price += price / 16;
-    entries_.push_back({&node, price, node.owners.load(std::memory_order_relaxed), own});
+    // Only state shows its size, as slices may grow.
+    const std::uint64_t extent = node.assigned.load(std::memory_order_relaxed) ? node.size() : node.shape.size();
+    const std::uint64_t mark = extent * 256 + static_cast<std::uint8_t>(node.op);
+    entries_.push_back({&node, std::min(price, highest_price), node.owners.load(std::memory_order_relaxed), own, mark});
   }
 
   [[nodiscard]] int size() const { return size_; }
@@ -42,10 +44,15 @@ class Survey {
   [[nodiscard]] const std::vector<Entry>& entries() const { return entries_; }
   [[nodiscard]] int position(const Ref& ref) const { return as_node(ref).visit == visit_ ? as_node(ref).position : -1; }
 
-  /// The node from `first` to `last` after which a cut costs least. In a loop that is the same place in the body
-  /// every time, so that cuts make few plans; of those places it is the nearest to `preferred`. Where only
-  /// a loop's state crosses, a turn ends. That is the best place, even if a long turn has it before `first`.
-  [[nodiscard]] int best_cut(int first, int last, int preferred) const;
+  struct Cut {
+    int after = 0;
+    bool ends_a_statement = false;  ///< only state crosses it
+    bool ends_a_turn = false;
+  };
+  /// The best place from `first` to `last`. That is the end of a turn, where an `eval` would be, even if a long turn
+  /// has it before `first`. Equal pieces then make few plans. Otherwise it is the cheapest, and the nearest to
+  /// `preferred`.
+  [[nodiscard]] Cut best_cut(int first, int last, int preferred) const;
 
   /// The nodes to store so that none of those at the positions `needed`, which ascend, depends on earlier pending work.
   [[nodiscard]] std::vector<Node*> frontier(std::vector<int> needed) const;
@@ -53,7 +60,11 @@ class Survey {
   [[nodiscard]] std::vector<Node*> frontier(int cut) const;
 
  private:
-  [[nodiscard]] std::size_t context(int at) const;
+  struct Loop {
+    int first, period;  ///< in nodes
+  };
+  /// The one that the node at `last` is in.
+  [[nodiscard]] std::optional<Loop> loop_at(int last) const;
 
   std::vector<Entry> entries_;
   int size_ = 0;

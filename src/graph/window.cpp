@@ -60,7 +60,7 @@ void Window::adopt(Node& newest) noexcept {
   nodes_.merge(adopted, is_older);
 }
 
-std::vector<Ref> Window::overdue() {
+std::vector<Ref> Window::overdue(const Node* newest) {
   const bool is_heavy = weight_.load(std::memory_order_relaxed) >= weight_budget;
   Survey survey(nodes_.size());
   int light = 0;  // how many of the oldest nodes weigh less than half the budget
@@ -71,19 +71,19 @@ std::vector<Ref> Window::overdue() {
     light += weight < weight_budget / 2 ? 1 : 0;
     survey.add(node, node.bytes());
   }
-  return is_heavy ? cut_by_weight(survey, light) : cut_by_bytes(survey);
+  // A cut made at the newest node would drift through a loop body, and each place would be a new plan.
+  return is_heavy ? cut_after(survey, survey.best_cut(light, survey.size() - 1, survey.size()).after)
+                  : cut_by_bytes(survey, newest);
 }
 
-// A cut made at the newest node would drift through a loop body, and each place would be a new plan.
-std::vector<Ref> Window::cut_by_weight(const Survey& survey, int first) {
-  const int cut = survey.best_cut(first, survey.size() - 1, survey.size());
+std::vector<Ref> Window::cut_after(const Survey& survey, int cut) {
   std::vector<Ref> roots = share_all(survey.frontier(cut));
   for (int at = 0; at <= cut; ++at) remove(*survey[at].node);
   return roots;
 }
 
-std::vector<Ref> Window::cut_by_bytes(const Survey& survey) {
-  fresh_bytes_ = 0;
+std::vector<Ref> Window::cut_by_bytes(const Survey& survey, const Node* newest) {
+  const std::int64_t fresh_bytes = std::exchange(fresh_bytes_, 0);
   std::unordered_map<const Node*, std::uint32_t> reads;
   for (const Survey::Entry& entry : survey.entries()) {
     for (const Ref& operand : entry.node->operands) {
@@ -99,8 +99,8 @@ std::vector<Ref> Window::cut_by_bytes(const Survey& survey) {
     excess += pinned->bytes();
     largest = std::max(largest, pinned->bytes());
   }
-  // Allowing a couple of the largest lets a few statements on huge arrays still fuse.
-  const std::int64_t allowed = std::max(pinned_budget, 2 * largest);
+  // Allowing one of the largest lets a few statements on huge arrays still fuse.
+  const std::int64_t allowed = std::max(pinned_budget, largest + largest / 2);
   if (excess <= allowed) return {};
 
   std::vector<bool> pins(survey.size());
@@ -112,12 +112,17 @@ std::vector<Ref> Window::cut_by_bytes(const Survey& survey) {
     });
     if (pins[at] && survey[at].held()) needed.push_back(at);
   }
+  // Its array still holds the value that it is about to replace, and both would be stored.
+  if (needed.size() > 1 && survey[needed.back()].node == newest) needed.pop_back();
   const std::vector<Node*> results = survey.frontier(std::move(needed));
   for (const Node* result : results) {
     excess -= result->bytes();
     if (excess <= allowed) return {};
   }
-  return share_all(results);
+  const Survey::Cut cut = survey.best_cut(0, survey.size() - 2, survey.size());
+  if (!cut.ends_a_turn) return share_all(results);
+  fresh_bytes_ = fresh_bytes;  // what is left may still be too much
+  return cut_after(survey, cut.after);
 }
 
 std::vector<Node*> Window::small_readers_of(const std::vector<const Node*>& arrays) {

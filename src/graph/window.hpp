@@ -54,8 +54,8 @@ class Window {
            pauses_ == 0;
   }
 
-  /// The nodes that must be stored now to stay within the budgets.
-  std::vector<Ref> overdue();
+  /// The nodes that must be stored now to stay within the budgets, before `newest` is given to an array.
+  std::vector<Ref> overdue(const Node* newest);
 
   /// The pending nodes that read a small part of one of `arrays`.
   std::vector<Node*> small_readers_of(const std::vector<const Node*>& arrays);
@@ -87,8 +87,8 @@ class Window {
   static void open_for_this_thread();
   static inline constinit thread_local Window* current = nullptr;
 
-  std::vector<Ref> cut_by_weight(const Survey& survey, int first);
-  std::vector<Ref> cut_by_bytes(const Survey& survey);
+  std::vector<Ref> cut_after(const Survey& survey, int cut);
+  std::vector<Ref> cut_by_bytes(const Survey& survey, const Node* newest);
 
   List nodes_;
   std::atomic<int> weight_{0};

@@ -46,7 +46,8 @@ inline constexpr int level_capacity = 3 * detail::Window::weight_budget / 2;
 /// About the milliseconds that an operation adds to a compile, apart from its arithmetic.
 constexpr int compile_time(detail::Op op, int accesses, const jit::Target& target) {
   if (op == detail::Op::Scan) return target.is_gpu() ? 45 : 200;
-  return (op == detail::Op::Reduce ? (target.is_gpu() ? 40 : 65) : 0) + accesses * (is_extension(op) ? 20 : 10);
+  return (op == detail::Op::Reduce ? (target.is_gpu() ? 40 : 65) : 0) + (op == detail::Op::Paste ? 6 : 0) +
+         accesses * (is_extension(op) ? 20 : 10);
 }
 /// The most of those in one kernel, which ends with the statement in which it reaches half.
 inline constexpr int longest_compile = 800;
@@ -71,6 +72,8 @@ constexpr std::int64_t cheap_reads(std::int64_t bytes) { return bytes / 2 * 3 + 
 inline constexpr std::int64_t remap_cost = 64;
 /// Costly values that are read at other indices, one inside another. Each may double the code of those inside it.
 inline constexpr int most_remaps = 2;
+/// Of their bytes, the most that kernels may still move if they compute a value that they could load.
+inline constexpr double gain_worth_computing_again = 0.95;
 /// So much work in all takes less time than another launch.
 inline constexpr std::int64_t launch_cost = 1 << 22;
 
@@ -134,6 +137,10 @@ inline double gain_to_pay_for(double compile_time) { return std::sqrt(std::max(1
 inline constexpr int most_swept_requests = 20'000;
 /// Of the estimate, that one more stage has to leave.
 inline constexpr double gain_worth_compiling = 0.97;
+/// Few loops have a longer chain of stencils in their body.
+inline constexpr int stages_in_a_turn = 2;
+/// However good it seems, a choice may move only so many times the bytes of single turns.
+inline constexpr double most_extra_bytes = 1.05;
 
 // Estimates of time.
 
@@ -151,10 +158,10 @@ constexpr double microseconds_to_move(double bytes, const jit::Target& target) {
 // Memory.
 
 /// No plan is cut up to save so little.
-inline constexpr std::int64_t negligible_scratch = 30 << 20;
+inline constexpr std::int64_t negligible_scratch = 8 << 20;
 /// What the turns of a loop may take together, if so much outlives them. Any one may need two large temporaries.
 constexpr std::int64_t allowed_memory(std::int64_t lasting, std::int64_t largest_temporary) {
-  return lasting + std::max(lasting, 2 * largest_temporary) + negligible_scratch;
+  return lasting + std::max(lasting, 2 * largest_temporary) + (30 << 20);
 }
 
 // Replay.

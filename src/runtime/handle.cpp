@@ -6,10 +6,10 @@
 namespace fusemat::detail {
 namespace {
 
-[[gnu::noinline]] void run_overdue(Window& window) {
+[[gnu::noinline]] void run_overdue(Window& window, const Ref& newest) {
   do {
     std::unique_lock lock(graph_mutex);
-    const std::vector<Ref> roots = window.overdue();
+    const std::vector<Ref> roots = window.overdue(newest ? &as_node(newest) : nullptr);
     lock.unlock();
     evaluate(roots);
   } while (window.needs_attention());
@@ -19,7 +19,7 @@ namespace {
 
 Handle::Handle(Ref node) : node_(std::move(node)) {
   if (node_ && !node_->device) node_ = placed(std::move(node_));
-  if (Window& window = Window::of_this_thread(); window.needs_attention()) run_overdue(window);
+  if (Window& window = Window::of_this_thread(); window.needs_attention()) run_overdue(window, node_);
   count(1);
 }
 

@@ -47,7 +47,8 @@ std::vector<Ref> older_half(const plan::Tape& tape, const plan::Plan& plan) {
     survey.add(tape.node(position), tape.node(position).bytes() / (is_stored ? 4 : 1));
   }
   const int count = survey.size();
-  return share_all(survey.frontier(survey.best_cut(count / 4, count * 3 / 4 - 1, count / 2)));
+  const detail::Survey::Cut cut = survey.best_cut(count / 4, count * 3 / 4 - 1, count / 2);
+  return cut.ends_a_turn || cut.ends_a_statement ? share_all(survey.frontier(cut.after)) : std::vector<Ref>{};
 }
 
 }  // namespace fusemat::runtime

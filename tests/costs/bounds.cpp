@@ -20,10 +20,11 @@ Breach of_memory(Trial& trial) {
   return lazy <= 2 * eager + (32 << 20) ? Breach() : in_mebibytes(lazy, eager);
 }
 
+/// A late length counts at its capacity, which shows in a loop that moves next to nothing.
 Breach of_bytes(Trial& trial) {
   const std::int64_t lazy = trial.lazy().bytes_moved;
   const std::int64_t eager = trial.eager().bytes_moved;
-  return 10 * lazy <= 11 * eager ? Breach() : in_mebibytes(lazy, eager);
+  return 10 * lazy <= 11 * eager || lazy < 4096 ? Breach() : in_mebibytes(lazy, eager);
 }
 
 Breach of_one_compile(Trial& trial) {

@@ -1,5 +1,6 @@
 #include "plan/partition/groups.hpp"
 
+#include <algorithm>
 #include <map>
 
 namespace fusemat::plan {
@@ -47,6 +48,7 @@ std::vector<Group> form_groups(const Graph& graph, const std::vector<Cone>& cone
     std::vector<Group*> writes;
     for (Group& group : groups)
       graph[group.outputs[0]].in_place ? writes.push_back(&group) : ordered.push_back(std::move(group));
+    std::ranges::sort(writes, {}, [&](const Group* write) { return cones[write->outputs[0]].place; });
     for (Group* write : writes) ordered.push_back(std::move(*write));
   }
   return ordered;

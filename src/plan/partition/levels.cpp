@@ -31,9 +31,11 @@ class Levels {
   }
 
   std::vector<Cone> assign() && {
+    int placed = 0;
     for (const std::vector<ValueId>& statement : by_statement(graph_)) {
       for (const ValueId id : statement) {
         if (graph_[id].op != Op::Data) is_routine_result(graph_[id].op) ? place_call(id) : place(id);
+        cones_[id].place = placed++;
       }
       room_.end_statement();
     }
@@ -110,6 +112,9 @@ class Levels {
     const Cone& cone = cones_[id];
     if (cone.level < 0) return {};
     if (cone.opaque) return {cone.forced};
+    // Whatever goes through all of it can still do so in the kernel that stores it.
+    const Edge edge = edge_to(graph_, user, k);
+    if (cone.forced == Reason::Overwritten && (user.in_place || edge.kind != Edge::Kind::Same)) return {cone.forced};
     // A chain of cheap values is repeated in whichever level uses it, so only its depth bounds it.
     if (cone.depth >= std::min(tuning::deepest, capacity_)) return {Reason::TooLarge};
     if (cone.divisions >= tuning::most_divisions) return {Reason::TooLarge};
@@ -119,7 +124,6 @@ class Levels {
     }
     if (user.in_place && hazards_[id]) return {Reason::Overlap};
 
-    const Edge edge = edge_to(graph_, user, k);
     // The rest of the next step belongs with its stencil, or what it shares would be stored too.
     if (cone.ends_sweep && !is_for_record(user_id, k)) return {Reason::Stencil};
     if (cone.in_sweep) return {stencils_->can_follow(graph_, user_id, k) ? Reason::NotStored : Reason::Stencil};
@@ -273,12 +277,13 @@ class Levels {
       cone.forced = Reason::Incomplete;
     } else if (readers_[id].overwrites) {
       cone.forced = Reason::Overwritten;
+      cone.overwritten = std::max(cone.overwritten, value.size());
     } else if (!value.mode.fused && !value.mode.inner) {
       cone.forced = Reason::Unfused;
     }
-    cone.opaque = cone.forced != Reason::NotStored;
+    cone.opaque = cone.forced != Reason::NotStored && (cone.forced != Reason::Overwritten || !value.mode.fused);
 
-    if (may_be_swept && cone.anchor == no_value && !cone.opaque) make_stage(id);
+    if (may_be_swept && cone.anchor == no_value && cone.forced == Reason::NotStored) make_stage(id);
     const int indices = readers_[id].count();
     if (indices > 1 && readers_[id].remapped > 0 && cone.cost.forbids_reading_at(indices) &&
         !is_index_map(graph_, value) && !cone.swept) {

@@ -8,6 +8,7 @@ namespace fusemat::plan {
 /// A value together with all that a kernel computes for it rather than loads.
 struct Cone {
   int level = -1;                     ///< -1 for stored data
+  int place = 0;                      ///< in the order in which levels are assigned
   Reason forced = Reason::NotStored;  ///< why it must be stored, whatever its users' levels
   bool opaque = false;                ///< every user loads it
 

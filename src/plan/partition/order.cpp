@@ -67,7 +67,11 @@ std::vector<ValueId> readers_of_base(const Graph& graph, ValueId write) {
   std::set<ValueId> readers(direct.begin(), direct.end());
   readers.erase(write);
   for (const ValueId reader : readers) {  // which grows meanwhile
-    if (is_index_map(graph, graph[reader])) readers.insert(graph[reader].users.begin(), graph[reader].users.end());
+    const Value& value = graph[reader];
+    // A large formula that is left half done has to be stored.
+    const bool is_unfinished = is_elementwise(value.op) && !value.assigned && !value.output &&
+                               !detail::is_small_part(value.size(), graph[write].size());
+    if (is_unfinished || is_index_map(graph, value)) readers.insert(value.users.begin(), value.users.end());
   }
   readers.erase(write);
   return {readers.begin(), readers.end()};

@@ -5,6 +5,7 @@
 
 #include "plan/partition/groups.hpp"
 #include "plan/partition/hazards.hpp"
+#include "plan/partition/spare_stores.hpp"
 
 namespace fusemat::plan {
 namespace {
@@ -40,11 +41,14 @@ std::vector<Reason> choose_stored(const Graph& graph, const std::vector<Cone>& c
   return reasons;
 }
 
-Partition try_partition(const Graph& graph, const std::vector<Cone>& cones) {
+Partition try_partition(const Graph& graph, const jit::Target& target, int capacity, const std::vector<bool>& hazards) {
+  const std::vector<Cone> cones = assign_levels(graph, target, capacity, hazards);
   Partition result{{}, choose_stored(graph, cones), {}};
   for (const Cone& cone : cones) result.levels.push_back(cone.level);
   result.ends_a_sweep = std::ranges::any_of(cones, &Cone::ends_sweep);
   result.groups = form_groups(graph, cones, result.reasons);
+  if (capacity == tuning::level_capacity && spare_stores(graph, result, hazards, target))
+    result.groups = form_groups(graph, cones, result.reasons);
   return result;
 }
 
@@ -52,7 +56,7 @@ Partition try_partition(const Graph& graph, const std::vector<Cone>& cones) {
 
 Partition outline_partition(const Graph& graph, const jit::Target& target, int capacity) {
   for (std::vector<bool> hazards(graph.size());;) {
-    Partition result = try_partition(graph, assign_levels(graph, target, capacity, hazards));
+    Partition result = try_partition(graph, target, capacity, hazards);
     const std::vector<ValueId> found = find_hazards(graph, result);
     if (found.empty()) return result;
     if (std::ranges::all_of(found, [&](ValueId id) { return hazards[id]; })) {

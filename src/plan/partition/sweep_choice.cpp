@@ -78,19 +78,36 @@ Graph choose_sweeps(Graph graph, const jit::Target& target) {
     for (ValueId id = 0; id < graph.size(); ++id) graph[id].most_stages = is_stencil[id] ? stages : -1;
   };
 
-  int best = -1;
-  double to_beat = std::numeric_limits<double>::infinity();
+  struct Choice {
+    int stages;
+    double time, bytes;
+  };
+  std::vector<Choice> choices;
+  // What one turn on its own would move: the fastest of the first few choices, which are all that it has.
+  double fastest = std::numeric_limits<double>::infinity();
+  double bytes_of_turns = 0;
   Estimates estimates(target);
   for (int stages = -1; stages <= tuning::most_stages && std::ranges::any_of(is_stencil, std::identity{}); ++stages) {
     allow(stages);
     Partition parts = outline_partition(graph, target, tuning::level_capacity);
-    const auto [microseconds, compile_time] = estimates.of(graph, parts);
-    const double time = microseconds * tuning::gain_to_pay_for(compile_time);
-    if (time < to_beat) {
+    const Estimates::Total total = estimates.of(graph, parts);
+    const bool fits = !std::isinf(total.microseconds);
+    if (fits)
+      choices.push_back({stages, total.microseconds * tuning::gain_to_pay_for(total.compile_time), total.bytes});
+    if (stages <= tuning::stages_in_a_turn && total.microseconds < fastest) {
+      fastest = total.microseconds;
+      bytes_of_turns = std::min(total.bytes, choices.front().bytes);
+    }
+    if ((stages >= 0 && !parts.ends_a_sweep) || (stages > 1 && !fits)) break;
+  }
+
+  int best = -1;
+  double to_beat = std::numeric_limits<double>::infinity();
+  for (const auto& [stages, time, bytes] : choices) {
+    if (time < to_beat && bytes <= bytes_of_turns * tuning::most_extra_bytes) {
       best = stages;
       to_beat = time * tuning::gain_worth_compiling;
     }
-    if ((stages >= 0 && !parts.ends_a_sweep) || (stages > 1 && std::isinf(time))) break;
   }
   allow(best);
   return graph;
