@@ -32,9 +32,11 @@ std::optional<Survey::Loop> Survey::loop_at(int last) const {
     repeated[back] = length;
     if (length > repeated[longest]) longest = back;
   }
-  const Loop loop{last - longest, longest + 1 - repeated[longest]};
+  Loop loop{last - longest, longest + 1 - repeated[longest], last + 1};
   // A turn may be so long that little of the next has come.
-  return 4 * repeated[longest] >= loop.period ? std::optional(loop) : std::nullopt;
+  if (4 * repeated[longest] < loop.period) return {};
+  while (loop.end < size() && entries_[loop.end].mark == entries_[loop.end - loop.period].mark) ++loop.end;
+  return loop;
 }
 
 Survey::Cut Survey::best_cut(int first, int last, int preferred) const {

@@ -44,6 +44,13 @@ class Survey {
   [[nodiscard]] const std::vector<Entry>& entries() const { return entries_; }
   [[nodiscard]] int position(const Ref& ref) const { return as_node(ref).visit == visit_ ? as_node(ref).position : -1; }
 
+  struct Loop {
+    int first, period;  ///< in nodes
+    int end;            ///< one past its last node
+  };
+  /// The one that the node at `last` is in.
+  [[nodiscard]] std::optional<Loop> loop_at(int last) const;
+
   struct Cut {
     int after = 0;
     bool ends_a_statement = false;  ///< only state crosses it
@@ -60,12 +67,6 @@ class Survey {
   [[nodiscard]] std::vector<Node*> frontier(int cut) const;
 
  private:
-  struct Loop {
-    int first, period;  ///< in nodes
-  };
-  /// The one that the node at `last` is in.
-  [[nodiscard]] std::optional<Loop> loop_at(int last) const;
-
   std::vector<Entry> entries_;
   int size_ = 0;
   std::uint64_t visit_ = next_visit();

@@ -4,6 +4,7 @@
 // as some change the order of a sum. Costs are those of `cost_of`. Times are an H100's. How one kind of kernel deals
 // its work out to threads is tuned in its own file in schedules/.
 
+#include <algorithm>
 #include <cmath>
 #include <cstdint>
 
@@ -137,10 +138,6 @@ inline double gain_to_pay_for(double compile_time) { return std::sqrt(std::max(1
 inline constexpr int most_swept_requests = 20'000;
 /// Of the estimate, that one more stage has to leave.
 inline constexpr double gain_worth_compiling = 0.97;
-/// Few loops have a longer chain of stencils in their body.
-inline constexpr int stages_in_a_turn = 2;
-/// However good it seems, a choice may move only so many times the bytes of single turns.
-inline constexpr double most_extra_bytes = 1.05;
 
 // Estimates of time.
 
@@ -162,6 +159,10 @@ inline constexpr std::int64_t negligible_scratch = 8 << 20;
 /// What the turns of a loop may take together, if so much outlives them. Any one may need two large temporaries.
 constexpr std::int64_t allowed_memory(std::int64_t lasting, std::int64_t largest_temporary) {
   return lasting + std::max(lasting, 2 * largest_temporary) + (30 << 20);
+}
+/// The bytes that turns may move together, if each would move so many alone. Short ones gain by any saving in launches.
+constexpr std::int64_t allowed_traffic(std::int64_t turns, std::int64_t each) {
+  return turns * std::max<std::int64_t>(each + each / 16, 1 << 20);
 }
 
 // Replay.

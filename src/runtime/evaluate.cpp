@@ -30,7 +30,7 @@ void wait_for_an_evaluation(std::unique_lock<detail::GraphMutex>& lock) {
 void evaluate_on_one_device(std::span<const Ref> roots, int whole = INT_MAX);
 
 /// Starts `job`, unless nothing is pending. Planning and compiling happen outside the lock, and then it walks again.
-/// So it does after running the older turns of a loop, if those would hoard memory.
+/// So it does after running the older turns of a loop, if together they would hoard memory or waste traffic.
 void start(Request request, std::optional<Job>& job, int whole = INT_MAX) {
   Companions companions;
   std::vector<std::shared_ptr<const Executable>> evicted;
@@ -54,9 +54,11 @@ void start(Request request, std::optional<Job>& job, int whole = INT_MAX) {
       older.clear();
       lock.lock();
     } else {
+      FirstTurn turn = request.may_be_cut ? first_turn(tape) : FirstTurn{};
       lock.unlock();
       evicted.clear();
-      auto made = std::make_shared<const Executable>(tape.key());
+      turn.roots.clear();
+      auto made = std::make_shared<const Executable>(tape.key(), turn.key, turn.turns);
       lock.lock();
       evicted = remember(std::move(made));
     }

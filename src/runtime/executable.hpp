@@ -33,7 +33,8 @@ struct Executable {
     std::shared_ptr<const void> owner;  ///< of what it launches
   };
 
-  explicit Executable(plan::Key key);
+  /// If it ends with a loop of so many `turns`, the plan has to compare well with that of the first on its own.
+  explicit Executable(plan::Key key, plan::Key first_turn = {}, int turns = 0);
 
   devices::Backend& device;
   plan::Plan plan;

@@ -6,6 +6,24 @@
 namespace fusemat::runtime {
 
 using detail::Ref;
+using detail::Survey;
+
+namespace {
+
+/// Of the pending nodes of `tape`. `price_at` takes their positions on it.
+Survey survey_of(const plan::Tape& tape, const auto& price_at) {
+  std::vector<int> positions;
+  for (int position = 0; position < tape.size(); ++position) {
+    if (tape.node(position).serial != detail::Node::never_listed && !tape.node(position).is_stored())
+      positions.push_back(position);
+  }
+  std::ranges::sort(positions, {}, [&](int position) { return tape.node(position).serial; });
+  Survey survey(positions.size());
+  for (const int position : positions) survey.add(tape.node(position), price_at(position));
+  return survey;
+}
+
+}  // namespace
 
 bool Companions::join(const plan::Tape& tape, plan::Request& request) {
   const bool is_first_walk = roots_.empty();
@@ -32,23 +50,28 @@ void Companions::add(detail::Node& node) {
 }
 
 std::vector<Ref> older_half(const plan::Tape& tape, const plan::Plan& plan) {
-  std::vector<int> positions;
-  for (int position = 0; position < tape.size(); ++position) {
-    if (tape.node(position).serial != detail::Node::never_listed && !tape.node(position).is_stored())
-      positions.push_back(position);
-  }
-  if (positions.size() < 2) return {};
-  std::ranges::sort(positions, {}, [&](int position) { return tape.node(position).serial; });
-  detail::Survey survey(positions.size());
-  for (const int position : positions) {
+  const Survey survey = survey_of(tape, [&](int position) {
     // A cut breaks no kernel in two where the plan stores a value anyway.
     const plan::ValueId id = plan.graph.of_node[position];
-    const bool is_stored = id != plan::no_value && plan.slot_of[id] >= 0;
-    survey.add(tape.node(position), tape.node(position).bytes() / (is_stored ? 4 : 1));
-  }
+    return tape.node(position).bytes() / (id != plan::no_value && plan.slot_of[id] >= 0 ? 4 : 1);
+  });
   const int count = survey.size();
-  const detail::Survey::Cut cut = survey.best_cut(count / 4, count * 3 / 4 - 1, count / 2);
+  if (count < 2) return {};
+  const Survey::Cut cut = survey.best_cut(count / 4, count * 3 / 4 - 1, count / 2);
   return cut.ends_a_turn || cut.ends_a_statement ? share_all(survey.frontier(cut.after)) : std::vector<Ref>{};
+}
+
+FirstTurn first_turn(const plan::Tape& tape) {
+  const Survey survey = survey_of(tape, [&](int position) { return tape.node(position).bytes(); });
+  const int count = survey.size();
+  const std::optional<Survey::Loop> loop = count < 2 ? std::nullopt : survey.loop_at(count * 3 / 4);
+  if (!loop || count - loop->end >= loop->period) return {};
+  FirstTurn turn{share_all(survey.frontier(loop->first + loop->period - 1))};
+  if (turn.roots.empty()) return turn;
+  const plan::Tape own({turn.roots});
+  if (!own.blocked()) turn.key.assign(own.key().begin(), own.key().end());
+  turn.turns = (count - loop->first + loop->period / 2) / loop->period;
+  return turn;
 }
 
 }  // namespace fusemat::runtime

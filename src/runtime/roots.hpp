@@ -21,4 +21,13 @@ class Companions {
 /// What to store in order to have done with about the older half of `tape`, which is then no longer valid.
 std::vector<detail::Ref> older_half(const plan::Tape& tape, const plan::Plan& plan);
 
+/// The first turn of a loop, as if it ended with an `eval`. It must not end under the lock.
+struct FirstTurn {
+  std::vector<detail::Ref> roots;
+  std::vector<std::int64_t> key{};  ///< or none
+  int turns = 0;
+};
+/// It has no key unless `tape` ends with a loop of several turns. That is then no longer valid, but for its own key.
+FirstTurn first_turn(const plan::Tape& tape);
+
 }  // namespace fusemat::runtime

@@ -5,18 +5,17 @@
 
 namespace fusemat::plan {
 
-Estimates::Total Estimates::of(const Graph& graph, Partition& parts) {
-  Total total;
+std::vector<Estimate> Estimates::of(const Graph& graph, Partition& parts) {
+  std::vector<Estimate> estimates;
   std::set<Outline::Totals> compiled;
   std::shared_ptr<const StencilUses> uses;
   for (Group& group : parts.groups) {
-    const auto [outline, loaded] = outline_of(graph, parts, group, target_);
-    total.bytes += outline.bytes;
+    const Outline::Totals outline = outline_of(graph, parts, group, target_).totals;
     if (!std::holds_alternative<SweepSchedule>(group.schedule)) {
       // Index arithmetic and masks about double the work.
       const double computing = tuning::microseconds_to_compute(2 * outline.work, target_);
-      total.microseconds += tuning::launch_microseconds(target_) +
-                            std::max(computing, tuning::microseconds_to_move(outline.bytes, target_));
+      const double moving = tuning::microseconds_to_move(outline.bytes, target_);
+      estimates.push_back({tuning::launch_microseconds(target_) + std::max(computing, moving)});
       continue;
     }
     const auto [known, is_new] = sweeps_.try_emplace(outline, Estimate{std::numeric_limits<double>::infinity()});
@@ -25,10 +24,10 @@ Estimates::Total Estimates::of(const Graph& graph, Partition& parts) {
       known->second = std::get<SweepSchedule>(group.schedule)
                           .estimate(graph, [&](ValueId id) { return parts.loads(group, id); }, target_);
     }
-    total.microseconds += known->second.microseconds;
-    if (compiled.insert(outline).second) total.compile_time += known->second.compile_time;
+    estimates.push_back(known->second);
+    if (!compiled.insert(outline).second) estimates.back().compile_time = 0;
   }
-  return total;
+  return estimates;
 }
 
 }  // namespace fusemat::plan

@@ -11,17 +11,13 @@ class Estimates {
  public:
   explicit Estimates(const jit::Target& target) : target_(target) {}
 
-  struct Total : Estimate {
-    double bytes = 0;
-  };
-
-  /// Its time is infinite if one of the sweeps does not fit a block. Only those count as compiled, each kind once. It
-  /// lays out some of them.
-  Total of(const Graph& graph, Partition& parts);
+  /// For each group. The time is infinite for a sweep that does not fit a block. Only sweeps count as compiled, each
+  /// kind once. It lays out some of them.
+  std::vector<Estimate> of(const Graph& graph, Partition& parts);
 
  private:
   const jit::Target& target_;
-  /// That is enough to know the equal passes of a loop, which are then lowered only once.
+  /// Totals are enough to know the equal passes of a loop, which are then lowered only once.
   std::map<Outline::Totals, Estimate> sweeps_;
 };
 

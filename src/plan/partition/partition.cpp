@@ -44,8 +44,10 @@ std::vector<Reason> choose_stored(const Graph& graph, const std::vector<Cone>& c
 Partition try_partition(const Graph& graph, const jit::Target& target, int capacity, const std::vector<bool>& hazards) {
   const std::vector<Cone> cones = assign_levels(graph, target, capacity, hazards);
   Partition result{{}, choose_stored(graph, cones), {}};
-  for (const Cone& cone : cones) result.levels.push_back(cone.level);
-  result.ends_a_sweep = std::ranges::any_of(cones, &Cone::ends_sweep);
+  for (ValueId id = 0; id < graph.size(); ++id) {
+    result.levels.push_back(cones[id].level);
+    if (cones[id].ends_sweep) result.sweep_ends.push_back(id);
+  }
   result.groups = form_groups(graph, cones, result.reasons);
   if (capacity == tuning::level_capacity && spare_stores(graph, result, hazards, target))
     result.groups = form_groups(graph, cones, result.reasons);

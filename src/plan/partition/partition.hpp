@@ -40,8 +40,8 @@ struct Group {
 struct Partition {
   std::vector<int> levels;
   std::vector<Reason> reasons;
-  std::vector<Group> groups;  ///< in an order in which they can run
-  bool ends_a_sweep = false;  ///< for want of stages
+  std::vector<Group> groups;          ///< in an order in which they can run
+  std::vector<ValueId> sweep_ends{};  ///< where one ends for want of stages
 
   /// Whether `group` finds a value in memory, rather than computing it.
   [[nodiscard]] bool loads(const Group& group, ValueId id) const {

@@ -32,21 +32,14 @@ class Stores {
 
     const double before = bytes_of(loaders) + magnitude(graph_[id].bytes());
     const Reason reason = std::exchange(parts_.reasons[id], Reason::NotStored);
-    double share = 0;
-    if (formula.scan != no_value) {
-      parts_.reasons[formula.scan] = reason;
-      share = magnitude(graph_[formula.scan].bytes()) / magnitude(std::ssize(graph_[formula.scan].users));
-    }
-    if (bytes_of(loaders) + share <= before * tuning::gain_worth_computing_again) return true;
+    if (bytes_of(loaders) <= before * tuning::gain_worth_computing_again) return true;
     parts_.reasons[id] = reason;
-    if (formula.scan != no_value) parts_.reasons[formula.scan] = Reason::NotStored;
     return false;
   }
 
  private:
   struct Formula {
     int values = 0;
-    ValueId scan = no_value;  ///< which is better stored than each of the many formulas that are made from it
     int last_level = std::numeric_limits<int>::max();  ///< before a write in place overwrites what it reads
   };
 
@@ -62,9 +55,7 @@ class Stores {
       const bool is_stored = parts_.levels[operand] < 0 || parts_.reasons[operand] != Reason::NotStored;
       // One statement may move on. With more, each kernel of a loop would start from further back than the last.
       if (!is_stored && graph_[operand].assigned) return {};
-      if (!is_stored && formula.scan == no_value && graph_[operand].op == Op::Scan) formula.scan = operand;
-      const std::optional<Cost> part =
-          is_stored || operand == formula.scan ? Cost::of_load(graph_[operand]) : cost_from_memory(operand, formula);
+      const std::optional<Cost> part = is_stored ? Cost::of_load(graph_[operand]) : cost_from_memory(operand, formula);
       if (!part) return {};
       cost.add(value, graph_[operand], edge_to(graph_, value, k), *part);
       for (const ValueId user : graph_[operand].users) {

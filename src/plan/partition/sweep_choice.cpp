@@ -68,48 +68,73 @@ std::vector<bool> find_stencils(const Graph& graph, const jit::Target& target) {
   return found;
 }
 
+/// The choice for the stencils on one grid.
+struct Depth {
+  Dims grid;
+  int trying = -1;
+  int best = -1;
+  double to_beat = std::numeric_limits<double>::infinity();
+  bool is_settled = false;
+};
+
+/// Adds a depth for each grid, and gives each value that of its own grid or else of the last stencil behind it, or -1.
+std::vector<int> sort_by_grid(const Graph& graph, const std::vector<bool>& is_stencil, std::vector<Depth>& depths) {
+  std::vector<int> owners(graph.size(), -1);
+  for (ValueId id = 0; id < graph.size(); ++id) {
+    if (!is_stencil[id]) {
+      for (const ValueId operand : graph[id].operands) owners[id] = owners[operand] >= 0 ? owners[operand] : owners[id];
+      continue;
+    }
+    const Dims grid = grid_of(graph[id].shape);
+    const auto known = std::ranges::find_if(depths, [&](const Depth& depth) { return are_alike(depth.grid, grid); });
+    owners[id] = static_cast<int>(known - depths.begin());
+    if (known == depths.end()) depths.push_back({grid});
+  }
+  return owners;
+}
+
 }  // namespace
 
 Graph choose_sweeps(Graph graph, const jit::Target& target) {
   const std::vector<ValueId> walls = fuse_walls(graph);
   const std::vector<bool> is_stencil = find_stencils(graph, target);
-  const auto allow = [&](int stages) {
-    for (const ValueId wall : walls) graph[wall].in_place = stages < 0 || !is_stencil[wall];
-    for (ValueId id = 0; id < graph.size(); ++id) graph[id].most_stages = is_stencil[id] ? stages : -1;
+  std::vector<Depth> depths;
+  const std::vector<int> owners = sort_by_grid(graph, is_stencil, depths);
+  const auto allow = [&](int Depth::* stages) {
+    for (ValueId id = 0; id < graph.size(); ++id)
+      graph[id].most_stages = is_stencil[id] ? depths[owners[id]].*stages : -1;
+    for (const ValueId wall : walls) graph[wall].in_place = graph[wall].most_stages < 0;
   };
 
-  struct Choice {
-    int stages;
-    double time, bytes;
-  };
-  std::vector<Choice> choices;
-  // What one turn on its own would move: the fastest of the first few choices, which are all that it has.
-  double fastest = std::numeric_limits<double>::infinity();
-  double bytes_of_turns = 0;
+  // Grids share no kernels, so one partition tries a depth for each.
   Estimates estimates(target);
-  for (int stages = -1; stages <= tuning::most_stages && std::ranges::any_of(is_stencil, std::identity{}); ++stages) {
-    allow(stages);
+  while (!std::ranges::all_of(depths, &Depth::is_settled)) {
+    allow(&Depth::trying);
     Partition parts = outline_partition(graph, target, tuning::level_capacity);
-    const Estimates::Total total = estimates.of(graph, parts);
-    const bool fits = !std::isinf(total.microseconds);
-    if (fits)
-      choices.push_back({stages, total.microseconds * tuning::gain_to_pay_for(total.compile_time), total.bytes});
-    if (stages <= tuning::stages_in_a_turn && total.microseconds < fastest) {
-      fastest = total.microseconds;
-      bytes_of_turns = std::min(total.bytes, choices.front().bytes);
+    const std::vector<Estimate> of_groups = estimates.of(graph, parts);
+    for (int owner = 0; owner < std::ssize(depths); ++owner) {
+      Depth& depth = depths[owner];
+      if (depth.is_settled) continue;
+      Estimate total;
+      for (std::size_t k = 0; k < of_groups.size(); ++k) {
+        if (owners[parts.groups[k].outputs[0]] != owner) continue;
+        total.microseconds += of_groups[k].microseconds;
+        total.compile_time += of_groups[k].compile_time;
+      }
+      const double time =
+          total.microseconds * tuning::gain_to_pay_for(total.compile_time * magnitude(std::ssize(depths)));
+      if (time < depth.to_beat) {
+        depth.best = depth.trying;
+        depth.to_beat = time * tuning::gain_worth_compiling;
+      }
+      const bool could_go_deeper =
+          std::ranges::any_of(parts.sweep_ends, [&](ValueId id) { return owners[id] == owner; });
+      depth.is_settled = (depth.trying >= 0 && !could_go_deeper) || (depth.trying > 1 && std::isinf(time)) ||
+                         depth.trying == tuning::most_stages;
+      depth.trying = depth.is_settled ? -1 : depth.trying + 1;
     }
-    if ((stages >= 0 && !parts.ends_a_sweep) || (stages > 1 && !fits)) break;
   }
-
-  int best = -1;
-  double to_beat = std::numeric_limits<double>::infinity();
-  for (const auto& [stages, time, bytes] : choices) {
-    if (time < to_beat && bytes <= bytes_of_turns * tuning::most_extra_bytes) {
-      best = stages;
-      to_beat = time * tuning::gain_worth_compiling;
-    }
-  }
-  allow(best);
+  allow(&Depth::best);
   return graph;
 }
 
