@@ -33,9 +33,15 @@ std::optional<Survey::Loop> Survey::loop_at(int last) const {
     if (length > repeated[longest]) longest = back;
   }
   Loop loop{last - longest, longest + 1 - repeated[longest], last + 1};
-  // A turn may be so long that little of the next has come.
-  if (4 * repeated[longest] < loop.period) return {};
+  // A turn may be so long that little of the next has come. Pending work mostly starts with one.
+  if (repeated[longest] == 0 || (loop.first > 0 && 4 * repeated[longest] < loop.period)) return {};
   while (loop.end < size() && entries_[loop.end].mark == entries_[loop.end - loop.period].mark) ++loop.end;
+  // A first turn is often simpler, as where a slice is still empty. Its first statement then tells where turns start.
+  for (int start = loop.first; loop.first > 0 && start < loop.first + loop.period; ++start) {
+    for (int at = 0; at < loop.first && start + at < size() && entries_[at].mark == entries_[start + at].mark; ++at) {
+      if (entries_[at].node->assigned.load(std::memory_order_relaxed)) return Loop{start, loop.period, loop.end};
+    }
+  }
   return loop;
 }
 
@@ -61,15 +67,17 @@ Survey::Cut Survey::best_cut(int first, int last, int preferred) const {
   }
 
   Cut cut;
-  std::optional<std::tuple<bool, int, bool, std::int64_t, int>> best;
+  std::optional<std::tuple<bool, bool, int, bool, std::int64_t, int>> best;
   Crossing crossing;
   for (int at = 0; at <= last; ++at) {
     crossing.add(change[at], 1);
     const bool ends_a_statement = crossing.unfinished <= crossing.price / 64;
     if (at < (ends_a_statement ? first / 4 : first)) continue;
-    const bool is_in_loop = loop && at >= loop->first;
+    const bool is_in_loop = loop && at + 1 >= loop->first;
     const int into_turn = is_in_loop ? (at + 1 - loop->first) % loop->period : size();
-    const std::tuple candidate{!ends_a_statement, into_turn, at < first, crossing.price, std::abs(at - preferred)};
+    const std::tuple candidate{!ends_a_statement, ends_a_statement && crossing.unfinished > 0,
+                               into_turn,         at < first,
+                               crossing.price,    std::abs(at - preferred)};
     if (best && *best <= candidate) continue;
     best = candidate;
     cut = {at, ends_a_statement, is_in_loop};

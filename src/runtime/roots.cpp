@@ -65,7 +65,7 @@ FirstTurn first_turn(const plan::Tape& tape) {
   const Survey survey = survey_of(tape, [&](int position) { return tape.node(position).bytes(); });
   const int count = survey.size();
   const std::optional<Survey::Loop> loop = count < 2 ? std::nullopt : survey.loop_at(count * 3 / 4);
-  if (!loop || count - loop->end >= loop->period) return {};
+  if (!loop || loop->end - loop->first < 2 * loop->period || count - loop->end >= loop->period) return {};
   FirstTurn turn{share_all(survey.frontier(loop->first + loop->period - 1))};
   if (turn.roots.empty()) return turn;
   const plan::Tape own({turn.roots});

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <map>
 
+#include "plan/partition/outline.hpp"
+
 namespace fusemat::plan {
 namespace {
 
@@ -29,17 +31,30 @@ bool can_join(const Graph& graph, const Group& group, const Value& value, const 
 
 }  // namespace
 
-std::vector<Group> form_groups(const Graph& graph, const std::vector<Cone>& cones, const std::vector<Reason>& reasons) {
+std::vector<Group> form_groups(const Graph& graph, const std::vector<Cone>& cones, const Partition& parts,
+                               const jit::Target& target) {
   std::map<int, std::vector<Group>> levels;
   for (const bool maps : {false, true}) {  // which come last, so that they can join any other kind
     for (ValueId id = 0; id < graph.size(); ++id) {
-      if (reasons[id] == Reason::NotStored) continue;
+      if (parts.reasons[id] == Reason::NotStored) continue;
       Schedule own = schedule_for(graph, id, cones[id]);
       if (std::holds_alternative<MapSchedule>(own) != maps) continue;
       std::vector<Group>& groups = levels[cones[id].level];
-      const auto host =
-          std::ranges::find_if(groups, [&](const Group& group) { return can_join(graph, group, graph[id], own); });
-      host != groups.end() ? host->outputs.push_back(id) : groups.push_back({cones[id].level, std::move(own), {id}});
+      std::vector<Group*> hosts;
+      for (Group& group : groups) {
+        if (can_join(graph, group, graph[id], own)) hosts.push_back(&group);
+      }
+      const auto extra_bytes = [&](const Group* host) {
+        Group joined = *host;
+        joined.outputs.push_back(id);
+        return outline_of(graph, parts, joined, target).totals.bytes -
+               outline_of(graph, parts, *host, target).totals.bytes;
+      };
+      if (hosts.empty()) {
+        groups.push_back({cones[id].level, std::move(own), {id}});
+      } else {
+        std::ranges::min(hosts, {}, extra_bytes)->outputs.push_back(id);
+      }
     }
   }
   // In-place writes come last in their level, after everything that reads what they overwrite.

@@ -48,9 +48,9 @@ Partition try_partition(const Graph& graph, const jit::Target& target, int capac
     result.levels.push_back(cones[id].level);
     if (cones[id].ends_sweep) result.sweep_ends.push_back(id);
   }
-  result.groups = form_groups(graph, cones, result.reasons);
+  result.groups = form_groups(graph, cones, result, target);
   if (capacity == tuning::level_capacity && spare_stores(graph, result, hazards, target))
-    result.groups = form_groups(graph, cones, result.reasons);
+    result.groups = form_groups(graph, cones, result, target);
   return result;
 }
 

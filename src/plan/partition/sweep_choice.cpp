@@ -74,6 +74,7 @@ struct Depth {
   int trying = -1;
   int best = -1;
   double to_beat = std::numeric_limits<double>::infinity();
+  double share = 1;  ///< of the time without sweeps, and so of the time for compiling
   bool is_settled = false;
 };
 
@@ -112,6 +113,8 @@ Graph choose_sweeps(Graph graph, const jit::Target& target) {
     allow(&Depth::trying);
     Partition parts = outline_partition(graph, target, tuning::level_capacity);
     const std::vector<Estimate> of_groups = estimates.of(graph, parts);
+    double whole = 0;
+    for (const Estimate& estimate : of_groups) whole += estimate.microseconds;
     for (int owner = 0; owner < std::ssize(depths); ++owner) {
       Depth& depth = depths[owner];
       if (depth.is_settled) continue;
@@ -121,8 +124,8 @@ Graph choose_sweeps(Graph graph, const jit::Target& target) {
         total.microseconds += of_groups[k].microseconds;
         total.compile_time += of_groups[k].compile_time;
       }
-      const double time =
-          total.microseconds * tuning::gain_to_pay_for(total.compile_time * magnitude(std::ssize(depths)));
+      if (depth.trying < 0) depth.share = std::max(total.microseconds / whole, 0.01);
+      const double time = total.microseconds * tuning::gain_to_pay_for(total.compile_time / depth.share);
       if (time < depth.to_beat) {
         depth.best = depth.trying;
         depth.to_beat = time * tuning::gain_worth_compiling;
