@@ -1,6 +1,8 @@
 #include "graph/survey.hpp"
 
 #include <algorithm>
+#include <bit>
+#include <cstdlib>
 #include <tuple>
 
 namespace fusemat::detail {
@@ -36,13 +38,31 @@ std::optional<Survey::Loop> Survey::loop_at(int last) const {
   // A turn may be so long that little of the next has come. Pending work mostly starts with one.
   if (repeated[longest] == 0 || (loop.first > 0 && 4 * repeated[longest] < loop.period)) return {};
   while (loop.end < size() && entries_[loop.end].mark == entries_[loop.end - loop.period].mark) ++loop.end;
-  // A first turn is often simpler, as where a slice is still empty. Its first statement then tells where turns start.
+  loop.period *= statements_alike(loop);
+  loop.first = start_of_turn(loop);
+  return loop;
+}
+
+/// The updates of several fields can look like so many turns. Each then lasts until its field comes round again.
+int Survey::statements_alike(const Loop& loop) const {
+  constexpr int most_fields = 9;
+  int longest_life = 0;
+  for (int at = loop.first; at < loop.first + loop.period; ++at) {
+    if (entries_[at].is_state() && entries_[at].last_user < loop.end)
+      longest_life = std::max(longest_life, entries_[at].last_user - at);
+  }
+  const int count = (longest_life + loop.period / 2) / loop.period;
+  return count > 1 && count <= most_fields ? count : 1;
+}
+
+/// A first turn is often simpler, as where a slice is still empty. Its first statement then tells where turns start.
+int Survey::start_of_turn(const Loop& loop) const {
   for (int start = loop.first; loop.first > 0 && start < loop.first + loop.period; ++start) {
     for (int at = 0; at < loop.first && start + at < size() && entries_[at].mark == entries_[start + at].mark; ++at) {
-      if (entries_[at].node->assigned.load(std::memory_order_relaxed)) return Loop{start, loop.period, loop.end};
+      if (entries_[at].is_state()) return start;
     }
   }
-  return loop;
+  return loop.first;
 }
 
 Survey::Cut Survey::best_cut(int first, int last, int preferred) const {
@@ -59,25 +79,29 @@ Survey::Cut Survey::best_cut(int first, int last, int preferred) const {
   std::vector<Crossing> change(size() + 1);
   for (int at = 0; at < size(); ++at) {
     const Entry& entry = entries_[at];
-    const bool is_state =
-        entry.node->assigned.load(std::memory_order_relaxed) || entry.held() || (loop && at < loop->first);
-    const Crossing own{entry.price, is_state ? 0 : entry.price};
+    const bool is_finished = entry.is_state() || entry.held() || (loop && at < loop->first);
+    const Crossing own{entry.price, is_finished ? 0 : entry.price};
     change[at].add(own, 1);
     change[entry.held() ? size() : entry.last_user].add(own, -1);
   }
 
   Cut cut;
-  std::optional<std::tuple<bool, bool, int, bool, std::int64_t, int>> best;
+  std::optional<std::tuple<bool, bool, int, bool, int, std::int64_t, int>> best;
   Crossing crossing;
   for (int at = 0; at <= last; ++at) {
     crossing.add(change[at], 1);
     const bool ends_a_statement = crossing.unfinished <= crossing.price / 64;
     if (at < (ends_a_statement ? first / 4 : first)) continue;
     const bool is_in_loop = loop && at + 1 >= loop->first;
-    const int into_turn = is_in_loop ? (at + 1 - loop->first) % loop->period : size();
-    const std::tuple candidate{!ends_a_statement, ends_a_statement && crossing.unfinished > 0,
-                               into_turn,         at < first,
-                               crossing.price,    std::abs(at - preferred)};
+    const auto [turns, into_turn] = is_in_loop ? std::div(at + 1 - loop->first, loop->period) : std::div_t{0, size()};
+    const int roundness = turns == 0 ? 0 : std::countr_zero(static_cast<unsigned>(turns));
+    const std::tuple candidate{!ends_a_statement,
+                               ends_a_statement && crossing.unfinished > 0,
+                               into_turn,
+                               at < first,
+                               -roundness,
+                               crossing.price,
+                               std::abs(at - preferred)};
     if (best && *best <= candidate) continue;
     best = candidate;
     cut = {at, ends_a_statement, is_in_loop};

@@ -17,6 +17,7 @@ class Survey {
     std::uint32_t owners;  ///< other than the nodes that were surveyed
     int last_user;         ///< or itself
     std::uint64_t mark;    ///< the same for the same place in each turn of a loop
+    [[nodiscard]] bool is_state() const { return node->assigned.load(std::memory_order_relaxed); }
     [[nodiscard]] bool held() const { return owners > 0; }
   };
 
@@ -67,6 +68,9 @@ class Survey {
   [[nodiscard]] std::vector<Node*> frontier(int cut) const;
 
  private:
+  [[nodiscard]] int statements_alike(const Loop& loop) const;
+  [[nodiscard]] int start_of_turn(const Loop& loop) const;
+
   std::vector<Entry> entries_;
   int size_ = 0;
   std::uint64_t visit_ = next_visit();

@@ -40,6 +40,7 @@ void Window::adopt(Node& newest) noexcept {
     Window& other = *first.window;
     const bool takes_all = other.is_abandoned_;
     for (std::size_t left = takes_all ? other.nodes_.size() : 1; left > 0; --left) {
+      has_been_cut_ = has_been_cut_ || (takes_all && other.has_been_cut_);
       Node& node = takes_all ? other.nodes_.front() : first;
       other.remove(node);
       node.window = this;
@@ -77,6 +78,7 @@ std::vector<Ref> Window::overdue(const Node* newest) {
 }
 
 std::vector<Ref> Window::cut_after(const Survey& survey, int cut) {
+  has_been_cut_ = true;
   std::vector<Ref> roots = share_all(survey.frontier(cut));
   for (int at = 0; at <= cut; ++at) remove(*survey[at].node);
   return roots;

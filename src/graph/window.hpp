@@ -54,6 +54,9 @@ class Window {
            pauses_ == 0;
   }
 
+  /// Since it was last empty.
+  [[nodiscard]] bool has_been_cut() const { return has_been_cut_; }
+
   /// The nodes that must be stored now to stay within the budgets, before `newest` is given to an array.
   std::vector<Ref> overdue(const Node* newest);
 
@@ -74,6 +77,7 @@ class Window {
   void start_period() noexcept {
     period_ = next_visit();
     fresh_bytes_ = 0;
+    has_been_cut_ = false;
   }
   /// Sees to an operand that it does not list, and gives what that adds to the weight of its user.
   int take_in(Node& operand) noexcept;
@@ -93,6 +97,7 @@ class Window {
   List nodes_;
   std::atomic<int> weight_{0};
   bool is_abandoned_ = false;
+  bool has_been_cut_ = false;
   int pauses_ = 0;
   std::int64_t fresh_bytes_ = 0;       ///< of stored operands first seen since pinned memory was last measured
   std::uint64_t period_ = 0;           ///< changes whenever the window starts again from empty

@@ -50,8 +50,6 @@ struct Plan {
   bool replayable = false;  ///< many tasks, so short that launching them is the cost
 
   [[nodiscard]] std::int64_t bytes_moved() const;
-  /// Whether it holds turns of a loop, and far more memory than one turn after another would.
-  [[nodiscard]] bool hoards() const;
   /// That of its kernel or routine.
   [[nodiscard]] std::string name_of(const Task& task) const;
 };

@@ -108,31 +108,6 @@ class SlotSharing {
 
 }  // namespace
 
-bool Plan::hoards() const {
-  bool has_turns = false;
-  std::int64_t lasting = 0;
-  std::int64_t largest = 0;
-  std::int64_t largest_temporary = 0;
-  for (ValueId id = 0; id < graph.size(); ++id) {
-    const Value& value = graph[id];
-    has_turns = has_turns || (value.assigned && !value.output);
-    if (slot_of[id] < 0) continue;
-    if (!value.is_expendable()) lasting += value.bytes();
-    if (value.op == Op::Data) continue;
-    largest = std::max(largest, value.bytes());
-    if (!value.output && !value.assigned) largest_temporary = std::max(largest_temporary, value.bytes());
-  }
-  std::int64_t given = 0;
-  auto allocated = static_cast<std::int64_t>(scratch_bytes);
-  for (const Slot& slot : slots) {
-    if (slot.place == Slot::Place::Given) given += static_cast<std::int64_t>(slot.bytes);
-    if (slot.place == Slot::Place::Own) allocated += static_cast<std::int64_t>(slot.bytes);
-  }
-  // No part could do with less than one of the largest values.
-  return has_turns && allocated > largest + tuning::negligible_scratch &&
-         given + allocated > tuning::allowed_memory(lasting, largest_temporary);
-}
-
 void assign_slots(Plan& plan) {
   SlotSharing(plan).run();
 

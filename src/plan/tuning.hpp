@@ -152,7 +152,7 @@ constexpr double microseconds_to_move(double bytes, const jit::Target& target) {
   return bytes / (target.is_gpu() ? 21'500 : 15'000) / target.multiprocessors;
 }
 
-// Memory.
+// Turns that run together.
 
 /// No plan is cut up to save so little.
 inline constexpr std::int64_t negligible_scratch = 8 << 20;
@@ -164,6 +164,10 @@ constexpr std::int64_t allowed_memory(std::int64_t lasting, std::int64_t largest
 constexpr std::int64_t allowed_traffic(std::int64_t turns, std::int64_t each) {
   return turns * std::max<std::int64_t>(each + each / 16, 1 << 20);
 }
+/// In milliseconds, over what one turn would take. A long loop has plans for its start, its middle and its end, which
+/// share most of their kernels. It should spend no more than two seconds on them all, nor one on any kernel.
+constexpr double extra_compiles(bool is_part_of_loop) { return is_part_of_loop ? 650 : 1900; }
+inline constexpr double longest_compile_of_turns = 950;
 
 // Replay.
 

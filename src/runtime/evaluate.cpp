@@ -5,6 +5,7 @@
 #include <atomic>
 #include <climits>
 
+#include "graph/window.hpp"
 #include "runtime/job.hpp"
 #include "runtime/roots.hpp"
 
@@ -13,6 +14,7 @@ namespace {
 
 using detail::graph_mutex;
 using detail::Ref;
+using plan::Cutting;
 using plan::Request;
 using plan::Tape;
 
@@ -26,15 +28,23 @@ void wait_for_an_evaluation(std::unique_lock<detail::GraphMutex>& lock) {
   lock.lock();
 }
 
+bool follows_a_cut(const Ref& root) {
+  const detail::Window* const window = as_node(root).window;
+  return window != nullptr && window->has_been_cut();
+}
+
 /// `whole` is the size of the tape that `roots` were cut from.
-void evaluate_on_one_device(std::span<const Ref> roots, int whole = INT_MAX);
+void evaluate_on_one_device(std::span<const Ref> roots, Cutting cutting, int whole = INT_MAX);
 
 /// Starts `job`, unless nothing is pending. Planning and compiling happen outside the lock, and then it walks again.
-/// So it does after running the older turns of a loop, if together they would hoard memory or waste traffic.
+/// So it does after running the older turns of a loop, if together they would cost too much.
 void start(Request request, std::optional<Job>& job, int whole = INT_MAX) {
   Companions companions;
   std::vector<std::shared_ptr<const Executable>> evicted;
-  for (std::unique_lock lock(graph_mutex);;) {
+  std::unique_lock lock(graph_mutex);
+  if (request.cutting == Cutting::OfWhole && std::ranges::any_of(request.roots, follows_a_cut))
+    request.cutting = Cutting::OfPart;
+  for (;;) {
     const Tape tape(request);
     if (tape.blocked()) {
       wait_for_an_evaluation(lock);
@@ -49,12 +59,12 @@ void start(Request request, std::optional<Job>& job, int whole = INT_MAX) {
       std::vector<Ref> older = tape.size() < whole ? older_half(tape, executable->plan) : std::vector<Ref>{};
       lock.unlock();
       executable.reset();
-      request.may_be_cut = !older.empty();
-      if (!older.empty()) evaluate_on_one_device(older, tape.size());
+      request.cutting = older.empty() ? Cutting::None : Cutting::OfPart;
+      if (!older.empty()) evaluate_on_one_device(older, Cutting::OfPart, tape.size());
       older.clear();
       lock.lock();
     } else {
-      FirstTurn turn = request.may_be_cut ? first_turn(tape) : FirstTurn{};
+      FirstTurn turn = request.cutting != Cutting::None ? first_turn(tape) : FirstTurn{};
       lock.unlock();
       evicted.clear();
       turn.roots.clear();
@@ -65,10 +75,10 @@ void start(Request request, std::optional<Job>& job, int whole = INT_MAX) {
   }
 }
 
-void evaluate_on_one_device(std::span<const Ref> roots, int whole) {
+void evaluate_on_one_device(std::span<const Ref> roots, Cutting cutting, int whole) {
   detail::Graveyard graveyard;
   std::optional<Job> job;
-  start({.roots = roots, .may_be_cut = true}, job, whole);
+  start({.roots = roots, .cutting = cutting}, job, whole);
   if (!job) return;
 
   std::exception_ptr failure;
@@ -120,10 +130,12 @@ std::vector<std::vector<Ref>> by_device(std::span<const Ref> roots) {
   return groups;
 }
 
+void evaluate(std::span<const Ref> roots, Cutting cutting) {
+  const auto is_with_first = [&](const Ref& root) { return root && root->device && root->device == roots[0]->device; };
+  if (!roots.empty() && std::ranges::all_of(roots, is_with_first)) return evaluate_on_one_device(roots, cutting);
+  for (const std::vector<Ref>& group : by_device(roots)) evaluate_on_one_device(group, cutting);
+}
+
 }  // namespace fusemat::runtime
 
-void fusemat::detail::evaluate(std::span<const Ref> roots) {
-  const auto is_with_first = [&](const Ref& root) { return root && root->device && root->device == roots[0]->device; };
-  if (!roots.empty() && std::ranges::all_of(roots, is_with_first)) return runtime::evaluate_on_one_device(roots);
-  for (const std::vector<Ref>& group : runtime::by_device(roots)) runtime::evaluate_on_one_device(group);
-}
+void fusemat::detail::evaluate(std::span<const Ref> roots) { runtime::evaluate(roots, plan::Cutting::OfWhole); }

@@ -26,4 +26,7 @@ Rehearsal rehearse(std::span<const detail::Ref> roots, bool fused);
 /// If not null, every evaluation on this thread is added to it.
 inline thread_local std::vector<Evaluation>* evaluation_log = nullptr;
 
+/// Stores `roots`, which may be on several devices.
+void evaluate(std::span<const detail::Ref> roots, plan::Cutting cutting);
+
 }  // namespace fusemat::runtime

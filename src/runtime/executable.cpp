@@ -9,7 +9,7 @@
 #include "base/rounding.hpp"
 #include "fusemat/error.hpp"
 #include "jit/emit/emit.hpp"
-#include "plan/tuning.hpp"
+#include "plan/cutting.hpp"
 
 namespace fusemat::runtime {
 namespace {
@@ -130,12 +130,7 @@ Executable::Executable(plan::Key key, plan::Key first_turn, int turns)
     : device(devices::backend(plan::device_of(key))), plan(plan::make_plan(key, device.target())) {
   origin = std::make_shared<const Origin>(
       Origin{std::make_shared<const std::vector<std::int64_t>>(key.begin(), key.end()), {}});
-  const auto wastes_traffic = [&] {
-    if (first_turn.empty() || plan.bytes_moved() <= plan::tuning::allowed_traffic(turns, 0)) return false;
-    return plan.bytes_moved() >
-           plan::tuning::allowed_traffic(turns, plan::make_plan(first_turn, device.target()).bytes_moved());
-  };
-  must_be_cut = plan::may_be_cut(key) && (plan.hoards() || wastes_traffic());
+  must_be_cut = plan::is_better_cut(plan, plan::cutting_of(key), first_turn, turns, device.target());
   if (must_be_cut) return;
 
   std::vector<const jit::Kernel*> kernels;

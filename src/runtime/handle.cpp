@@ -1,7 +1,7 @@
 // Giving a value to an array is where a program pays for the work that it has left pending.
 
-#include "fusemat/detail/evaluate.hpp"
 #include "graph/record.hpp"
+#include "runtime/evaluate.hpp"
 
 namespace fusemat::detail {
 namespace {
@@ -11,7 +11,7 @@ namespace {
     std::unique_lock lock(graph_mutex);
     const std::vector<Ref> roots = window.overdue(newest ? &as_node(newest) : nullptr);
     lock.unlock();
-    evaluate(roots);
+    runtime::evaluate(roots, plan::Cutting::OfPart);
   } while (window.needs_attention());
 }
 

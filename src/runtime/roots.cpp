@@ -69,7 +69,8 @@ FirstTurn first_turn(const plan::Tape& tape) {
   FirstTurn turn{share_all(survey.frontier(loop->first + loop->period - 1))};
   if (turn.roots.empty()) return turn;
   const plan::Tape own({turn.roots});
-  if (!own.blocked()) turn.key.assign(own.key().begin(), own.key().end());
+  if (own.blocked()) return turn;
+  turn.key.assign(own.key().begin(), own.key().end());
   turn.turns = (count - loop->first + loop->period / 2) / loop->period;
   return turn;
 }

@@ -4,7 +4,7 @@ if(BUILD_SHARED_LIBS)
 endif()
 # These are optimised as the library is, or their copies of its inline functions would slow the planner down.
 add_library(dry_device OBJECT)
-fusemat_add_sources(dry_device compile_time.cpp dry_device.cpp meter.cpp)
+fusemat_add_sources(dry_device dry_device.cpp meter.cpp)
 target_link_libraries(dry_device PUBLIC fusemat::fusemat fusemat_internals)
 target_link_options(dry_device INTERFACE LINKER:--wrap=_ZN7fusemat7devices3cpu13start_backendEv)
 

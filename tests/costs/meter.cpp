@@ -2,8 +2,8 @@
 
 #include <set>
 
-#include "compile_time.hpp"
 #include "dry_device.hpp"
+#include "plan/compile_time.hpp"
 #include "runtime/evaluate.hpp"
 
 namespace costs {
@@ -45,7 +45,7 @@ Costs Meter::costs() const {
   }
   costs.kernels = std::ssize(kernels);
   for (const jit::Kernel& kernel : kernels) {
-    const double time = compile_time(kernel);
+    const double time = plan::compile_time(kernel);
     costs.longest_compile = std::max(costs.longest_compile, time);
     costs.all_compiles += time;
   }

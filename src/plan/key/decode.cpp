@@ -103,7 +103,7 @@ Value read_value(Reader& reader, const GraphBuilder& graph, const std::vector<Va
 Decoded decode(Key key) {
   Reader reader(key.subspan(2));
   const std::int64_t index_limit = reader.next();
-  reader.next();  // `may_be_cut`
+  reader.next();  // `cutting_of`
   GraphBuilder graph;
   std::vector<ValueId> of_node;
   std::vector<ValueId> kept_by_node;

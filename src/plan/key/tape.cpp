@@ -61,7 +61,7 @@ Tape::Tape(const Request& request) {
   std::optional<LateLengths> late;
   if (may_have_late_lengths()) late.emplace(entries);
   encoding_.key = {static_cast<std::int64_t>(device.kind), device.index,
-                   narrow_index_limit.load(std::memory_order_relaxed), request.may_be_cut};
+                   narrow_index_limit.load(std::memory_order_relaxed), static_cast<std::int64_t>(request.cutting)};
   encode(entries, bounds_, late && !late->words().empty() ? &*late : nullptr, encoding_);
 }
 

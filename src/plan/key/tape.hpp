@@ -16,11 +16,18 @@ using Key = std::span<const std::int64_t>;
 /// Kernels whose indices stay below this use 32 bits for them. Tests lower it to reach 64-bit code with small arrays.
 inline constinit std::atomic<std::int64_t> narrow_index_limit{std::int64_t{1} << 31};
 
+/// Whether the caller can evaluate a request in parts, if it would cost too much at once.
+enum class Cutting : std::uint8_t {
+  None,
+  OfWhole,
+  OfPart,  ///< of a longer loop, whose other parts have kernels to compile too
+};
+
 struct Request {
   std::span<const detail::Ref> roots;  ///< on one device
   std::optional<bool> fused{};         ///< overrides how every operation was written
   bool commits = true;                 ///< otherwise nothing but the roots is stored, and nothing is overwritten
-  bool may_be_cut = false;             ///< the caller can evaluate it in parts, if it would hoard memory
+  Cutting cutting = Cutting::None;
 };
 
 /// One walk over the pending work behind a request. It needs `graph_mutex`, and so do its node pointers.
@@ -84,7 +91,7 @@ struct Decoded {
 
 inline Device device_of(Key key) { return {static_cast<Device::Kind>(key[0]), static_cast<int>(key[1])}; }
 
-inline bool may_be_cut(Key key) { return key[3] != 0; }
+inline Cutting cutting_of(Key key) { return static_cast<Cutting>(key[3]); }
 
 /// Reads a key back, merging equal values.
 Decoded decode(Key key);

@@ -2,9 +2,9 @@
 
 #include "jit/kernel.hpp"
 
-namespace costs {
+namespace fusemat::plan {
 
 /// About how many milliseconds NVRTC or g++ would take over `kernel`, told from its size.
-double compile_time(const fusemat::jit::Kernel& kernel);
+double compile_time(const jit::Kernel& kernel);
 
-}  // namespace costs
+}  // namespace fusemat::plan

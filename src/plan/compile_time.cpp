@@ -1,14 +1,12 @@
-// The numbers were fitted to 144 kernels of these loops for NVRTC 13.0 and 137 for g++ 12, on an EPYC. Four in five
+// The numbers were fitted to 144 kernels of random loops for NVRTC 13.0 and 137 for g++ 12, on an EPYC. Four in five
 // took 0.75 to 1.6 times their estimate.
 
-#include "compile_time.hpp"
+#include "plan/compile_time.hpp"
 
 #include "jit/emit/emit.hpp"
 
-namespace costs {
+namespace fusemat::plan {
 namespace {
-
-namespace jit = fusemat::jit;
 
 using jit::Code;
 
@@ -52,4 +50,4 @@ double compile_time(const jit::Kernel& kernel) {
   return kernel.dialect == jit::Dialect::Cuda ? nvrtc_time(kernel) : host_time(kernel);
 }
 
-}  // namespace costs
+}  // namespace fusemat::plan
