@@ -79,7 +79,8 @@ Survey::Cut Survey::best_cut(int first, int last, int preferred) const {
   std::vector<Crossing> change(size() + 1);
   for (int at = 0; at < size(); ++at) {
     const Entry& entry = entries_[at];
-    const bool is_finished = entry.is_state() || entry.held() || (loop && at < loop->first);
+    const bool is_named = entry.held() && entry.node->handles.load(std::memory_order_relaxed) > 0;
+    const bool is_finished = entry.is_state() || is_named || (loop && at < loop->first);
     const Crossing own{entry.price, is_finished ? 0 : entry.price};
     change[at].add(own, 1);
     change[entry.held() ? size() : entry.last_user].add(own, -1);

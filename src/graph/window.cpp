@@ -2,10 +2,20 @@
 
 #include <algorithm>
 #include <unordered_map>
+#include <utility>
 
 #include "graph/survey.hpp"
 
 namespace fusemat::detail {
+namespace {
+
+/// It tells what each node does and how often it is used, and no sizes.
+std::uint64_t with_node(std::uint64_t fingerprint, const Node& node) {
+  const std::uint64_t uses = node.owners.load(std::memory_order_relaxed);
+  return (fingerprint + (uses << 8) + static_cast<std::uint8_t>(node.op)) * 0x9E3779B97F4A7C15;
+}
+
+}  // namespace
 
 void Window::open_for_this_thread() {
   // Destructors of static and thread-local objects may record work after the thread's own window has gone.
@@ -58,11 +68,20 @@ void Window::adopt(Node& newest) noexcept {
   }
   const auto is_older = [](const Node& a, const Node& b) noexcept { return a.serial < b.serial; };
   adopted.sort(is_older);
+  cut_serial_ = std::min(cut_serial_, adopted.front().serial - 1);
   nodes_.merge(adopted, is_older);
 }
 
 std::vector<Ref> Window::overdue(const Node* newest) {
+  // Storing what outlived the last cut has done away with most of this, which spared the cut a walk.
+  while (!nodes_.empty() && nodes_.front().serial <= cut_serial_) unlist(nodes_.front());
+
   const bool is_heavy = weight_.load(std::memory_order_relaxed) >= weight_budget;
+  if (is_heavy) {
+    if (std::optional<std::vector<Ref>> roots = cut_by_habit()) return std::move(*roots);
+  } else if (fresh_bytes_ < pinned_budget / 4) {
+    return {};
+  }
   Survey survey(nodes_.size());
   int light = 0;  // how many of the oldest nodes weigh less than half the budget
   int weight = 0;
@@ -72,16 +91,34 @@ std::vector<Ref> Window::overdue(const Node* newest) {
     light += weight < weight_budget / 2 ? 1 : 0;
     survey.add(node, node.bytes());
   }
+  if (!is_heavy) return cut_by_bytes(survey, newest);
+
   // A cut made at the newest node would drift through a loop body, and each place would be a new plan.
-  return is_heavy ? cut_after(survey, survey.best_cut(light, survey.size() - 1, survey.size()).after)
-                  : cut_by_bytes(survey, newest);
+  const int last = survey.best_cut(light, survey.size() - 1, survey.size()).after;
+  const std::vector<Node*> roots = survey.frontier(last);
+  habit_ = {.nodes = last + 1};
+  for (int at = 0; at <= last; ++at) habit_.fingerprint = with_node(habit_.fingerprint, *survey[at].node);
+  for (const Node* root : roots) habit_.roots.push_back(root->position);
+  return cut_after(*survey[last].node, roots);
 }
 
-std::vector<Ref> Window::cut_after(const Survey& survey, int cut) {
+std::optional<std::vector<Ref>> Window::cut_by_habit() {
+  if (habit_.nodes == 0 || std::cmp_less(nodes_.size(), habit_.nodes)) return {};
+  std::vector<Node*> roots;
+  std::uint64_t fingerprint = 0;
+  auto node = nodes_.begin();
+  for (int at = 0; at < habit_.nodes; ++at, ++node) {
+    fingerprint = with_node(fingerprint, *node);
+    if (roots.size() < habit_.roots.size() && habit_.roots[roots.size()] == at) roots.push_back(&*node);
+  }
+  if (fingerprint != habit_.fingerprint) return {};
+  return cut_after(*std::prev(node), roots);
+}
+
+std::vector<Ref> Window::cut_after(const Node& last, const std::vector<Node*>& roots) {
   has_been_cut_ = true;
-  std::vector<Ref> roots = share_all(survey.frontier(cut));
-  for (int at = 0; at <= cut; ++at) remove(*survey[at].node);
-  return roots;
+  cut_serial_ = last.serial;
+  return share_all(roots);
 }
 
 std::vector<Ref> Window::cut_by_bytes(const Survey& survey, const Node* newest) {
@@ -124,7 +161,7 @@ std::vector<Ref> Window::cut_by_bytes(const Survey& survey, const Node* newest) 
   const Survey::Cut cut = survey.best_cut(0, survey.size() - 2, survey.size());
   if (!cut.ends_a_turn) return share_all(results);
   fresh_bytes_ = fresh_bytes;  // what is left may still be too much
-  return cut_after(survey, cut.after);
+  return cut_after(*survey[cut.after].node, survey.frontier(cut.after));
 }
 
 std::vector<Node*> Window::small_readers_of(const std::vector<const Node*>& arrays) {

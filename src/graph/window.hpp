@@ -4,6 +4,7 @@
 #include <atomic>
 #include <boost/intrusive/list.hpp>
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "graph/node.hpp"
@@ -72,6 +73,13 @@ class Window {
     Node* node = nullptr;
   };
 
+  /// The last cut by weight. A loop soon has the same nodes again, and a survey is a fifth of all that those cost.
+  struct Habit {
+    int nodes = 0;
+    std::uint64_t fingerprint = 0;
+    std::vector<int> roots{};  ///< their places among the nodes
+  };
+
   using List = boost::intrusive::list<Node, boost::intrusive::base_hook<WindowLink>>;
 
   void start_period() noexcept {
@@ -86,18 +94,22 @@ class Window {
   /// Its thread has ended, so it lasts only as long as it lists anything. Takes the lock.
   void abandon() noexcept;
 
+  void unlist(Node& node) noexcept;
   void forget(const Node& node) noexcept;
 
   static void open_for_this_thread();
   static inline constinit thread_local Window* current = nullptr;
 
-  std::vector<Ref> cut_after(const Survey& survey, int cut);
+  std::optional<std::vector<Ref>> cut_by_habit();
+  std::vector<Ref> cut_after(const Node& last, const std::vector<Node*>& roots);
   std::vector<Ref> cut_by_bytes(const Survey& survey, const Node* newest);
 
   List nodes_;
   std::atomic<int> weight_{0};
   bool is_abandoned_ = false;
   bool has_been_cut_ = false;
+  std::uint64_t cut_serial_ = 0;  ///< of the last node that a cut has seen to
+  Habit habit_;
   int pauses_ = 0;
   std::int64_t fresh_bytes_ = 0;       ///< of stored operands first seen since pinned memory was last measured
   std::uint64_t period_ = 0;           ///< changes whenever the window starts again from empty
@@ -120,11 +132,15 @@ inline void Window::add(Node& node) noexcept {
   weight_.store(weight_.load(std::memory_order_relaxed) + weight, std::memory_order_relaxed);
 }
 
-inline void Window::remove(Node& node) noexcept {
+inline void Window::unlist(Node& node) noexcept {
   nodes_.erase(nodes_.iterator_to(node));
   node.window = nullptr;
   if (node.noted) forget(node);
   weight_.store(weight_.load(std::memory_order_relaxed) - node.weight, std::memory_order_relaxed);
+}
+
+inline void Window::remove(Node& node) noexcept {
+  unlist(node);
   if (is_abandoned_ && nodes_.empty()) delete this;
 }
 

@@ -171,8 +171,8 @@ inline constexpr double longest_compile_of_turns = 950;
 
 // Replay.
 
-/// For fewer, updating a graph and launching it saves nothing.
-inline constexpr std::int64_t fewest_replayed_tasks = 8;
+/// With so many a graph saves about 8 us, if few of their arguments change.
+inline constexpr std::int64_t fewest_replayed_tasks = 4;
 /// About 10 us of memory traffic, against which a launch no longer shows.
 inline constexpr std::int64_t short_task_bytes = 32 << 20;
 /// State no larger than this stays among the temporaries, whose addresses need no update from run to run.

@@ -18,7 +18,7 @@ if(CMAKE_CXX_FLAGS MATCHES "-fsanitize")
   set(loops 4)
 endif()
 foreach(target h100 cpu)
-  fusemat_add_test(cpu costs_${target} fusemat_costs ${target} 1 ${loops} "${CMAKE_CURRENT_SOURCE_DIR}/known_breaches.txt")
+  fusemat_add_test(cpu costs_${target} fusemat_costs ${target} 1 ${loops})
 endforeach()
 
 if(TARGET bench_programs)

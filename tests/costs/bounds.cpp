@@ -39,7 +39,7 @@ Breach of_all_compiles(Trial& trial) {
   return fmt::format("about {:.0f} ms for {} kernels, against {:.0f}", lazy.all_compiles, lazy.kernels, eager);
 }
 
-/// No slice doubles or halves in the later turns.
+/// No slice doubles or halves in the later turns. In the very last one it may be the whole axis, and so no slice.
 Breach of_plans(Trial& trial) {
   constexpr int settled_after = 1500;
   constexpr int turns = 2000;
@@ -48,9 +48,10 @@ Breach of_plans(Trial& trial) {
   std::int64_t all = 0;
   trial.loop().with_turns(turns).run(false, meter, [&](int turn) {
     if (turn == settled_after) early = meter.plans();
-    if (turn == turns - 1) all = meter.plans();
+    if (turn == turns - 2) all = meter.plans();
   });
-  return all == early ? Breach() : fmt::format("{} by turn {}, and {} by turn {}", early, settled_after, all, turns);
+  return all == early ? Breach()
+                      : fmt::format("{} by turn {}, and {} by turn {}", early, settled_after, all, turns - 2);
 }
 
 }  // namespace
