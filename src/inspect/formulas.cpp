@@ -49,6 +49,11 @@ std::string function_for(const Value& value) {
   return fmt::format("{}<{}>", row(value.op).name, row(value.type).name);
 }
 
+std::string_view pad_mode_for(Op extension) {
+  if (extension == Op::Clamp) return "edge";
+  return extension == Op::Mirror ? "reflect" : row(extension).name;
+}
+
 bool changes_an_array(const Value& value) { return is_among(value.op, Op::Paste, Op::Scatter); }
 
 class FormulaWriter {
@@ -155,7 +160,8 @@ class FormulaWriter {
       }
       case Op::Wrap:
       case Op::Clamp:
-      case Op::Mirror: return extension(id);
+      case Op::Mirror:
+      case Op::Symmetric: return extension(id);
       case Op::Gather: return indexed(value, form(value.operands[0]), {});
       case Op::Reduce:
       case Op::Scan: return folded(value);
@@ -177,9 +183,8 @@ class FormulaWriter {
     const std::int64_t before = -value.slices[axis].start;
     std::vector<std::string> widths(whole.size(), "{0, 0}");
     widths[axis] = fmt::format("{{{}, {}}}", before, value.shape[axis] - whole[axis] - before);
-    const std::string_view folding = value.op == Op::Clamp ? "edge" : "reflect";
     return spliced("pad({}, {{{}}}, pad_mode::{})", source, fmt::format("{}", fmt::join(widths, ", ")),
-                   value.op == Op::Wrap ? "wrap" : folding);
+                   pad_mode_for(value.op));
   }
 
   Expression elementwise(const Value& value) {

@@ -19,8 +19,12 @@ Dims padded_shape(const Dims& shape, const Margins& margins) {
 }
 
 Op op_for(pad_mode mode) {
-  if (mode == pad_mode::wrap) return Op::Wrap;
-  return mode == pad_mode::edge ? Op::Clamp : Op::Mirror;
+  switch (mode) {
+    case pad_mode::edge: return Op::Clamp;
+    case pad_mode::wrap: return Op::Wrap;
+    case pad_mode::reflect: return Op::Mirror;
+    default: return Op::Symmetric;
+  }
 }
 
 }  // namespace

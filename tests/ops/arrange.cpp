@@ -59,6 +59,9 @@ TEST_CASE("pad") {
   expect(pad(v, {{4, 4}}, pad_mode::wrap), {3, 1, 2, 3, 1, 2, 3, 1, 2, 3, 1});
   expect(pad(v, {{5, 3}}, pad_mode::reflect), {2, 1, 2, 3, 2, 1, 2, 3, 2, 1, 2});
   expect(pad(Vector<int>{8}, 3, pad_mode::reflect), {8, 8, 8, 8, 8, 8, 8});
+  expect(pad(v, 2, pad_mode::symmetric), {2, 1, 1, 2, 3, 3, 2});
+  expect(pad(v, {{7, 1}}, pad_mode::symmetric), {1, 1, 2, 3, 3, 2, 1, 1, 2, 3, 3});
+  expect(pad(Vector<int>{8}, 3, pad_mode::symmetric), {8, 8, 8, 8, 8, 8, 8});
   expect(pad(Vector<int>{}, 1, 5), {5, 5});
   expect(pad(m, {{1, 0}, {0, 1}}, 9), {{9, 9, 9}, {1, 2, 9}, {3, 4, 9}});
   expect(pad(m, {{1, 0}, {0, 1}}, pad_mode::wrap), {{3, 4, 3}, {1, 2, 1}, {3, 4, 3}});

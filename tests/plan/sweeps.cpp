@@ -109,7 +109,7 @@ TEST_CASE("two fields that wrap round") {
 }
 
 TEST_CASE("every mode of padding is a shift") {
-  for (const pad_mode mode : {pad_mode::edge, pad_mode::reflect, pad_mode::wrap}) {
+  for (const pad_mode mode : {pad_mode::edge, pad_mode::reflect, pad_mode::symmetric, pad_mode::wrap}) {
     const auto near = [&](int, Matrix<float>& u) { u = 0.25f * around(pad(u, 1, mode)); };
     const auto wide = [&](int, Matrix<float>& u) { u -= pad(u, 2, mode)(range(4, none), range(none, -4)); };
     const auto [many_rows, few_rows] = row_counts(220);

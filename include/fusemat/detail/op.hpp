@@ -14,9 +14,10 @@ enum class Op : std::uint8_t {
   Iota,
   View,
   Reshape,
-  Wrap,    ///< a view that goes past the ends of its source, and on at the other end
-  Clamp,   ///< likewise, but it stays at the end
-  Mirror,  ///< or turns back there
+  Wrap,       ///< a view that goes past the ends of its source, and on at the other end
+  Clamp,      ///< likewise, but it stays at the end
+  Mirror,     ///< or turns back there
+  Symmetric,  ///< or turns back just past it, and so repeats it
   Paste,
   Gather,
   Scatter,
@@ -151,6 +152,7 @@ inline constexpr std::array op_table{
     OpRow{Op::Wrap, "wrap", 1, TypeRule::None, 2, ""},
     OpRow{Op::Clamp, "clamp", 1, TypeRule::None, 2, ""},
     OpRow{Op::Mirror, "mirror", 1, TypeRule::None, 2, ""},
+    OpRow{Op::Symmetric, "symmetric", 1, TypeRule::None, 2, ""},
     OpRow{Op::Paste, "paste", 2, TypeRule::None, 2, ""},
     OpRow{Op::Gather, "take", 2, TypeRule::None, 6, ""},
     OpRow{Op::Scatter, "scatter", 3, TypeRule::None, 8, ""},
@@ -263,7 +265,7 @@ constexpr bool is_among(Enum value, Enums... choices) {
   return ((value == choices) || ...);
 }
 
-constexpr bool is_extension(Op op) { return is_among(op, Op::Wrap, Op::Clamp, Op::Mirror); }
+constexpr bool is_extension(Op op) { return is_among(op, Op::Wrap, Op::Clamp, Op::Mirror, Op::Symmetric); }
 constexpr bool is_draw(Op op) { return is_among(op, Op::RandomBits, Op::Uniform, Op::Normal); }
 
 constexpr bool is_elementwise(Op op) {

@@ -60,6 +60,13 @@ __device__ inline Index mirror_index(Index index, Index extent) {
   return not_below < extent ? not_below : 2 * (extent - 1) - not_below;
 }
 
+// symmetric_index: an index that lies at most `extent` off an axis, turned back just past its last element
+template <class Index>
+__device__ inline Index symmetric_index(Index index, Index extent) {
+  const Index not_below = index < 0 ? -1 - index : index;
+  return not_below < extent ? not_below : 2 * extent - 1 - not_below;
+}
+
 // checked_index: an index that may count from the end; if it is out of range, -1, and if it is also used, a raised flag
 template <class Index, class T>
 __device__ inline Index checked_index(T index, Index extent, bool used, u32* flag) {

@@ -54,6 +54,7 @@ void read_attribute(Reader& reader, const GraphBuilder& graph, Value& value) {
     case Op::Wrap:
     case Op::Clamp:
     case Op::Mirror:
+    case Op::Symmetric:
     case Op::Paste:
       while (value.slices.size() < graph[value.operands[0]].shape.size()) value.slices.push_back(read_slice(reader));
       break;

@@ -84,7 +84,8 @@ class Encoder {
       case Op::Paste: return write_picks(entry, node.op == Op::View ? node : as_node(node.operands[1]));
       case Op::Wrap:
       case Op::Clamp:
-      case Op::Mirror: return write_extension(node);
+      case Op::Mirror:
+      case Op::Symmetric: return write_extension(node);
       case Op::Reduce:
       case Op::Scan:
       case Op::Gather:

@@ -67,7 +67,9 @@ Id Elements::compute(ValueId id, const Site& site) {
     }
     case Op::Wrap:
     case Op::Clamp:
-    case Op::Mirror: return operand(value, 0, site, extended(builder, site.at, value, graph.operand(value, 0).shape));
+    case Op::Mirror:
+    case Op::Symmetric:
+      return operand(value, 0, site, extended(builder, site.at, value, graph.operand(value, 0).shape));
     case Op::Paste: return paste(value, site);
     case Op::Gather: return element(value.operands[0], follow_indices(id, site, graph.operand(value, 0).shape));
     case Op::Reduce: return reduce(value, site);

@@ -114,7 +114,7 @@ Position extended(Builder& builder, Position position, const Value& extension, c
   Index index = position[axis] + start_of(builder, slice, extent);
   const std::int64_t margin = std::max(-slice.start, slice.start + extension.shape[axis] - extent);
   if (margin >= extent && extension.op != Op::Clamp && extent > 1) {  // it goes round more than once
-    const std::int64_t period = extension.op == Op::Wrap ? extent : 2 * (extent - 1);
+    const std::int64_t period = extension.op == Op::Wrap ? extent : 2 * (extent - (extension.op == Op::Mirror ? 1 : 0));
     index = index_of(builder.remainder(index + round_up(-slice.start, period), period));
   }
   position[axis] = extent == 1 ? Index{} : builder.extended(extension.op, index, extent);

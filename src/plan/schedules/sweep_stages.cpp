@@ -155,7 +155,8 @@ Id StageLowering::intercept(ValueId id, const Site& site) {
   }
   if (elements_.loads(id)) return no_id;
   if (value.op == Op::Reduce && locality_of(graph_, value, 0) == Locality::Here) return fold_channels(value, site);
-  const bool has_ends = is_among(value.op, Op::Clamp, Op::Mirror) && locality_of(graph_, value, 0) == Locality::Shifted;
+  const bool has_ends =
+      is_extension(value.op) && value.op != Op::Wrap && locality_of(graph_, value, 0) == Locality::Shifted;
   return has_ends ? select_at_ends(value, site) : no_id;
 }
 
@@ -275,7 +276,8 @@ Id StageLowering::select_at_ends(const Value& extension, const Site& site) {
   for (const Interval margin : {Interval{start, -1}, Interval{last + 1, start + extension.shape[axis] - 1}}) {
     for (std::int64_t at = std::max(margin.low, reached.low); at <= std::min(margin.high, reached.high); ++at) {
       const std::int64_t end = at < 0 ? 0 : last;
-      const Id repeated = source_at({at, at}, number(extension.op == Op::Clamp ? end : 2 * end - at));
+      const std::int64_t back = extension.op != Op::Symmetric ? 0 : (at < 0 ? -1 : 1);
+      const Id repeated = source_at({at, at}, number(extension.op == Op::Clamp ? end : 2 * end + back - at));
       result = builder_.apply(Op::Where, extension.type, {builder_.in_range(place + -at, 1), repeated, result});
     }
   }

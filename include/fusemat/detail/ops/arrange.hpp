@@ -14,9 +14,10 @@ namespace fusemat {
 
 /// What `pad` puts around an array, other than a value.
 enum class pad_mode : std::uint8_t {
-  edge,     ///< the nearest element
-  wrap,     ///< the elements from the other end
-  reflect,  ///< the mirror image, without repeating the edge
+  edge,       ///< the nearest element
+  wrap,       ///< the elements from the other end
+  reflect,    ///< the mirror image, without repeating the edge
+  symmetric,  ///< the mirror image, edge and all
 };
 
 namespace detail::ops {
