@@ -2,6 +2,7 @@
 
 #include "devices/backend.hpp"
 #include "support/counts.hpp"
+#include "support/driver.hpp"
 #include "support/expect.hpp"
 
 using namespace fusemat;
