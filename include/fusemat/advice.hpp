@@ -36,6 +36,14 @@ FUSEMAT_ADVISE(from_host(detail::AnyRange, Extent, Extent, ...),
                "a shape goes in braces; write from_host(range, {rows, cols})")
 FUSEMAT_ADVISE(transpose(detail::AnyExpression, detail::Anything, ...),
                "the order is written with axes; write transpose(a, axes(1, 0))")
+FUSEMAT_ADVISE(flip(detail::AnyExpression, detail::Anything, ...),
+               "an axis is written axis(k) or axes(j, k), as in flip(a, axis(0))")
+FUSEMAT_ADVISE(move_axis(detail::AnyExpression, detail::Anything, detail::Anything),
+               "name as many places as axes; write move_axis(a, axis(j), axis(k)), or axes(...) twice")
+FUSEMAT_ADVISE(squeeze(detail::AnyExpression, ...),
+               "the rank is part of the type, so name the axes; write squeeze(a, axis(k))")
+FUSEMAT_ADVISE(sliding_window(detail::AnyExpression, detail::Anything, ...),
+               "each length has its axis; write sliding_window(a, 5, axis(k)) or sliding_window(a, {3, 3}, axes(0, 1))")
 FUSEMAT_ADVISE(pad(detail::AnyExpression, detail::Anything, ...),
                "widths are a pair for each axis; write pad(a, {{before, after}, ...}) or pad(a, width)")
 FUSEMAT_ADVISE(range(detail::Anything, ...),

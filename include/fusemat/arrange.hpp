@@ -20,6 +20,50 @@ template <Expression E, std::size_t Count>
   return detail::Like<E>(detail::ops::transpose(detail::node_of(std::forward<E>(a)), detail::to_dims(order.numbers)));
 }
 
+/// Swaps the last two axes, and so transposes each matrix of a batch.
+template <Expression E>
+[[nodiscard]] auto matrix_transpose(const E& a) {
+  static_assert(E::rank >= 2, "fusemat: matrix_transpose needs a matrix; to make a column write v(all, new_axis)");
+  return detail::Like<E>(detail::ops::move_axis(a.node(), {-1}, {-2}));
+}
+
+/// Puts the axes `from` at the places `to`. The others keep their order.
+template <Expression E, std::size_t Count>
+[[nodiscard]] auto move_axis(const E& a, const Axes<Count>& from, const Axes<Count>& to) {
+  using namespace detail;
+  return Like<E>(ops::move_axis(a.node(), to_dims(from.numbers), to_dims(to.numbers)));
+}
+
+/// Drops axes of extent 1.
+template <Expression E, std::size_t Count>
+[[nodiscard]] auto squeeze(const E& a, const Axes<Count>& dropped) {
+  using namespace detail;
+  static_assert(int{Count} <= E::rank, "fusemat: more axes than the array has; name only those of extent 1");
+  return Like<E, std::max(E::rank - int{Count}, 0)>(ops::squeeze(a.node(), to_dims(dropped.numbers)));
+}
+
+/// Reverses the elements along some axes, by default all of them.
+template <Expression E, std::size_t Count>
+[[nodiscard]] auto flip(const E& a, const Axes<Count>& along) {
+  return detail::Like<E>(detail::ops::flip(a.node(), detail::to_dims(along.numbers)));
+}
+template <Expression E>
+[[nodiscard]] auto flip(const E& a) {
+  return detail::Like<E>(detail::ops::flip(a.node()));
+}
+
+/// Every run of neighbours of these lengths along these axes. A new last axis for each length goes through a run.
+template <Expression E, detail::ShapeLike S, std::size_t Count = 1>
+[[nodiscard]] auto sliding_window(const E& a, const S& lengths, const Axes<Count>& along = axis(-1)) {
+  using namespace detail;
+  static_assert(shape_rank<S> == int{Count}, "fusemat: each length has its axis; write {3, 3} with axes(0, 1)");
+  return Like<E, E::rank + int{Count}>(ops::sliding_window(a.node(), to_dims(lengths), to_dims(along.numbers)));
+}
+template <Expression E, std::size_t Count>
+[[nodiscard]] auto sliding_window(const E& a, const detail::Braced<Count>& lengths, const Axes<Count>& along) {
+  return fusemat::sliding_window(a, detail::to_shape(lengths), along);
+}
+
 /// The same elements in row-major order. One extent may be -1, for whatever is left.
 template <Expression E, detail::ShapeLike S = Shape<0>>
 [[nodiscard]] auto reshape(E&& a, const S& shape) {
@@ -46,9 +90,17 @@ template <Expression E, std::size_t Rank>
 /// Replaces two axes by their diagonal, which becomes the last axis. A positive offset lies above the main diagonal.
 template <Expression E>
 [[nodiscard]] auto diagonal(E&& a, Extent offset = 0, const Axes<2>& plane = axes(0, 1)) {
-  static_assert(detail::rank_of<E> >= 2, "fusemat: diagonal needs a matrix; to build one write eye<T>(n) * v");
+  static_assert(detail::rank_of<E> >= 2, "fusemat: diagonal needs a matrix; to build one write diag(v)");
   return detail::Like<E, detail::rank_of<E> - 1>(
       detail::ops::diagonal(detail::node_of(std::forward<E>(a)), offset.value, detail::to_dims(plane.numbers)));
+}
+
+/// Of a vector, the square matrix that has it on a diagonal and zeros elsewhere. Of a matrix, that diagonal.
+template <Expression E>
+[[nodiscard]] auto diag(const E& a, Extent offset = 0) {
+  static_assert(E::rank == 1 || E::rank == 2,
+                "fusemat: diag takes a vector or a matrix; for a batch write diagonal(a, 0, axes(-2, -1))");
+  return detail::Like < E, E::rank == 1 ? 2 : 1 > (detail::ops::diag(a.node(), offset.value));
 }
 
 /// Zeros the elements above a diagonal of the last two axes.
@@ -95,8 +147,22 @@ Ref index_node(I&& indices) {
 /// Moves every element `shift` places on, wrapping around.
 template <Expression E, class Axis = detail::Flat>
 [[nodiscard]] auto roll(E&& a, Extent shift, const Axis& along = {}) {
-  return detail::Like<E>(
-      detail::ops::roll(detail::node_of(std::forward<E>(a)), shift.value, detail::axis_or_flat(along)));
+  using namespace detail;
+  Ref source = node_of(std::forward<E>(a));
+  if constexpr (axis_count<Axis> > 1) {
+    return Like<E>(
+        ops::roll_axes(std::move(source), Dims::filled(axis_count<Axis>, shift.value), to_dims(along.numbers)));
+  } else {
+    return Like<E>(ops::roll(std::move(source), shift.value, axis_or_flat(along)));
+  }
+}
+
+/// Likewise, with a shift for each of several axes.
+template <Expression E, std::size_t Count>
+  requires(Count > 1)
+[[nodiscard]] auto roll(const E& a, const detail::Braced<Count>& shifts, const Axes<Count>& along) {
+  using namespace detail;
+  return Like<E>(ops::roll_axes(a.node(), to_dims(to_shape(shifts)), to_dims(along.numbers)));
 }
 
 /// How much `pad` adds at the two ends of one axis.

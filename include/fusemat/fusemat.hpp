@@ -19,6 +19,7 @@
 #include "fusemat/product.hpp"
 #include "fusemat/random.hpp"
 #include "fusemat/reduce.hpp"
+#include "fusemat/repeat.hpp"
 #include "fusemat/scopes.hpp"
 #include "fusemat/search.hpp"
 #include "fusemat/span.hpp"

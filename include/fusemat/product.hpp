@@ -6,12 +6,14 @@
 namespace fusemat {
 namespace detail {
 
+template <int Rank, class A, class B>
+using Product = Result<TypeOf<widened(promote(type_in<A>, type_in<B>))>, Rank, A, B>;
+
 template <class A, class B>
 auto product_of(A&& a, B&& b, std::string_view what) {
   constexpr int vectors = int{rank_of<A> == 1} + int{rank_of<B> == 1};
   constexpr int rank = std::max({rank_of<A>, rank_of<B>, 2}) - vectors;
-  using T = TypeOf<widened(promote(type_in<A>, type_in<B>))>;
-  return Result<T, rank, A, B>(ops::matrix_product(node_of(std::forward<A>(a)), node_of(std::forward<B>(b)), what));
+  return Product<rank, A, B>(ops::matrix_product(node_of(std::forward<A>(a)), node_of(std::forward<B>(b)), what));
 }
 
 }  // namespace detail
@@ -29,6 +31,21 @@ template <Expression A, Expression B>
   static_assert(detail::rank_of<A> == 1 && detail::rank_of<B> == 1,
                 "fusemat: dot takes two vectors; write matmul(a, b) or sum(a * b)");
   return detail::product_of(std::forward<A>(a), std::forward<B>(b), "dot");
+}
+
+/// The matrix of each element of `a` times each element of `b`, both in row-major order.
+template <Expression A, Expression B>
+[[nodiscard]] auto outer(const A& a, const B& b) {
+  return detail::Product<2, A, B>(detail::ops::outer(a.node(), b.node()));
+}
+
+/// The cross products of the vectors of three components that lie along an axis. The other axes broadcast.
+template <Expression A, Expression B>
+[[nodiscard]] auto cross(const A& a, const B& b, const Axes<1>& along = axis(-1)) {
+  using namespace detail;
+  static_assert(promote(type_in<A>, type_in<B>) != DType::Bool,
+                "fusemat: bools cannot be subtracted; write cast<int>(a) first");
+  return Product<std::max(A::rank, B::rank), A, B>(ops::cross(a.node(), b.node(), along.numbers[0]));
 }
 
 }  // namespace fusemat

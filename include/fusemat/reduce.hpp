@@ -158,6 +158,15 @@ template <Expression E, class... Options>
   return reduce_by<inexact_type(type_in<E>), Takes::Real>(ops::softmax, std::forward<E>(a), options..., keep_dims);
 }
 
+/// The sum of `diagonal(a, offset, plane)`, for each matrix.
+template <Expression E>
+[[nodiscard]] auto trace(const E& a, Extent offset = 0, const Axes<2>& plane = axes(0, 1)) {
+  using namespace detail;
+  static_assert(E::rank >= 2, "fusemat: trace needs a matrix; for a vector write sum(v)");
+  return Result<TypeOf<sum_type(type_in<E>)>, std::max(E::rank - 2, 0), E>(
+      ops::trace(a.node(), offset.value, to_dims(plane.numbers)));
+}
+
 /// Whether `abs(a - b) <= atol + rtol * abs(b)` everywhere. An infinity is close only to itself, and NaN to nothing.
 template <Expression A, Operand B>
 [[nodiscard]] auto allclose(A&& a, B&& b, double rtol = 1e-5, double atol = 1e-8) {

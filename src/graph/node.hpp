@@ -113,7 +113,7 @@ struct Node : NodeState, WindowLink, NodeInfo {
   [[nodiscard]] Dims strides() const { return storage().foreign_strides.value_or(row_major_strides(shape)); }
 };
 
-constexpr bool is_view(Op op) { return op == Op::View || op == Op::Reshape; }
+constexpr bool is_view(Op op) { return is_among(op, Op::View, Op::Reshape, Op::Slide); }
 
 /// Whether `part` elements are so few of `whole` that copying them beats keeping, or rewriting, all of it.
 constexpr bool is_small_part(std::int64_t part, std::int64_t whole) { return part <= whole / 4; }

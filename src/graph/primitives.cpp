@@ -99,6 +99,15 @@ Ref reshape(Ref source, const Dims& shape) {
   return with_operands(std::move(node), {&source, 1});
 }
 
+Ref slide(Ref source, int axis, std::int64_t length) {
+  Dims shape = source->shape;
+  shape[axis] -= length - 1;
+  shape.push_back(length);
+  if (length == 1) return reshape(std::move(source), shape);
+  auto node = make_node(Op::Slide, source->type, shape);
+  return with_operands(std::move(node), {&source, 1});
+}
+
 Ref extend(Op op, Ref source, int axis, std::int64_t start, std::int64_t extent, Mode mode) {
   auto node = make_node(op, source->type, replace_axis(source->shape, axis, {extent}), mode);
   Picks& picks = node->attribute.emplace<Picks>();

@@ -158,6 +158,9 @@ class FormulaWriter {
         const ValueId source = unreshaped(value.operands[0]);
         return spell_reshape(form(source), graph_[source].shape, value.shape);
       }
+      case Op::Slide:
+        return spliced("sliding_window({}, {}, {})", form(value.operands[0]), value.shape[value.shape.size() - 1],
+                       spell_axes(std::array{slid_axis(value, graph_.operand(value, 0).shape)}));
       case Op::Wrap:
       case Op::Clamp:
       case Op::Mirror:

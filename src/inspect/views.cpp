@@ -147,7 +147,7 @@ Expression spell_reshape(const Expression& source, const Dims& from, const Dims&
 
 bool only_broadcasts(const Definition& view, const Dims& whole) {
   const int added = view.shape.size() - whole.size();
-  if (added < 0) return false;
+  if (added < 0 || view.op == Op::Slide) return false;
   if (view.op == Op::Reshape) return std::equal(whole.begin(), whole.end(), view.shape.begin() + added);
   const Slices slices = with_unit_axes_kept(view.slices, whole, view.shape);
   for (int axis = 0; axis < whole.size(); ++axis) {

@@ -2,6 +2,8 @@
 
 #include "fusemat/detail/ops/arrange.hpp"
 
+#include <cstdlib>
+
 #include "ops/steps.hpp"
 
 namespace fusemat::detail::ops {
@@ -17,6 +19,15 @@ Ref triangle(Ref source, std::int64_t offset, Op keep) {
   // The primitive, unlike `where`, leaves 16-bit floats as they are.
   std::array operands{std::move(kept), std::move(source), constant(type, {})};
   return elementwise(Op::Where, type, shape, operands, current_mode());
+}
+
+Ref reversed(Ref source, AxisSet axes) {
+  const Dims shape = source->shape;
+  Picks picks = whole_axes(shape.size());
+  for (int axis = 0; axis < shape.size(); ++axis) {
+    if (contains(axes, axis) && shape[axis] > 1) picks[axis] = {axis, shape[axis] - 1, -1};
+  }
+  return view(std::move(source), shape, picks);
 }
 
 }  // namespace
@@ -81,5 +92,67 @@ Ref diagonal(Ref source, std::int64_t offset, const Dims& axes) {
 Ref tril(Ref source, std::int64_t offset) { return triangle(std::move(source), offset, Op::LessEqual); }
 
 Ref triu(Ref source, std::int64_t offset) { return triangle(std::move(source), offset, Op::GreaterEqual); }
+
+Ref diag(Ref source, std::int64_t offset) {
+  if (source->shape.size() == 2) return diagonal(std::move(source), offset, {0, 1});
+  if (offset < -max_elements || offset > max_elements) fail<ValueError>("diag", "the offset {} is past 2^48", offset);
+  const std::int64_t side = source->shape[0] + std::abs(offset);
+  require_valid(Dims{side, side}, "diag");
+  const Margins to_columns{{std::max<std::int64_t>(offset, 0)}, {std::max<std::int64_t>(-offset, 0)}};
+  return triangle(broadcast_to(pad(std::move(source), to_columns, false), {side, side}, "diag"), offset, Op::Equal);
+}
+
+Ref flip(Ref source) {
+  const AxisSet axes = every_axis(source->shape);
+  return reversed(std::move(source), axes);
+}
+
+Ref flip(Ref source, const Dims& axes) {
+  const AxisSet checked = checked_axes(axes, source->shape, "flip");
+  return reversed(std::move(source), checked);
+}
+
+Ref squeeze(Ref source, const Dims& axes) {
+  const Dims shape = source->shape;
+  const AxisSet dropped = checked_axes(axes, shape, "squeeze");
+  for (int axis = 0; axis < shape.size(); ++axis) {
+    if (contains(dropped, axis) && shape[axis] != 1) {
+      fail<ShapeError>("squeeze", "axis {} of the shape {} has the extent {}, not 1", axis, shape_text(shape),
+                       shape[axis]);
+    }
+  }
+  return reshape(std::move(source), folded_shape(shape, dropped, Folded::Dropped));
+}
+
+Ref move_axis(Ref source, const Dims& from, const Dims& to) {
+  const Dims shape = source->shape;
+  const AxisSet moved = checked_axes(from, shape, "move_axis");
+  const AxisSet taken = checked_axes(to, shape, "move_axis");
+  Dims order = shape;
+  for (int k = 0; k < from.size(); ++k) order[checked_axis(to[k], shape, "move_axis")] = from[k];
+  for (int axis = 0, next = 0; axis < shape.size(); ++axis) {
+    if (contains(taken, axis)) continue;
+    while (contains(moved, next)) ++next;
+    order[axis] = next++;
+  }
+  return transpose(std::move(source), order);
+}
+
+Ref sliding_window(Ref source, const Dims& lengths, const Dims& axes) {
+  constexpr std::string_view what = "sliding_window";
+  const Dims whole = source->shape;
+  for (int k = 0; k < axes.size(); ++k) {
+    const int axis = checked_axis(axes[k], whole, what);
+    const std::int64_t extent = source->shape[axis];  // which is less if the axis is named twice
+    if (lengths[k] < 0) fail<ValueError>(what, "the length {} is negative", lengths[k]);
+    if (lengths[k] > extent) {
+      fail<ShapeError>(what, "a window of {} is longer than axis {} of the shape {}", lengths[k], axis,
+                       shape_text(source->shape));
+    }
+    require_valid(replace_axis(source->shape, axis, {extent - lengths[k] + 1, lengths[k]}), what);
+    source = slide(std::move(source), axis, lengths[k]);
+  }
+  return source;
+}
 
 }  // namespace fusemat::detail::ops

@@ -56,12 +56,15 @@ Ref pad(Ref source, const Margins& margins, pad_mode mode) {
 Ref roll(Ref source, std::int64_t shift, AxisOrFlat axis) {
   const Dims shape = source->shape;
   const int along = axis_or_flatten(source, axis, "roll");
-  if (element_count(shape) == 0) return reshape(std::move(source), shape);
+  return reshape(rolled(std::move(source), shift, along, current_mode()), shape);
+}
 
-  const std::int64_t extent = source->shape[along];
-  const std::int64_t start = (extent - shift % extent) % extent;
-  if (start == 0) return reshape(std::move(source), shape);
-  return reshape(extend(Op::Wrap, std::move(source), along, start, extent, current_mode()), shape);
+Ref roll_axes(Ref source, const Dims& shifts, const Dims& axes) {
+  for (int k = 0; k < axes.size(); ++k) {
+    const int along = checked_axis(axes[k], source->shape, "roll");
+    source = rolled(std::move(source), shifts[k], along, k == axes.size() - 1 ? current_mode() : inner_mode());
+  }
+  return source;
 }
 
 }  // namespace fusemat::detail::ops

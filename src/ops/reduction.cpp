@@ -62,6 +62,11 @@ Ref count_nonzero(Ref source, const Over& over) {
   return fold_as(sum_type, Fold::Sum, cast_to(std::move(source), DType::Bool), over, "count_nonzero");
 }
 
+Ref trace(Ref source, std::int64_t offset, const Dims& axes) {
+  checked_axes(axes, source->shape, "trace");
+  return fold_as(sum_type, Fold::Sum, diagonal(std::move(source), offset, axes), {Dims{-1}}, "trace");
+}
+
 Ref cumsum(Ref source, AxisOrFlat axis) { return running(Fold::Sum, std::move(source), axis, "cumsum"); }
 Ref cumprod(Ref source, AxisOrFlat axis) { return running(Fold::Product, std::move(source), axis, "cumprod"); }
 

@@ -42,6 +42,19 @@ Ref slice_of(Ref source, int axis, std::int64_t start, std::int64_t count) {
   return view(std::move(source), shape, picks);
 }
 
+Ref rolled(Ref source, std::int64_t shift, int axis, Mode mode) {
+  if (element_count(source->shape) == 0) return source;
+  const std::int64_t extent = source->shape[axis];
+  const std::int64_t start = (extent - shift % extent) % extent;
+  return start == 0 ? source : extend(Op::Wrap, std::move(source), axis, start, extent, mode);
+}
+
+Ref with_rank(Ref source, int rank) {
+  Dims shape = Dims::filled(rank - source->shape.size(), 1);
+  for (const std::int64_t extent : source->shape) shape.push_back(extent);
+  return reshape(std::move(source), shape);
+}
+
 Ref positions_along(int axis, int rank, std::int64_t count, std::optional<Device> device) {
   if (rank == 1) return iota(count, device);
   return view(iota(count, device), replace_axis(Dims::filled(rank, 1), axis, {count}), {Pick{.axis = axis}});

@@ -68,6 +68,12 @@ Picks whole_axes(int rank);
 /// `count` positions of one axis, from `start` on.
 Ref slice_of(Ref source, int axis, std::int64_t start, std::int64_t count);
 
+/// Each element moved `shift` places on along `axis`, wrapping around.
+Ref rolled(Ref source, std::int64_t shift, int axis, Mode mode = inner_mode());
+
+/// `source` with axes of extent 1 before its own, to make `rank` of them.
+Ref with_rank(Ref source, int rank);
+
 /// 0, 1, ..., count - 1 along `axis`, with `rank` axes of which the others have extent 1.
 Ref positions_along(int axis, int rank, std::int64_t count, std::optional<Device> device = {});
 

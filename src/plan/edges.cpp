@@ -60,6 +60,7 @@ Edge edge_to(const Graph& graph, const Value& user, int operand) {
     case Op::Reshape: return {Edge::Kind::Same};
     case Op::Reduce:
     case Op::Scan: return {operand == 0 ? Edge::Kind::Same : Edge::Kind::Remap};
+    case Op::Slide:
     case Op::Wrap:
     case Op::Clamp:
     case Op::Mirror:

@@ -98,6 +98,13 @@ inline int extended_axis(const Definition& extension, const Dims& whole) {
   return axis;
 }
 
+/// The axis that `slide` moves along, which is the one that it shortens, if its source has the shape `whole`.
+inline int slid_axis(const Definition& slide, const Dims& whole) {
+  int axis = 0;
+  while (slide.shape[axis] == whole[axis]) ++axis;
+  return axis;
+}
+
 /// About how many machine instructions `op` takes for an element of `type`. The table has those for a float.
 constexpr int cost_of(Op op, DType type) {
   const int for_float = row(op).cost;

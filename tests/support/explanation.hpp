@@ -16,3 +16,10 @@ inline std::string statements_in(const std::string& explanation) {
   }
   return statements;
 }
+
+/// The first line of what `explain` gave, less the device: "1 kernel, reading 24 bytes and writing 8 bytes".
+inline std::string totals_in(const std::string& explanation) {
+  const std::size_t device = explanation.find(" on ");
+  const std::size_t bytes = explanation.find(',', device);
+  return explanation.substr(0, device) + explanation.substr(bytes, explanation.find('\n') - bytes);
+}

@@ -76,6 +76,9 @@ Ref view(Ref source, const Dims& shape, const Picks& picks);
 /// `source` itself if it has that shape.
 Ref reshape(Ref source, const Dims& shape);
 
+/// Each run of `length` neighbours along `axis`, which has at least so many. A new last axis goes through a run.
+Ref slide(Ref source, int axis, std::int64_t length);
+
 /// `source` with `axis` read from `start` on for `extent` elements, past its ends as `op` says. Either that covers the
 /// whole axis and more, or it is a roll: `Op::Wrap` with the same extent, and `start` on the axis.
 Ref extend(Op op, Ref source, int axis, std::int64_t start, std::int64_t extent, Mode mode);

@@ -14,6 +14,7 @@ enum class Op : std::uint8_t {
   Iota,
   View,
   Reshape,
+  Slide,      ///< a view with a new last axis, which moves along one of the source's too
   Wrap,       ///< a view that goes past the ends of its source, and on at the other end
   Clamp,      ///< likewise, but it stays at the end
   Mirror,     ///< or turns back there
@@ -149,6 +150,7 @@ inline constexpr std::array op_table{
     OpRow{Op::Iota, "iota", 0, TypeRule::None, 1, ""},
     OpRow{Op::View, "view", 1, TypeRule::None, 0, ""},
     OpRow{Op::Reshape, "reshape", 1, TypeRule::None, 0, ""},
+    OpRow{Op::Slide, "sliding_window", 1, TypeRule::None, 0, ""},
     OpRow{Op::Wrap, "wrap", 1, TypeRule::None, 2, ""},
     OpRow{Op::Clamp, "clamp", 1, TypeRule::None, 2, ""},
     OpRow{Op::Mirror, "mirror", 1, TypeRule::None, 2, ""},

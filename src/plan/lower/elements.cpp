@@ -60,6 +60,7 @@ Id Elements::compute(ValueId id, const Site& site) {
     case Op::Const: return constant(value);
     case Op::Iota: return builder.apply(Op::Cast, DType::Int64, {builder.affine(site.at[0])});
     case Op::View:
+    case Op::Slide:
     case Op::Reshape: {
       Site within = site;
       within.guard = within_lengths(builder, site.guard, site.at, value.slices, value.shape);

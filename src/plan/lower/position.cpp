@@ -103,8 +103,12 @@ Position sliced(Builder& builder, const Position& position, const Dims& part, co
 }
 
 Position viewed(Builder& builder, const Position& position, const Value& view, const Dims& whole) {
-  return view.op == Op::View ? sliced(builder, position, view.shape, view.slices, whole)
-                             : reshaped(builder, position, view.shape, whole);
+  if (view.op == Op::View) return sliced(builder, position, view.shape, view.slices, whole);
+  if (view.op == Op::Reshape) return reshaped(builder, position, view.shape, whole);
+  const int axis = slid_axis(view, whole);
+  Position result(position.begin(), position.end() - 1);
+  result[axis] = dot(builder, {position[axis], position.back()}, {view.shape[axis], view.shape[whole.size()]}, {1, 1});
+  return result;
 }
 
 Position extended(Builder& builder, Position position, const Value& extension, const Dims& whole) {

@@ -32,7 +32,7 @@ Index start_of(Builder& builder, const Slice& slice, std::int64_t extent);
 /// The position in `whole` that `position` in a view of it, of the shape `part`, reads.
 Position sliced(Builder& builder, const Position& position, const Dims& part, const Slices& slices, const Dims& whole);
 
-/// Likewise for `view`, which may also be a reshape.
+/// Likewise for `view`, which may also be a reshape or a slide.
 Position viewed(Builder& builder, const Position& position, const Value& view, const Dims& whole);
 
 /// Likewise for an extension.

@@ -20,6 +20,12 @@ enum class pad_mode : std::uint8_t {
   symmetric,  ///< the mirror image, edge and all
 };
 
+/// The order of the axes that `meshgrid` gives.
+enum class mesh_indexing : std::uint8_t {
+  xy,  ///< the first vector runs along axis 1 and the second along axis 0, as in a picture
+  ij,  ///< vector k runs along axis k
+};
+
 namespace detail::ops {
 
 /// An axis, or none to work on the flattened array.
@@ -32,7 +38,21 @@ Ref broadcast_to(Ref source, const Dims& shape, std::string_view what);
 Ref diagonal(Ref source, std::int64_t offset, const Dims& axes);
 Ref tril(Ref source, std::int64_t offset);
 Ref triu(Ref source, std::int64_t offset);
+Ref diag(Ref source, std::int64_t offset);
+Ref flip(Ref source);
+Ref flip(Ref source, const Dims& axes);
+Ref squeeze(Ref source, const Dims& axes);
+Ref move_axis(Ref source, const Dims& from, const Dims& to);
+Ref sliding_window(Ref source, const Dims& lengths, const Dims& axes);
 Ref roll(Ref source, std::int64_t shift, AxisOrFlat axis);
+Ref roll_axes(Ref source, const Dims& shifts, const Dims& axes);
+
+Ref repeat(Ref source, std::int64_t count, AxisOrFlat axis);
+/// Waits for the sum of `counts`, which its shape depends on.
+Ref repeat(Ref source, Ref counts, AxisOrFlat axis);
+Ref tile(Ref source, const Dims& counts);
+/// Replaces each of `vectors` by its grid.
+void meshgrid(std::span<Ref> vectors, mesh_indexing indexing);
 
 /// How much to add at each end of each axis.
 struct Margins {

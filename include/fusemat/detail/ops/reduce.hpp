@@ -30,6 +30,7 @@ Ref argmax(Ref source, const Over& over);
 Ref all_of(Ref source, const Over& over);
 Ref any_of(Ref source, const Over& over);
 Ref count_nonzero(Ref source, const Over& over);
+Ref trace(Ref source, std::int64_t offset, const Dims& axes);
 
 Ref mean(Ref source, const Over& over);
 Ref var(Ref source, const Over& over);
@@ -44,6 +45,8 @@ Ref cumprod(Ref source, AxisOrFlat axis);
 
 /// NumPy's `matmul`, which for two vectors is `dot`.
 Ref matrix_product(Ref a, Ref b, std::string_view what);
+Ref outer(Ref a, Ref b);
+Ref cross(Ref a, Ref b, std::int64_t axis);
 
 Ref searchsorted(Ref sorted, Ref values, side which);
 
