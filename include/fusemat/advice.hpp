@@ -73,6 +73,8 @@ FUSEMAT_ADVISE(put(detail::AnyExpression, detail::Anything, detail::Anything, ..
                "indices are an array, and values an array or a scalar; write Vector<int>{0, 2} or from_host(indices)")
 FUSEMAT_ADVISE(scatter_add(detail::AnyExpression, detail::Anything, detail::Anything, ...),
                "indices are an array, and values an array or a scalar; write Vector<int>{0, 2} or from_host(indices)")
+FUSEMAT_ADVISE(diff(detail::AnyExpression, Extent, Extent),
+               "an axis is written axis(k), as in diff(a, 1, axis(0))")
 FUSEMAT_ADVISE(where(detail::AnyExpression),
                "where chooses between two values; for the positions write nonzero(mask)")
 FUSEMAT_ADVISE(matmul(detail::AnyExpression, detail::Anything),

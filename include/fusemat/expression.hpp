@@ -81,6 +81,12 @@ Ref node_to_write(A&& value, std::string_view what) {
   return ops::convert(node_of(std::forward<A>(value), dtype_of<T>, what), dtype_of<T>);
 }
 
+template <DType... types>
+constexpr void require_order() {
+  static_assert(!(is_complex(types) || ...),
+                "fusemat: complex numbers have no order; apply this to abs(z), real(z) or imag(z)");
+}
+
 /// A hidden copy to the device would be slow, so each place that might take a container says this.
 template <class... None>
 auto refuse_host_range() {

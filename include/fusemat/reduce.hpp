@@ -17,7 +17,7 @@ struct Ddof {
   double value;
 };
 
-/// Makes `var` and `stddev` divide by the count less `value`.
+/// Makes a variance divide by the count less `value`.
 constexpr Ddof ddof(double value) { return {value}; }
 
 namespace detail {
@@ -49,13 +49,18 @@ auto reduce_by(Ref (&reduction)(Ref, const ops::Over&), E&& source, const Option
                 "fusemat: an axis is written axis(k) or axes(j, k), as in sum(a, axis(0))");
   static_assert((0 + ... + int{axis_count<Options> >= 0}) <= 1, "fusemat: for several axes write axes(j, k)");
   static_assert(takes == Takes::Ddof || !(std::same_as<Options, Ddof> || ...),
-                "fusemat: only var and stddev take ddof; remove it");
-  static_assert(takes != Takes::Real || !is_complex(type_in<E>),
-                "fusemat: complex numbers have no order; apply this to abs(z), real(z) or imag(z)");
+                "fusemat: only variances and standard deviations take ddof; remove it");
+  if constexpr (takes == Takes::Real) require_order<type_in<E>>();
   ops::Over over;
   if constexpr ((ReduceOption<Options> && ...)) (set_option(over, options), ...);
   return Result<TypeOf<result>, reduced_rank<rank_of<E>, Options...>(), E>(
       reduction(node_of(std::forward<E>(source)), over));
+}
+
+template <class E, class Axis>
+auto running_extreme(Ref (&scan)(Ref, ops::AxisOrFlat), const E& source, const Axis& along) {
+  require_order<type_in<E>>();
+  return Result<TypeOf<widened(type_in<E>)>, rank_along<E, Axis>, E>(scan(source.node(), axis_or_flat(along)));
 }
 
 }  // namespace detail
@@ -158,6 +163,13 @@ template <Expression E, class... Options>
   return reduce_by<inexact_type(type_in<E>), Takes::Real>(ops::softmax, std::forward<E>(a), options..., keep_dims);
 }
 
+/// The logarithm of `softmax`, accurate also where that is nearly 0 or 1.
+template <Expression E, class... Options>
+[[nodiscard]] auto log_softmax(const E& a, const Options&... options) {
+  using namespace detail;
+  return reduce_by<inexact_type(type_in<E>), Takes::Real>(ops::log_softmax, a, options..., keep_dims);
+}
+
 /// The sum of `diagonal(a, offset, plane)`, for each matrix.
 template <Expression E>
 [[nodiscard]] auto trace(const E& a, Extent offset = 0, const Axes<2>& plane = axes(0, 1)) {
@@ -189,6 +201,17 @@ template <Expression E, class Axis = detail::Flat>
   using namespace detail;
   return Result<TypeOf<sum_type(type_in<E>)>, rank_along<E, Axis>, E>(
       ops::cumprod(node_of(std::forward<E>(a)), axis_or_flat(along)));
+}
+
+/// The least element so far, which from the first NaN on is NaN.
+template <Expression E, class Axis = detail::Flat>
+[[nodiscard]] auto cummin(const E& a, const Axis& along = {}) {
+  return detail::running_extreme(detail::ops::cummin, a, along);
+}
+
+template <Expression E, class Axis = detail::Flat>
+[[nodiscard]] auto cummax(const E& a, const Axis& along = {}) {
+  return detail::running_extreme(detail::ops::cummax, a, along);
 }
 
 }  // namespace fusemat

@@ -13,8 +13,7 @@ template <Expression S, Operand V>
   using namespace detail;
   static_assert(rank_of<S> == 1,
                 "fusemat: searchsorted searches a vector; for rows write count_nonzero(rows < v, axis(1))");
-  static_assert(!is_complex(type_in<S>) && !is_complex(type_in<V>),
-                "fusemat: complex numbers have no order; apply this to abs(z), real(z) or imag(z)");
+  require_order<type_in<S>, type_in<V>>();
   // An integer keeps its own type, because it need not fit the vector's.
   constexpr DType common = common_type(Op::Less, std::array{operand_type<S>, operand_type<V>});
   constexpr DType scalar_type = is_inexact(common) ? common : type_in<V>;

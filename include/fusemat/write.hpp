@@ -39,6 +39,24 @@ void scatter_add(Target&& target, I&& indices, V&& values, const Axis& along = {
       detail::axis_or_flat(along), "scatter_add");
 }
 
+/// As `put`, but keeps the least of an element and the values for it. NaN wins.
+template <Expression Target, Expression I, Operand V, class Axis = detail::Flat>
+void scatter_min(Target&& target, const I& indices, const V& values, const Axis& along = {}) {
+  detail::require_order<detail::type_in<Target>>();
+  detail::write_at<detail::rank_along<Target, Axis> - 1 + I::rank>(detail::ops::scatter_min,
+                                                                   std::forward<Target>(target), indices, values,
+                                                                   detail::axis_or_flat(along), "scatter_min");
+}
+
+/// As `put`, but keeps the greatest of an element and the values for it. NaN wins.
+template <Expression Target, Expression I, Operand V, class Axis = detail::Flat>
+void scatter_max(Target&& target, const I& indices, const V& values, const Axis& along = {}) {
+  detail::require_order<detail::type_in<Target>>();
+  detail::write_at<detail::rank_along<Target, Axis> - 1 + I::rank>(detail::ops::scatter_max,
+                                                                   std::forward<Target>(target), indices, values,
+                                                                   detail::axis_or_flat(along), "scatter_max");
+}
+
 /// Writes `values` where `take_along_axis(target, indices, along)` would read.
 template <Expression Target, Expression I, Operand V, class Axis>
 void put_along_axis(Target&& target, I&& indices, V&& values, const Axis& along) {

@@ -1,6 +1,8 @@
-// The reductions and scans that are one primitive.
+// The reductions and scans that are little more than one primitive.
 
 #include "ops/reduction.hpp"
+
+#include <limits>
 
 #include "ops/folds.hpp"
 
@@ -40,10 +42,23 @@ Ref fold_truth(Fold how, Ref source, const Over& over, std::string_view what) {
   return reduction.finish(reduction.fold(how, cast_to(std::move(source), DType::Bool), current_mode()));
 }
 
-Ref running(Fold how, Ref source, AxisOrFlat axis, std::string_view what) {
+Ref with_nans_as(double number, Ref source) {
+  return is_inexact(source->type) ? step(Op::Where, step(Op::IsNan, source), number, source) : source;
+}
+
+Ref extreme_number(Fold how, Ref source, const Over& over, std::string_view what) {
+  if (!is_inexact(source->type)) return fold_as(widened, how, std::move(source), over, what);
+  using Limits = std::numeric_limits<double>;
+  const Reduction reduction(source, over, what);
+  Ref extreme = reduction.fold(how, with_nans_as(how == Fold::Min ? Limits::infinity() : -Limits::infinity(), source));
+  Ref has_none = reduction.fold(Fold::Min, step(Op::IsNan, std::move(source)));
+  return reduction.finish(last_step(Op::Where, std::move(has_none), Limits::quiet_NaN(), std::move(extreme)));
+}
+
+Ref running(DType (&type_for)(DType), Fold how, Ref source, AxisOrFlat axis, std::string_view what) {
   const FiniteCheck checked(what, source);
   const int along = axis_or_flatten(source, axis, what);
-  const DType type = sum_type(source->type);
+  const DType type = type_for(source->type);
   return checked(scanned(how, cast_to(std::move(source), type), along, current_mode()));
 }
 
@@ -62,12 +77,22 @@ Ref count_nonzero(Ref source, const Over& over) {
   return fold_as(sum_type, Fold::Sum, cast_to(std::move(source), DType::Bool), over, "count_nonzero");
 }
 
+Ref nansum(Ref source, const Over& over) {
+  return fold_as(sum_type, Fold::Sum, with_nans_as(0, std::move(source)), over, "nansum");
+}
+Ref nanmin(Ref source, const Over& over) { return extreme_number(Fold::Min, std::move(source), over, "nanmin"); }
+Ref nanmax(Ref source, const Over& over) { return extreme_number(Fold::Max, std::move(source), over, "nanmax"); }
+
 Ref trace(Ref source, std::int64_t offset, const Dims& axes) {
   checked_axes(axes, source->shape, "trace");
   return fold_as(sum_type, Fold::Sum, diagonal(std::move(source), offset, axes), {Dims{-1}}, "trace");
 }
 
-Ref cumsum(Ref source, AxisOrFlat axis) { return running(Fold::Sum, std::move(source), axis, "cumsum"); }
-Ref cumprod(Ref source, AxisOrFlat axis) { return running(Fold::Product, std::move(source), axis, "cumprod"); }
+Ref cumsum(Ref source, AxisOrFlat axis) { return running(sum_type, Fold::Sum, std::move(source), axis, "cumsum"); }
+Ref cumprod(Ref source, AxisOrFlat axis) {
+  return running(sum_type, Fold::Product, std::move(source), axis, "cumprod");
+}
+Ref cummin(Ref source, AxisOrFlat axis) { return running(widened, Fold::Min, std::move(source), axis, "cummin"); }
+Ref cummax(Ref source, AxisOrFlat axis) { return running(widened, Fold::Max, std::move(source), axis, "cummax"); }
 
 }  // namespace fusemat::detail::ops

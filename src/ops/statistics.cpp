@@ -9,6 +9,44 @@
 namespace fusemat::detail::ops {
 namespace {
 
+constexpr double quiet_nan = std::numeric_limits<double>::quiet_NaN();
+
+enum class Nans : bool { Kept, Skipped };
+
+/// The elements that a statistic takes into account.
+class Population : public Reduction {
+ public:
+  Population(const Ref& source, const Over& over, Nans nans, std::string_view what) : Reduction(source, over, what) {
+    if (nans == Nans::Kept || !is_inexact(source->type)) return;
+    is_counted_ = step(Op::Equal, source, source);
+    size_ = fold(Fold::Sum, cast_to(is_counted_, DType::Int64));
+  }
+
+  [[nodiscard]] bool skips() const { return static_cast<bool>(is_counted_); }
+
+  /// Of one term for each element.
+  [[nodiscard]] Ref total(Ref terms) const {
+    return fold(Fold::Sum, skips() ? step(Op::Where, is_counted_, std::move(terms), 0) : std::move(terms));
+  }
+
+  /// How many there are for each result, in these units.
+  [[nodiscard]] Ref size(DType type, double unit = 1) const {
+    if (!skips()) return scalar(static_cast<double>(count()) / unit, type, "mean");
+    return unit == 1 ? cast_to(size_, type) : cast_to(size_, type) * (1 / unit);
+  }
+
+  /// What a variance divides by. Where that is not positive, NumPy's `var` divides by 0 and its `nanvar` gives NaN.
+  [[nodiscard]] Term freedom(double ddof) const {
+    if (!skips()) return std::max(static_cast<double>(count()) - ddof, 0.0);
+    const Ref left = size(DType::Float64) - ddof;
+    return step(Op::Where, step(Op::Greater, left, 0), left, quiet_nan);
+  }
+
+ private:
+  Ref is_counted_;  ///< null if all are, and so is the next
+  Ref size_;
+};
+
 /// One element of each row: the first, or for a `number` from 1 one at a place that no pattern is likely to favour,
 /// such as an edge, the middle or a diagonal.
 Ref sample(const Ref& source, AxisSet axes, int number) {
@@ -78,38 +116,13 @@ Ref scaled_distance(const Ref& x, const Ref& from, double scale) {
   return scaled(scaled(x, before) - scaled(from, before), scale / before);
 }
 
-/// The sum of squared distances from the mean, in one pass. Measuring from a typical element keeps the two sums from
-/// cancelling.
-Ref squared_deviations(const Reduction& reduction, const Ref& x, double scale) {
-  const Ref distance = scaled_distance(x, typical_element(x, reduction.axes()), scale);
-  const Ref total = reduction.fold(Fold::Sum, distance);
-  const Ref squares = reduction.fold(Fold::Sum, distance * distance);
-  return squares - total * (total / reduction.count());
-}
-
-enum class Spread : bool { Variance, Deviation };
-
-Ref spread(Spread kind, const Ref& source, const Over& over, std::string_view what) {
-  const Reduction reduction(source, over, what);
-  const DType type = real_type(mean_type(source->type));
-  if (reduction.count() == 0) return reduction.finish_with(std::numeric_limits<double>::quiet_NaN(), type);
-
-  const Squares squares =
-      squares_in_range(source, [&](const Ref& x, double scale) { return squared_deviations(reduction, x, scale); });
-  const double freedom = std::max(static_cast<double>(reduction.count()) - over.ddof, 0.0);
-  Ref result = step(Op::Maximum, squares.total, 0) / freedom;
-  result = kind == Spread::Deviation ? step(Op::Sqrt, std::move(result)) : squares.times_unit(std::move(result));
-  return reduction.finish(cast_to(squares.times_unit(std::move(result)), type, current_mode()));
-}
-
 /// Beside the plain sum goes one of elements so shrunk that it cannot overflow, which stands in if the first has.
-Ref real_mean(const Reduction& reduction, const Ref& x, Mode mode) {
-  const auto count = static_cast<double>(reduction.count());
-  const double unit = std::ldexp(2.0, std::ilogb(count + 1) + 1);
-  const Ref plain = reduction.fold(Fold::Sum, x);
+Ref real_mean(const Population& population, const Ref& x, Mode mode) {
+  const double unit = std::ldexp(2.0, std::ilogb(static_cast<double>(population.count()) + 1) + 1);
+  const Ref plain = population.total(x);
   const Ref fits = step(Op::IsFinite, plain);
-  const Ref total = step(Op::Where, fits, plain, reduction.fold(Fold::Sum, x * (1 / unit)));
-  Ref divisor = step(Op::Where, fits, scalar(count, x->type, "mean"), count / unit);
+  const Ref total = step(Op::Where, fits, plain, population.total(x * (1 / unit)));
+  Ref divisor = step(Op::Where, fits, population.size(x->type), population.size(x->type, unit));
   // The mean of finite numbers is finite, even if rounding has taken it past the largest.
   const double largest =
       x->type == DType::Float32 ? std::numeric_limits<float>::max() : std::numeric_limits<double>::max();
@@ -123,21 +136,71 @@ Ref as_inexact(Ref source, DType (&type_for)(DType)) {
   return cast_to(std::move(source), type);
 }
 
-}  // namespace
-
-Ref mean(Ref source, const Over& over) {
-  const Reduction reduction(source, over, "mean");
+Ref average(Ref source, const Over& over, Nans nans, std::string_view what) {
+  const Population population(source, over, nans, what);
   const bool may_overflow = is_inexact(source->type);
   const Ref x = as_inexact(std::move(source), mean_type);
-  if (!may_overflow) return reduction.finish(last_step(Op::Divide, reduction.fold(Fold::Sum, x), reduction.count()));
-  if (!is_complex(x->type)) return reduction.finish(real_mean(reduction, x, current_mode()));
-  const auto mean_of = [&](Op part) { return real_mean(reduction, step(part, x), inner_mode()); };
-  return reduction.finish(last_step(Op::MakeComplex, mean_of(Op::Real), mean_of(Op::Imag)));
+  if (!may_overflow) return population.finish(last_step(Op::Divide, population.total(x), population.count()));
+  if (!is_complex(x->type)) return population.finish(real_mean(population, x, current_mode()));
+  const auto mean_of = [&](Op part) { return real_mean(population, step(part, x), inner_mode()); };
+  return population.finish(last_step(Op::MakeComplex, mean_of(Op::Real), mean_of(Op::Imag)));
 }
 
+/// The sum of squared distances from the mean, in one pass. Measuring from a typical element keeps the two sums from
+/// cancelling. Among NaNs no sample is sure to find one, so there it takes a pass for the mean first.
+Ref squared_deviations(const Population& population, const Ref& x, double scale) {
+  const Ref typical = population.skips() ? reshape(real_mean(population, as_inexact(x, mean_type), inner_mode()),
+                                                   folded_shape(x->shape, population.axes()))
+                                         : typical_element(x, population.axes());
+  const Ref distance = scaled_distance(x, typical, scale);
+  const Ref total = population.total(distance);
+  const Ref squares = population.total(distance * distance);
+  return squares - total * (total / population.size(DType::Float64));
+}
+
+enum class Spread : bool { Variance, Deviation };
+
+Ref spread(Spread kind, const Ref& source, const Over& over, Nans nans, std::string_view what) {
+  const Population population(source, over, nans, what);
+  const DType type = real_type(mean_type(source->type));
+  if (population.count() == 0) return population.finish_with(quiet_nan, type);
+
+  const Squares squares =
+      squares_in_range(source, [&](const Ref& x, double scale) { return squared_deviations(population, x, scale); });
+  Ref result = step(Op::Maximum, squares.total, 0) / population.freedom(over.ddof);
+  result = kind == Spread::Deviation ? step(Op::Sqrt, std::move(result)) : squares.times_unit(std::move(result));
+  return population.finish(cast_to(squares.times_unit(std::move(result)), type, current_mode()));
+}
+
+/// A `logsumexp` in two terms, which broadcast against its source.
+struct LogOfSum {
+  Ref shift;
+  Ref rest;
+};
+
+LogOfSum log_of_sum(const Reduction& reduction, const Ref& x) {
+  // Subtracting an infinite maximum would turn it into NaN; left in place, it gives the right infinity.
+  const Ref largest = reduction.fold_to_broadcast(Fold::Max, x);
+  const Ref shift = step(Op::Where, step(Op::IsFinite, largest), largest, 0);
+  // The largest element gives 1, which would swallow the digits of the others. So its like are counted apart.
+  const Ref is_largest = step(Op::Equal, x, shift);
+  Ref others = reduction.fold_to_broadcast(Fold::Sum, step(Op::Where, is_largest, 0, step(Op::Exp, x - shift)));
+  Ref ties = reduction.fold_to_broadcast(Fold::Sum, cast_to(is_largest, x->type)) - 1;
+  return {shift, step(Op::Log1p, std::move(others) + std::move(ties))};
+}
+
+}  // namespace
+
+Ref mean(Ref source, const Over& over) { return average(std::move(source), over, Nans::Kept, "mean"); }
+Ref nanmean(Ref source, const Over& over) { return average(std::move(source), over, Nans::Skipped, "nanmean"); }
+
 // NOLINTBEGIN(performance-unnecessary-value-param): every reduction has one signature
-Ref var(Ref source, const Over& over) { return spread(Spread::Variance, source, over, "var"); }
-Ref stddev(Ref source, const Over& over) { return spread(Spread::Deviation, source, over, "stddev"); }
+Ref var(Ref source, const Over& over) { return spread(Spread::Variance, source, over, Nans::Kept, "var"); }
+Ref stddev(Ref source, const Over& over) { return spread(Spread::Deviation, source, over, Nans::Kept, "stddev"); }
+Ref nanvar(Ref source, const Over& over) { return spread(Spread::Variance, source, over, Nans::Skipped, "nanvar"); }
+Ref nanstddev(Ref source, const Over& over) {
+  return spread(Spread::Deviation, source, over, Nans::Skipped, "nanstddev");
+}
 
 Ref norm(Ref source, const Over& over) {
   const Reduction reduction(source, over, "norm");
@@ -154,15 +217,17 @@ Ref logsumexp(Ref source, const Over& over) {
   const Reduction reduction(source, over, "logsumexp");
   const Ref x = as_inexact(std::move(source), inexact_type);
   if (reduction.count() == 0) return reduction.finish_with(-std::numeric_limits<double>::infinity(), x->type);
+  const auto [shift, rest] = log_of_sum(reduction, x);
+  return reduction.finish(last_step(Op::Add, rest, shift));
+}
 
-  // Subtracting an infinite maximum would turn it into NaN; left in place, it gives the right infinity.
-  const Ref largest = reduction.fold_to_broadcast(Fold::Max, x);
-  const Ref shift = step(Op::Where, step(Op::IsFinite, largest), largest, 0);
-  // The largest element gives 1, which would swallow the digits of the others. So its like are counted apart.
-  const Ref is_largest = step(Op::Equal, x, shift);
-  Ref others = reduction.fold_to_broadcast(Fold::Sum, step(Op::Where, is_largest, 0, step(Op::Exp, x - shift)));
-  Ref ties = reduction.fold_to_broadcast(Fold::Sum, cast_to(is_largest, x->type)) - 1;
-  return reduction.finish(last_step(Op::Add, step(Op::Log1p, std::move(others) + std::move(ties)), shift));
+Ref log_softmax(Ref source, const Over& over) {
+  const Reduction reduction(source, over, "log_softmax");
+  const FiniteCheck checked("log_softmax", source);
+  Ref x = as_inexact(std::move(source), inexact_type);
+  if (reduction.count() == 0) return x;
+  const auto [shift, rest] = log_of_sum(reduction, x);
+  return checked(last_step(Op::Subtract, x - shift, rest));
 }
 
 Ref softmax(Ref source, const Over& over) {

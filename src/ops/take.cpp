@@ -11,6 +11,7 @@ namespace {
 
 constexpr Indexing taking{"take", false}, taking_along_axis{"take_along_axis", false};
 constexpr Indexing putting{"put", true}, putting_along_axis{"put_along_axis", true}, adding{"scatter_add", true};
+constexpr Indexing lowering{"scatter_min", true}, raising{"scatter_max", true};
 
 /// The indices of `take` or `put` in a line along `axis`, which makes them indices for `take_along_axis`.
 Ref lined_up(Ref indices, int axis, int rank) {
@@ -54,9 +55,9 @@ Ref scatter_along(Fold fold, Ref base, Ref indices, Ref values, int axis, const 
 
   const FiniteCheck checked(what, base, values);
   const DType type = base->type;
-  Ref sums = scattered(fold, cast_to(std::move(base), widened(type)), std::move(indices),
-                       cast_to(std::move(values), widened(type)), axis, &operation, current_mode());
-  return checked(cast_to(std::move(sums), type, current_mode()));
+  Ref folded = scattered(fold, cast_to(std::move(base), widened(type)), std::move(indices),
+                         cast_to(std::move(values), widened(type)), axis, &operation, current_mode());
+  return checked(cast_to(std::move(folded), type, current_mode()));
 }
 
 Ref scatter_at(Fold fold, Ref base, Ref indices, Ref values, AxisOrFlat axis, const Indexing& operation) {
@@ -89,6 +90,14 @@ Ref put(Ref base, Ref indices, Ref values, AxisOrFlat axis) {
 
 Ref scatter_add(Ref base, Ref indices, Ref values, AxisOrFlat axis) {
   return scatter_at(Fold::Sum, std::move(base), std::move(indices), std::move(values), axis, adding);
+}
+
+Ref scatter_min(Ref base, Ref indices, Ref values, AxisOrFlat axis) {
+  return scatter_at(Fold::Min, std::move(base), std::move(indices), std::move(values), axis, lowering);
+}
+
+Ref scatter_max(Ref base, Ref indices, Ref values, AxisOrFlat axis) {
+  return scatter_at(Fold::Max, std::move(base), std::move(indices), std::move(values), axis, raising);
 }
 
 Ref put_along_axis(Ref base, Ref indices, Ref values, std::int64_t axis) {

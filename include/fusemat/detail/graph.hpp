@@ -113,8 +113,8 @@ Ref scatter(Fold fold, const Ref& base, Ref indices, Ref values, int axis, const
 /// empty axis.
 Ref reduce(Fold fold, Ref source, AxisSet axes, Mode mode, Folded folded = Folded::Unit);
 
-/// The running sum or product along `axis`, in the type of `source` (no bool or 16-bit float). A real sum whose terms
-/// have one sign moves only that way, and stays where it is at a zero.
+/// The running sum, product, minimum or maximum along `axis`, in the type of `source`, as for `reduce`. A real sum
+/// whose terms have one sign moves only that way, and stays where it is at a zero.
 Ref scan(Fold fold, Ref source, int axis, Mode mode);
 
 /// The node that this thread lately noted for the formula `serial`, if it is still pending; otherwise null. That spares

@@ -3,12 +3,14 @@
 // fold_by_swapping: the update of an element that has no atomic instruction, through the word that holds it
 template <class Fold, class T>
 __device__ inline void fold_by_swapping(T* element, T value) {
-  u32* const word = reinterpret_cast<u32*>(u64(element) & ~u64(3));
-  const int place = u64(element) % 4 / sizeof(T);
-  for (u32 expected = 0;;) {
-    auto parts = fm::bit_cast<fm::Pack<T, 4 / sizeof(T)>>(expected);
+  using Word = decltype(fm::as_unsigned(value));
+  Word* const word = reinterpret_cast<Word*>(u64(element) & ~u64(sizeof(Word) - 1));
+  const int place = u64(element) % sizeof(Word) / sizeof(T);
+  for (Word expected = *static_cast<volatile Word*>(word);;) {
+    auto parts = fm::bit_cast<fm::Pack<T, sizeof(Word) / sizeof(T)>>(expected);
     parts[place] = Fold::of(parts[place], value);
-    const u32 found = atomicCAS(word, expected, fm::bit_cast<u32>(parts));
+    if (fm::bit_cast<Word>(parts) == expected) return;  // as most values leave a minimum or a maximum
+    const Word found = atomicCAS(word, expected, fm::bit_cast<Word>(parts));
     if (found == expected) return;
     expected = found;
   }
@@ -23,8 +25,10 @@ __device__ inline void add_compensated_into(complex128* element, complex128 term
 // fold_into: combines a value with an element in memory, atomically
 template <class Fold, class T>
 __device__ inline void fold_into(T* element, T value) {
-  if constexpr (fm::is_same<Fold, fm::Max>) {
+  if constexpr (fm::is_same<Fold, fm::Max> && (fm::is_same<T, i32> || fm::is_same<T, i64>)) {
     atomicMax(element, value);
+  } else if constexpr (!fm::is_same<Fold, fm::Sum>) {
+    fm::fold_by_swapping<Fold>(element, value);
   } else if constexpr (fm::is_same<T, fm::complex<float>> || fm::is_same<T, fm::complex<double>>) {
     fold_into<Fold>(&element->re, value.re);
     fold_into<Fold>(&element->im, value.im);

@@ -34,11 +34,10 @@ class ChunkedScan {
 
   ValueId write() {
     const DType type = graph_[source_].type;
-    const ValueId starts = graph_.pad(ends_, axis_, 1, 0, multiplies(fold_) ? 1 : 0);
     const ValueId running = graph_.step({.op = Op::Scan,
                                          .type = type,
                                          .shape = shape_,
-                                         .operands = {source_, starts},
+                                         .operands = {source_, starts()},
                                          .along = {1U << axis_, fold_},
                                          .chunk = chunk_});
     return fold_ == Fold::Sum && kind_of(type) == detail::Kind::Float ? meeting_ends(running) : running;
@@ -46,6 +45,19 @@ class ChunkedScan {
 
  private:
   [[nodiscard]] Dims with_axis(const Dims& extents) const { return replace_axis(shape_, axis_, extents); }
+
+  /// What each chunk goes on from. For the first, that is the identity of the fold.
+  ValueId starts() {
+    const DType type = graph_[source_].type;
+    const ValueId padded = graph_.pad(ends_, axis_, 1, 0, multiplies(fold_) || fold_ == Fold::Min ? 1 : 0);
+    if (!is_among(fold_, Fold::Min, Fold::Max) || type == DType::Bool) return padded;
+    // Literals are whole numbers, but their quotient can be an infinity, which saturates on its way to an integer.
+    const ValueId infinity = graph_.apply(
+        Op::Divide, {graph_.literal(fold_ == Fold::Min ? 1 : -1, DType::Float32), graph_.literal(0, DType::Float32)});
+    const ValueId is_first =
+        graph_.apply(Op::Equal, {graph_.positions(axis_, with_axis({earlier_ + 1})), graph_.literal(0, DType::Int64)});
+    return graph_.apply(Op::Where, {is_first, graph_.cast(infinity, type), padded});
+  }
 
   /// `values`, which broadcasts to whole chunks, at each element of the source.
   ValueId at_elements(ValueId values) {

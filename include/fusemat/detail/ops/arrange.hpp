@@ -73,6 +73,8 @@ Ref take_along_axis(Ref source, Ref indices, std::int64_t axis);
 /// These give the new value of `base`. `values` has its type.
 Ref put(Ref base, Ref indices, Ref values, AxisOrFlat axis);
 Ref scatter_add(Ref base, Ref indices, Ref values, AxisOrFlat axis);
+Ref scatter_min(Ref base, Ref indices, Ref values, AxisOrFlat axis);
+Ref scatter_max(Ref base, Ref indices, Ref values, AxisOrFlat axis);
 Ref put_along_axis(Ref base, Ref indices, Ref values, std::int64_t axis);
 
 }  // namespace detail::ops

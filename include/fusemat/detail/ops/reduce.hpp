@@ -3,6 +3,7 @@
 // Reductions, scans, products and searches. Their result types are in promote.hpp.
 
 #include <optional>
+#include <vector>
 
 #include "fusemat/detail/graph.hpp"
 #include "fusemat/detail/ops/arrange.hpp"
@@ -38,10 +39,34 @@ Ref stddev(Ref source, const Over& over);
 Ref norm(Ref source, const Over& over);
 Ref logsumexp(Ref source, const Over& over);
 Ref softmax(Ref source, const Over& over);
+Ref log_softmax(Ref source, const Over& over);
 Ref allclose(Ref a, Ref b, double rtol, double atol);
+
+Ref nansum(Ref source, const Over& over);
+Ref nanmean(Ref source, const Over& over);
+Ref nanvar(Ref source, const Over& over);
+Ref nanstddev(Ref source, const Over& over);
+Ref nanmin(Ref source, const Over& over);
+Ref nanmax(Ref source, const Over& over);
+
+/// Each of `parts` is a vector or a matrix, and `over` has the one axis of their observations. Both give a matrix.
+Ref cov(std::vector<Ref> parts, DType type, const Over& over);
+Ref corrcoef(std::vector<Ref> parts, DType type, const Over& over);
 
 Ref cumsum(Ref source, AxisOrFlat axis);
 Ref cumprod(Ref source, AxisOrFlat axis);
+Ref cummin(Ref source, AxisOrFlat axis);
+Ref cummax(Ref source, AxisOrFlat axis);
+
+Ref diff(Ref source, std::int64_t order, std::int64_t axis);
+
+/// What `interp` gives outside its points, if not the nearest value.
+struct Outside {
+  Number left;
+  Number right;
+};
+
+Ref interp(Ref x, Ref points, Ref values, DType type, const std::optional<Outside>& outside);
 
 /// NumPy's `matmul`, which for two vectors is `dot`.
 Ref matrix_product(Ref a, Ref b, std::string_view what);
