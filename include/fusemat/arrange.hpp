@@ -138,7 +138,7 @@ inline constexpr int rank_along = std::is_same_v<Axis, Flat> ? 1 : rank_of<E>;
 template <Expression I>
 Ref index_node(I&& indices) {
   static_assert(is_integer(type_in<I>),
-                "fusemat: indices are integers; write cast<int>(indices), or for a mask compress(mask, a) or where");
+                "fusemat: indices are integers; write cast<int>(indices), or for a mask a(mask)");
   return node_of(std::forward<I>(indices));
 }
 

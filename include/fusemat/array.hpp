@@ -92,7 +92,11 @@ class Array : public detail::Readable<Array<T, Rank>, T, Rank, false> {
       const A& a = A(), const B& b = B(), const C& c = C(), const D& d = D(), const E& e = E(), const F& f = F(),
       const G& g = G(), const H& h = H(), const I& i = I(), const J& j = J(), detail::Statement&& statement = {}) & {
     const auto subscripts = detail::to_subscripts(a, b, c, d, e, f, g, h, i, j);
-    return {filled_handle(), subscripts, statement};
+    if constexpr (detail::has_index_arrays<A, B, C, D, E, F, G, H, I, J>) {
+      return {filled_handle(), subscripts, statement, detail::arrays_among(a, b, c, d, e, f, g, h, i, j)};
+    } else {
+      return {filled_handle(), subscripts, statement};
+    }
   }
 
   [[nodiscard]] Device device() const { return detail::device_of(node()); }

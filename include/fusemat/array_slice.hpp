@@ -1,5 +1,7 @@
 #pragma once
 
+#include <vector>
+
 #include "fusemat/detail/braces.hpp"
 #include "fusemat/detail/evaluate.hpp"
 #include "fusemat/detail/part.hpp"
@@ -13,17 +15,24 @@ namespace fusemat {
 /// Outside that statement the array may be gone, or be a parameter that nobody will read. So `a(...)` is const and only
 /// a const rvalue writes: `auto` drops the const, and the write does not compile. `decltype(auto)` keeps it, and then
 /// the write throws, because the slice is tied to a temporary of that statement.
-template <class T, int Rank>
-class Slice : public detail::Readable<Slice<T, Rank>, T, Rank, false> {
+///
+/// With index arrays, `s(...)` of a span is one too, as no strides can say where its elements lie.
+template <class T, int Rank, class Part = detail::Part>
+class Slice : public detail::Readable<Slice<T, Rank, Part>, T, Rank, Part::borrows> {
  public:
   Slice(detail::Handle& array, std::span<const detail::Subscript> subscripts, detail::Statement& statement)
       : part_(array, subscripts, statement) {}
+  Slice(detail::Handle& array, std::span<const detail::Subscript> subscripts, detail::Statement& statement,
+        std::vector<detail::Ref> arrays)
+      : part_(array, subscripts, statement, std::move(arrays)) {}
+  Slice(const detail::ops::Layout& span, std::span<const detail::Subscript> subscripts, std::vector<detail::Ref> arrays)
+      : part_(span, subscripts, std::move(arrays)) {}
   Slice(const Slice& other) : part_(other.node()) {}
   Slice(Slice&&) noexcept = default;
   ~Slice() = default;
 
   /// So that `condition ? a(0) : constant(0)` has a type.
-  operator ReadOnly<T, Rank, false>() const { return ReadOnly<T, Rank, false>(node()); }
+  operator ReadOnly<T, Rank, Part::borrows>() const { return ReadOnly<T, Rank, Part::borrows>(node()); }
 
   template <Operand A>
   const Slice& operator=(A&& value) const&& {
@@ -54,7 +63,7 @@ class Slice : public detail::Readable<Slice<T, Rank>, T, Rank, false> {
     return *this;
   }
 
-  using detail::Readable<Slice, T, Rank, false>::operator();
+  using detail::Readable<Slice, T, Rank, Part::borrows>::operator();
   template <class... Indices>
   [[nodiscard]] auto operator()(const Indices&... indices) const&& {
     return this->part(std::move(*this).node(), indices...);
@@ -66,6 +75,7 @@ class Slice : public detail::Readable<Slice<T, Rank>, T, Rank, false> {
   [[nodiscard]] detail::Ref node() && { return detail::or_empty<T, Rank>(part_.take()); }
 
   [[nodiscard]] detail::ops::Footprint footprint(std::string_view what) const { return part_.footprint(what); }
+  void expect_update(detail::Extents operand) const { part_.expect_update(operand); }
   void overwrite(detail::Ref value, std::string_view what) const&& { part_.overwrite(std::move(value), what); }
   void overwrite(detail::Ref value, std::string_view what) && = delete;
 
@@ -75,7 +85,7 @@ class Slice : public detail::Readable<Slice<T, Rank>, T, Rank, false> {
     return *this;
   }
 
-  mutable detail::Part part_;  ///< changed through const only in the statement that made the slice
+  mutable Part part_;  ///< changed through const only in the statement that made the slice
 };
 
 }  // namespace fusemat

@@ -72,6 +72,18 @@ Ref node_of(A&& operand, DType type, std::string_view what) {
   }
 }
 
+template <class Index>
+void append_array(std::vector<Ref>& arrays, const Index& index) {
+  if constexpr (IndexArray<Index>) arrays.push_back(index.node());
+}
+
+template <class... Indices>
+std::vector<Ref> arrays_among(const Indices&... indices) {
+  std::vector<Ref> arrays;
+  (append_array(arrays, indices), ...);
+  return arrays;
+}
+
 /// `value` as it would be written into an array of `T` with `Rank` axes, before broadcasting.
 template <class T, int Rank, Operand A>
 Ref node_to_write(A&& value, std::string_view what) {
@@ -151,7 +163,7 @@ class Readable : public NoPlainNumber<T, Rank == 0 && std::is_arithmetic_v<T>> {
   template <class Index>
   auto operator()(std::initializer_list<Index> /*unused*/, ...) const& {
     static_assert(never<Index>,
-                  "fusemat: braces are no subscript; write a(i, j), or take(a, Vector<int>{i, j}, axis(0))");
+                  "fusemat: braces are no subscript; write a(i, j), or for those rows a(Vector<int>{i, j})");
   }
 
   template <class Index>
@@ -198,8 +210,12 @@ class Readable : public NoPlainNumber<T, Rank == 0 && std::is_arithmetic_v<T>> {
 
   template <class... Indices>
   static auto part(Ref node, const Indices&... indices) {
-    using Part = ReadOnly<T, subscripted_rank<Rank, Indices...>(), Borrows>;
-    return Part(ops::subscript(std::move(node), to_subscripts(indices...)));
+    using Part = ReadOnly<T, subscripted_rank<Rank, Indices...>(), (Borrows || ... || effect_of<Indices>.borrows)>;
+    if constexpr (has_index_arrays<Indices...>) {
+      return Part(ops::subscript(std::move(node), to_subscripts(indices...), arrays_among(indices...)));
+    } else {
+      return Part(ops::subscript(std::move(node), to_subscripts(indices...)));
+    }
   }
 
   static T only_element(Ref node) {

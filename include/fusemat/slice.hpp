@@ -59,13 +59,19 @@ struct Subscript {
   static constexpr std::int64_t omitted = std::numeric_limits<std::int64_t>::min();
 
   Subscript() = default;
-  constexpr explicit Subscript(Extent position) : form(Form::Index), begin(position.value), end(0), step(0) {}
+  constexpr explicit Subscript(Extent position)
+      : form(Form::Index), by_array(false), begin(position.value), end(0), step(0) {}
   constexpr explicit Subscript(const Range& positions)
-      : form(Form::Slice), begin(number_for(positions.begin)), end(number_for(positions.end)), step(positions.step) {}
-  constexpr explicit Subscript(NewAxis /*unused*/) : form(Form::Inserted), begin(0), end(0), step(0) {}
+      : form(Form::Slice),
+        by_array(false),
+        begin(number_for(positions.begin)),
+        end(number_for(positions.end)),
+        step(positions.step) {}
+  constexpr explicit Subscript(NewAxis /*unused*/) : form(Form::Inserted), by_array(false), begin(0), end(0), step(0) {}
 
   // No defaults: clearing a list of subscripts took longer than filling it in.
   Form form;
+  bool by_array;                  ///< it is `all` or `new_axis`, and an index array then picks from that axis
   std::int64_t begin, end, step;  ///< an index has only the first
 
  private:
@@ -74,35 +80,56 @@ struct Subscript {
   }
 };
 
-template <class Index>
-constexpr Subscript to_subscript(const Index& index) {
-  if constexpr (requires {
-                  typename Index::value_type;
-                  Index::rank;
-                }) {
-    static_assert(never<Index>,
-                  "fusemat: an array cannot be a subscript; for a mask write a = where(mask, value, a) or "
-                  "compress(mask, a), and for indices write take(a, indices) or put(a, indices, values)");
-    return Subscript(all);
-  } else if constexpr (std::same_as<Index, bool> || !std::constructible_from<Subscript, Index>) {
-    static_assert(never<Index>, "fusemat: a subscript is an integer, range(begin, end), all or new_axis");
-    return Subscript(all);
-  } else {
-    return Subscript(index);
-  }
-}
-
 /// The default for a subscript that was not written.
 struct Omitted {
   explicit Omitted() = default;
 };
 
+/// An array of positions or a mask.
+template <class Index>
+concept IndexArray = requires { typename Index::ExpressionTag; };
+
+/// What a subscript does to the axes.
+struct Effect {
+  int subscripts = 1;  ///< how many of `Subscript` it makes
+  int used = 1;        ///< axes of the array
+  int made = 1;        ///< axes of the result
+  int shared = -1;     ///< for an index array, the axes of the result that it makes together with the others
+  bool borrows = false;
+};
+
+template <class Index>
+inline constexpr Effect effect_of{.made = std::integral<Index> ? 0 : 1};
+template <>
+inline constexpr Effect effect_of<Omitted>{0, 0, 0};
+template <>
+inline constexpr Effect effect_of<NewAxis>{.used = 0};
+template <IndexArray Index>
+inline constexpr Effect effect_of<Index> =
+    std::same_as<typename Index::value_type, bool> ? Effect{std::max(Index::rank, 1), Index::rank, 0, 1, Index::borrows}
+                                                   : Effect{1, 1, 0, Index::rank, Index::borrows};
+
 template <class... Indices>
-inline constexpr int subscript_count = (0 + ... + int{!std::same_as<Indices, Omitted>});
+inline constexpr bool has_index_arrays = ((effect_of<Indices>.shared >= 0) || ...);
+
+template <class... Indices>
+inline constexpr int subscript_count = (0 + ... + effect_of<Indices>.subscripts);
 
 template <class Index>
 constexpr void append_subscript(Subscript*& end, const Index& index) {
-  if constexpr (!std::same_as<Index, Omitted>) *end++ = to_subscript(index);
+  if constexpr (IndexArray<Index>) {
+    static_assert(std::integral<typename Index::value_type>,
+                  "fusemat: an array as a subscript holds integers or bools; write cast<int>(indices)");
+    Subscript whole = effect_of<Index>.used == 0 ? Subscript(new_axis) : Subscript(all);
+    whole.by_array = true;
+    end = std::fill_n(end, effect_of<Index>.subscripts, whole);
+  } else if constexpr (!std::same_as<Index, bool> && std::constructible_from<Subscript, Index>) {
+    *end++ = Subscript(index);
+  } else {
+    static_assert(std::same_as<Index, Omitted>,
+                  "fusemat: a subscript is an integer, range(begin, end), all, new_axis, or an array of integers or "
+                  "bools");
+  }
 }
 
 template <class... Indices>
@@ -116,11 +143,10 @@ constexpr auto to_subscripts(const Indices&... indices) {
 /// The rank of `a(indices...)`. Axes past the last subscript are taken whole.
 template <int Rank, class... Indices>
 constexpr int subscripted_rank() {
-  constexpr int inserted = (0 + ... + int{std::same_as<Indices, NewAxis>});
-  constexpr int dropped = (0 + ... + int{std::integral<Indices>});
-  static_assert(subscript_count<Indices...> - inserted <= Rank,
+  constexpr int used = (0 + ... + effect_of<Indices>.used);
+  static_assert(used <= Rank,
                 "fusemat: more subscripts than the array has axes; remove some, or add an axis with new_axis");
-  return std::max(Rank + inserted - dropped, 0);
+  return std::max(Rank - used, 0) + (0 + ... + effect_of<Indices>.made) + std::max({0, effect_of<Indices>.shared...});
 }
 
 }  // namespace detail

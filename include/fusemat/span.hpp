@@ -2,6 +2,7 @@
 
 // Memory that belongs to someone else, as a source or a destination.
 
+#include "fusemat/array_slice.hpp"
 #include "fusemat/detail/braces.hpp"
 #include "fusemat/expression.hpp"
 
@@ -87,10 +88,24 @@ class Span : public detail::Readable<Span<T, Rank>, std::remove_const_t<T>, Rank
 
   /// A span of part of the same memory.
   template <class... Indices>
+    requires(!detail::has_index_arrays<Indices...>)
   [[nodiscard]] const Span<T, detail::subscripted_rank<Rank, Indices...>()> operator()(
       const Indices&... indices) const {
     return Span<T, detail::subscripted_rank<Rank, Indices...>()>(
         detail::ops::subscript(layout_, detail::to_subscripts(indices...)));
+  }
+
+  /// The elements that index arrays pick, which can be written in this statement.
+  template <class... Indices>
+    requires(detail::has_index_arrays<Indices...> && !std::is_const_v<T>)
+  [[nodiscard]] const Slice<T, detail::subscripted_rank<Rank, Indices...>(), detail::SpanPart> operator()(
+      const Indices&... indices) const {
+    return {layout_, detail::to_subscripts(indices...), detail::arrays_among(indices...)};
+  }
+  template <class... Indices>
+    requires(detail::has_index_arrays<Indices...> && std::is_const_v<T>)
+  [[nodiscard]] auto operator()(const Indices&... indices) const {
+    return this->part(node_, indices...);
   }
 
   /// The address, on `device()`, of the element whose indices are all 0.

@@ -16,9 +16,7 @@ Ref triangle(Ref source, std::int64_t offset, Op keep) {
   const std::int64_t rows = shape[shape.size() - 2];
   const std::int64_t cols = shape[shape.size() - 1];
   Ref kept = step(keep, iota(cols), positions_along(0, 2, rows) + std::clamp(offset, -rows, cols));
-  // The primitive, unlike `where`, leaves 16-bit floats as they are.
-  std::array operands{std::move(kept), std::move(source), constant(type, {})};
-  return elementwise(Op::Where, type, shape, operands, current_mode());
+  return chosen(std::move(kept), std::move(source), constant(type, {}));
 }
 
 Ref reversed(Ref source, AxisSet axes) {

@@ -20,6 +20,13 @@ Ref step_in(Mode mode, Op op, std::span<Term> terms) {
   return apply(operation, shape, std::span(operands).first(terms.size()));
 }
 
+Ref chosen(Ref condition, Ref a, Ref b) {
+  const DType type = a->type;
+  const Dims shape = broadcast_shapes(condition->shape, broadcast_shapes(a->shape, b->shape, "where"), "where");
+  std::array operands{std::move(condition), std::move(a), std::move(b)};
+  return elementwise(Op::Where, type, shape, operands, current_mode());
+}
+
 Ref flattened(Ref value) {
   const Dims shape{element_count(value->shape)};
   return reshape(std::move(value), shape);

@@ -57,6 +57,9 @@ inline Ref cast_to(Ref value, DType type) {
   return value->type == type ? std::move(value) : cast_to(std::move(value), type, inner_mode());
 }
 
+/// The last step `where(condition, a, b)`, for values of one type, which it keeps even if that is a 16-bit float.
+Ref chosen(Ref condition, Ref a, Ref b);
+
 Ref flattened(Ref value);
 
 /// `value` at every index, where `neighbour` is.

@@ -1,7 +1,8 @@
 // Reading and writing at the positions that an index array gives.
 
+#include "ops/take.hpp"
+
 #include "fusemat/detail/evaluate.hpp"
-#include "fusemat/detail/ops/arrange.hpp"
 #include "ops/finite.hpp"
 #include "ops/folds.hpp"
 #include "ops/steps.hpp"
@@ -60,6 +61,8 @@ Ref scatter_along(Fold fold, Ref base, Ref indices, Ref values, int axis, const 
   return checked(cast_to(std::move(folded), type, current_mode()));
 }
 
+}  // namespace
+
 Ref scatter_at(Fold fold, Ref base, Ref indices, Ref values, AxisOrFlat axis, const Indexing& operation) {
   const char* const what = operation.name;
   const Dims whole = base->shape;
@@ -70,13 +73,15 @@ Ref scatter_at(Fold fold, Ref base, Ref indices, Ref values, AxisOrFlat axis, co
   return reshape(scatter_along(fold, std::move(base), std::move(indices), std::move(values), along, operation), whole);
 }
 
-}  // namespace
-
-Ref take(Ref source, Ref indices, AxisOrFlat axis) {
-  const int along = axis_or_flatten(source, axis, "take");
+Ref gather_at(Ref source, Ref indices, AxisOrFlat axis, const Indexing& operation) {
+  const int along = axis_or_flatten(source, axis, operation.name);
   const Dims shape = replace_axis(source->shape, along, indices->shape);
   indices = lined_up(std::move(indices), along, source->shape.size());
-  return reshape(gather_along(std::move(source), std::move(indices), along, taking), shape);
+  return reshape(gather_along(std::move(source), std::move(indices), along, operation), shape);
+}
+
+Ref take(Ref source, Ref indices, AxisOrFlat axis) {
+  return gather_at(std::move(source), std::move(indices), axis, taking);
 }
 
 Ref take_along_axis(Ref source, Ref indices, std::int64_t axis) {

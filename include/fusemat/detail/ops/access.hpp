@@ -5,6 +5,7 @@
 #include <optional>
 #include <span>
 #include <string_view>
+#include <vector>
 
 #include "fusemat/detail/graph.hpp"
 #include "fusemat/shape.hpp"
@@ -28,6 +29,9 @@ struct Selection {
 Selection select(Extents shape, std::span<const Subscript> subscripts);
 
 Ref subscript(Ref source, std::span<const Subscript> subscripts);
+
+/// Likewise, where `arrays` are the index arrays among the subscripts. It waits for the count of a mask.
+Ref subscript(Ref source, std::span<const Subscript> subscripts, std::vector<Ref> arrays);
 
 /// The value of a default or moved-from array.
 Ref empty_value(DType type, int rank);
