@@ -6,6 +6,7 @@
 #include "fusemat/arrange.hpp"
 #include "fusemat/array.hpp"
 #include "fusemat/detail/ops/reduce.hpp"
+#include "fusemat/expr.hpp"
 
 namespace fusemat {
 
@@ -110,6 +111,16 @@ template <Expression E, class... Options>
 [[nodiscard]] auto logsumexp(E&& a, const Options&... options) {
   using namespace detail;
   return reduce_by<inexact_type(type_in<E>), Takes::Real>(ops::logsumexp, std::forward<E>(a), options...);
+}
+
+/// The same of each pair of elements.
+template <class A, class B>
+  requires detail::ArrayOperands<A, B>
+[[nodiscard]] auto logaddexp(const A& a, const B& b) {
+  using namespace detail;
+  constexpr DType type = checked_signature<Op::Hypot, operand_type<A>, operand_type<B>>().compute;
+  return Result<TypeOf<type>, std::max(rank_of<A>, rank_of<B>), A, B>(
+      ops::logaddexp(node_of(a, type, "logaddexp"), node_of(b, type, "logaddexp"), type));
 }
 
 /// The first position of the least element, or of a NaN, in row-major order over the reduced axes.

@@ -98,6 +98,12 @@ Expression function_call(std::string_view name, std::span<const Expression> argu
   return call;
 }
 
+std::string prelude_function(Op op, DType operand_type, Dialect dialect) {
+  const std::string_view name = row(op).name;
+  const bool is_apart = is_complex(operand_type) && prelude_defines(fmt::format("complex_{}", name), dialect);
+  return fmt::format("fm::{}{}", is_apart ? "complex_" : "", name);
+}
+
 Expression code_for(const Instruction& apply, DType operand_type, std::span<const Expression> operands,
                     Dialect dialect) {
   const std::string_view name = row(apply.op).name;
@@ -116,7 +122,7 @@ Expression code_for(const Instruction& apply, DType operand_type, std::span<cons
       return widens ? function_call("bool", {&*result, 1}) : *result;
     }
   }
-  return function_call(fmt::format("fm::{}", name), operands);
+  return function_call(prelude_function(apply.op, operand_type, dialect), operands);
 }
 
 Expression maths_for(const Instruction& apply, std::span<const Expression> operands) {

@@ -77,6 +77,9 @@ Expression infix(const Expression& a, std::string_view symbol, const Expression&
 Expression choice(const Expression& condition, const Expression& yes, const Expression& no);
 Expression function_call(std::string_view name, std::span<const Expression> arguments);
 
+/// The function that computes a row of `op_table` exactly as written, for operands of this type.
+std::string prelude_function(Op op, DType operand_type, Dialect dialect);
+
 /// An `Apply` instruction whose first operand has `operand_type`, as compilable code.
 Expression code_for(const Instruction& apply, DType operand_type, std::span<const Expression> operands,
                     Dialect dialect);

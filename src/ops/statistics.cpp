@@ -221,6 +221,16 @@ Ref logsumexp(Ref source, const Over& over) {
   return reduction.finish(last_step(Op::Add, rest, shift));
 }
 
+Ref logaddexp(Ref a, Ref b, DType type) {
+  broadcast_shapes(a->shape, b->shape, "logaddexp");
+  const Ref x = cast_to(std::move(a), type);
+  const Ref y = cast_to(std::move(b), type);
+  const Ref larger = step(Op::Maximum, x, y);
+  // Equal infinities are no distance apart either.
+  Ref distance = step(Op::Where, step(Op::Equal, x, y), 0, step(Op::Minimum, x, y) - larger);
+  return last_step(Op::Add, larger, step(Op::Log1p, step(Op::Exp, std::move(distance))));
+}
+
 Ref log_softmax(Ref source, const Over& over) {
   const Reduction reduction(source, over, "log_softmax");
   const FiniteCheck checked("log_softmax", source);

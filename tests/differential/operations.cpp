@@ -74,6 +74,25 @@ Wide on_integers(Op op, DType type, Wide a, Wide b) {
   return is_among(op, Op::Conj, Op::Real, Op::Floor, Op::Ceil, Op::Trunc, Op::Round, Op::Rint) ? a : (refuse(op), 0);
 }
 
+template <class Number>
+Number trigonometry(Op op, Number a) {
+  switch (op) {
+    case Op::Sin: return std::sin(a);
+    case Op::Cos: return std::cos(a);
+    case Op::Tan: return std::tan(a);
+    case Op::Asin: return std::asin(a);
+    case Op::Acos: return std::acos(a);
+    case Op::Atan: return std::atan(a);
+    case Op::Sinh: return std::sinh(a);
+    case Op::Cosh: return std::cosh(a);
+    case Op::Tanh: return std::tanh(a);
+    case Op::Asinh: return std::asinh(a);
+    case Op::Acosh: return std::acosh(a);
+    case Op::Atanh: return std::atanh(a);
+    default: refuse(op);
+  }
+}
+
 double approximately(Op op, double a, double b) {
   switch (op) {
     case Op::Pow: return std::pow(a, b);
@@ -88,25 +107,13 @@ double approximately(Op op, double a, double b) {
     case Op::Log10: return std::log10(a);
     case Op::Log1p: return std::log1p(a);
     case Op::Sigmoid: return static_cast<double>(1 / (1 + std::exp(-static_cast<long double>(a))));
-    case Op::Sin: return std::sin(a);
-    case Op::Cos: return std::cos(a);
-    case Op::Tan: return std::tan(a);
-    case Op::Asin: return std::asin(a);
-    case Op::Acos: return std::acos(a);
-    case Op::Atan: return std::atan(a);
-    case Op::Sinh: return std::sinh(a);
-    case Op::Cosh: return std::cosh(a);
-    case Op::Tanh: return std::tanh(a);
-    case Op::Asinh: return std::asinh(a);
-    case Op::Acosh: return std::acosh(a);
-    case Op::Atanh: return std::atanh(a);
     case Op::Erf: return std::erf(a);
     case Op::Erfc: return std::erfc(a);
     case Op::Tgamma: return std::tgamma(a);
     case Op::Lgamma: return std::lgamma(a);
     case Op::Atan2: return std::atan2(a, b);
     case Op::Hypot: return std::hypot(a, b);
-    default: refuse(op);
+    default: return trigonometry(op, a);
   }
 }
 
@@ -197,7 +204,11 @@ Complex on_complex(Op op, Complex a, Complex b) {
     case Op::Sqrt: return std::sqrt(a);
     case Op::Exp: return std::exp(a);
     case Op::Log: return std::log(a);
-    default: refuse(op);
+    case Op::Expm1: return std::exp(a) - 1.0;
+    case Op::Log1p: return std::log(1.0 + a);
+    case Op::Log2: return std::log(a) / std::log(2.0);
+    case Op::Log10: return std::log10(a);
+    default: return trigonometry(op, a);
   }
 }
 
@@ -254,8 +265,10 @@ bool is_exact_product(const Cell& a, const Cell& b) {
 bool depends_on_free_sign(Op op, const Cell& a, const Cell& b) {
   if ((op == Op::SignBit && std::isnan(a.re)) || (op == Op::CopySign && std::isnan(b.re))) return true;
   if (!a.loose_zero && !b.loose_zero) return false;
-  return is_among(op, Op::Divide, Op::FloorDivide, Op::SignBit, Op::CopySign, Op::Atan2, Op::Arg, Op::Pow, Op::Rsqrt,
-                  Op::Sqrt, Op::Log, Op::Tgamma);
+  const bool has_cut = is_among(op, Op::Sqrt, Op::Log, Op::Log1p, Op::Log2, Op::Log10, Op::Asin, Op::Acos, Op::Atan,
+                                Op::Asinh, Op::Acosh, Op::Atanh);
+  return has_cut || is_among(op, Op::Divide, Op::FloorDivide, Op::SignBit, Op::CopySign, Op::Atan2, Op::Arg, Op::Pow,
+                             Op::Rsqrt, Op::Tgamma);
 }
 
 }  // namespace
@@ -303,7 +316,8 @@ double tolerance(Op op, DType type, std::span<const Cell> operands, const Cell& 
   if (is_complex(type)) {  // libraries disagree about zeros, infinities and huge arguments
     const auto is_ordinary = [](const Cell& z) { return size_of_parts(z) > 1e-3 && size_of_parts(z) < 50; };
     if (!std::ranges::all_of(operands, is_ordinary)) return unknown;
-    return allowance(type, op == Op::Log ? size + 1 : size, op == Op::Pow ? 2048 : 16);
+    const bool cancels = is_among(op, Op::Log, Op::Log1p, Op::Log2, Op::Log10, Op::Expm1);
+    return allowance(type, cancels ? size + 1 : size, op == Op::Pow ? 2048 : 16);
   }
   if (op == Op::Lgamma) size += 16;  // whose zeros come from cancellation
   return std::isnan(size) ? 0 : allowance(type, size, 16);

@@ -3,6 +3,7 @@
 #include <doctest/doctest.h>
 #include <fmt/format.h>
 
+#include <array>
 #include <cmath>
 #include <complex>
 #include <limits>
@@ -24,6 +25,9 @@ bool is_finite(Value z) { return std::isfinite(z.real()) && std::isfinite(z.imag
 Real epsilon(DType type) { return type == DType::Complex64 ? 0x1p-23L : 0x1p-52L; }
 Real least(DType type) { return type == DType::Complex64 ? 0x1p-149L : 0x1p-1074L; }
 
+constexpr std::array functions{Op::Sin,  Op::Cos,   Op::Tan,   Op::Asin,  Op::Acos,  Op::Atan,  Op::Sinh, Op::Cosh,
+                               Op::Tanh, Op::Asinh, Op::Acosh, Op::Atanh, Op::Expm1, Op::Log1p, Op::Log2, Op::Log10};
+
 /// The results of every complex operation.
 std::map<Op, Values> apply_all(DType type, const Values& first, const Values& second) {
   const Ref a = Batch::input(first, type);
@@ -35,6 +39,7 @@ std::map<Op, Values> apply_all(DType type, const Values& first, const Values& se
   for (const Op op : {Op::Negate, Op::Square, Op::Sign, Op::Conj, Op::Sqrt, Op::Exp, Op::Log}) {
     results[op] = batch.apply(op, type, {a});
   }
+  for (const Op op : functions) results[op] = batch.apply(op, type, {a});
   for (const Op op : {Op::Abs, Op::Real, Op::Imag, Op::Arg}) results[op] = batch.apply(op, real_type_of(type), {a});
   for (const Op op : {Op::IsNan, Op::IsInf, Op::IsFinite}) results[op] = batch.apply(op, DType::Bool, {a});
   for (const Op op : {Op::Equal, Op::NotEqual}) results[op] = batch.apply(op, DType::Bool, {a, b});
@@ -59,6 +64,22 @@ Value exact(Op op, Value a, Value b) {
     case Op::Sqrt: return std::sqrt(a);
     case Op::Exp: return std::exp(a);
     case Op::Log: return std::log(a);
+    case Op::Sin: return std::sin(a);
+    case Op::Cos: return std::cos(a);
+    case Op::Tan: return std::tan(a);
+    case Op::Asin: return std::asin(a);
+    case Op::Acos: return std::acos(a);
+    case Op::Atan: return std::atan(a);
+    case Op::Sinh: return std::sinh(a);
+    case Op::Cosh: return std::cosh(a);
+    case Op::Tanh: return std::tanh(a);
+    case Op::Asinh: return std::asinh(a);
+    case Op::Acosh: return std::acosh(a);
+    case Op::Atanh: return std::atanh(a);
+    case Op::Expm1: return std::abs(a) < 1 ? 2.L * std::exp(a / 2.L) * std::sinh(a / 2.L) : std::exp(a) - 1.L;
+    case Op::Log1p: return std::abs(a) < 0.5L ? 2.L * std::atanh(a / (2.L + a)) : std::log(1.L + a);
+    case Op::Log2: return std::log(a) / std::log(2.L);
+    case Op::Log10: return std::log(a) / std::log(10.L);
     case Op::Abs: return std::abs(a);
     case Op::Real: return a.real();
     case Op::Imag: return a.imag();
@@ -121,6 +142,24 @@ bool keeps_promise(Op op, Value a, Value b, Value actual, DType type) {
                      type) &&
              agrees_by_parts(actual.imag(), expected.imag(), 4, type);
     }
+    case Op::Sin:
+    case Op::Cos:
+    case Op::Tan:
+    case Op::Asin:
+    case Op::Acos:
+    case Op::Atan:
+    case Op::Sinh:
+    case Op::Cosh:
+    case Op::Tanh:
+    case Op::Asinh:
+    case Op::Acosh:
+    case Op::Atanh:
+      // Where C leaves signs open, the standard's own cases in special_cases.cpp take over.
+      return !is_finite(a) || agrees_by_parts(actual, expected, 16, type);
+    case Op::Expm1:
+    case Op::Log1p:
+    case Op::Log2:
+    case Op::Log10: return !in_range || agrees_in_norm(actual, expected, 16, type);
     case Op::Abs:
     case Op::Arg: return agrees_by_parts(actual, expected, 4, type);
     default: return agrees_by_parts(actual, expected, 0.5L, type);

@@ -15,6 +15,7 @@
 
 #include "compile/host_compiler.hpp"
 #include "compile/nvrtc.hpp"
+#include "jit/emit/expression.hpp"
 #include "jit/prelude.hpp"
 #include "jit/prelude_parts.hpp"
 #include "support/columns.hpp"
@@ -54,16 +55,17 @@ bool is_called(const OpRow& operation, DType type) {
   }
 }
 
-std::string use_of(const OpRow& operation, DType type) {
+std::string use_of(const OpRow& operation, DType type, Dialect dialect) {
   const std::vector operands(operation.arity, fmt::format("{}{{}}", row(type).source));
-  return fmt::format("  (void)fm::{}({});\n", operation.name, fmt::join(operands, ", "));
+  return fmt::format("  (void){}({});\n", fusemat::jit::prelude_function(operation.op, type, dialect),
+                     fmt::join(operands, ", "));
 }
 
 /// A function that uses every operation and cast on one type. It is compiled but never called.
 fusemat::jit::Source uses_of(DType type, Dialect dialect) {
   std::string code = "__device__ inline void uses() {\n";
   for (const OpRow& operation : fusemat::detail::op_table) {
-    if (is_called(operation, type)) code += use_of(operation, type);
+    if (is_called(operation, type)) code += use_of(operation, type, dialect);
   }
   code += fmt::format("  (void)fm::cast<{0}>(fm::cast<i8>({0}{{}}));\n}}\n", row(type).source);
   return with_prelude("uses", code, dialect);
@@ -162,7 +164,8 @@ TEST_SUITE("host") {
   TEST_CASE("whichever operation comes first, every overload precedes its uses") {
     for (const Dialect dialect : {Dialect::Cuda, Dialect::Cpu}) {
       for (const OpRow& operation : fusemat::detail::op_table) {
-        const std::string code = fmt::format("fm::{} float16 bfloat16 complex64 complex128", operation.name);
+        const std::string code = fusemat::jit::prelude_function(operation.op, DType::Complex64, dialect) +
+                                 " float16 bfloat16 complex64 complex128";
         INFO(code);
         CHECK(first_early_use(prelude_for(code, dialect)) == "");
       }

@@ -137,7 +137,8 @@ template <class T>
 __device__ inline fm::complex<T> sign(fm::complex<T> z) {
   const T scale = fm::safe_scale(z), x = z.re * scale, y = z.im * scale, size = fm::hypot(x, y);
   if (size == 0) return {};
-  if (fm::isinf(x) != fm::isinf(y)) return {fm::isinf(x) ? fm::sign(x) : 0, fm::isinf(y) ? fm::sign(y) : 0};
+  if (fm::isinf(x) != fm::isinf(y) && x == x && y == y)
+    return {fm::isinf(x) ? fm::sign(x) : 0, fm::isinf(y) ? fm::sign(y) : 0};
   return {x / size, y / size};
 }
 

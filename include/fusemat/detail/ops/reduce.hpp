@@ -38,6 +38,7 @@ Ref var(Ref source, const Over& over);
 Ref stddev(Ref source, const Over& over);
 Ref norm(Ref source, const Over& over);
 Ref logsumexp(Ref source, const Over& over);
+Ref logaddexp(Ref a, Ref b, DType type);
 Ref softmax(Ref source, const Over& over);
 Ref log_softmax(Ref source, const Over& over);
 Ref allclose(Ref a, Ref b, double rtol, double atol);

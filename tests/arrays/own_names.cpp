@@ -1,0 +1,67 @@
+// A program's own functions for arrays must go on being chosen when the library gains one of the same name.
+
+#include "support/expect.hpp"
+
+namespace {
+
+struct Own {};
+using Floats = fm::Vector<float>;
+using Table = fm::Matrix<float>;
+using Keys = fm::Vector<int>;
+
+// Each has one parameter list that the library's function also takes.
+#define OWN(name, Parameters, arguments)        \
+  Own name Parameters { return {}; }            \
+  TEST_CASE("a program's own " #name " wins") { \
+    [[maybe_unused]] Floats v;                  \
+    [[maybe_unused]] Table m;                   \
+    [[maybe_unused]] Keys keys;                 \
+    CHECK(is_own(name arguments));              \
+  }
+
+constexpr bool is_own(Own /*unused*/) { return true; }
+
+// NOLINTBEGIN(performance-unnecessary-value-param): so people write them
+OWN(flip, (const Table&), (m))
+OWN(repeat, (const Floats&, int), (v, 2))
+OWN(tile, (Floats, int), (v, 2))
+OWN(meshgrid, (const Floats&, const Floats&), (v, Floats{}))
+OWN(squeeze, (const Table&, fm::Axes<1>), (m, fm::axis(0)))
+OWN(move_axis, (const Table&, int, int), (m + m, 0, 1))
+OWN(matrix_transpose, (const Table&), (Table{}))
+OWN(sliding_window, (const Floats&, int), (v, 3))
+OWN(outer, (const Floats&, const Floats&), (v, v))
+OWN(cross, (Floats, Floats), (v, v))
+OWN(trace, (const Table&), (m))
+OWN(diag, (const Floats&), (v))
+OWN(nansum, (const Floats&), (v))
+OWN(nanmean, (const Floats&), (Floats{}))
+OWN(nanvar, (Floats), (v))
+OWN(nanstddev, (const Floats&), (v))
+OWN(nanmin, (const Floats&), (v))
+OWN(nanmax, (const Floats&), (v))
+OWN(cummin, (const Floats&), (v))
+OWN(cummax, (Floats&), (v))
+OWN(interp, (const Floats&, const Floats&, const Floats&), (v, v, v))
+OWN(cov, (const Table&), (m))
+OWN(corrcoef, (const Floats&, const Floats&), (v, v))
+OWN(log_softmax, (const Table&), (m))
+OWN(logaddexp, (const Floats&, const Floats&), (v, v))
+OWN(scatter_min, (Floats&, const Keys&, const Floats&), (v, keys, v))
+OWN(scatter_max, (Floats&, const Keys&, float), (v, keys, 1.F))
+// NOLINTEND(performance-unnecessary-value-param)
+#undef OWN
+
+template <class T>
+Own diff(const fm::Vector<T>& /*unused*/) {
+  return {};
+}
+
+}  // namespace
+
+TEST_CASE("a program's own template wins for the arrays that it takes, and leaves the library the others") {
+  Floats v;
+  CHECK(is_own(diff(v)));
+  CHECK(is_own(diff(Keys{})));
+  check(diff(Table{{1, 3}}), {{2}});
+}
