@@ -64,6 +64,8 @@ std::vector<Cell> extend(const Tensor& source, const Statement& statement) {
       const std::int64_t end = index < 0 ? 0 : last;
       if (statement.op == Op::Wrap) {
         index += index < 0 ? last + 1 : -last - 1;
+      } else if (statement.op == Op::Symmetric) {
+        index = index < 0 ? -1 - index : 2 * last + 1 - index;
       } else {
         index = statement.op == Op::Clamp || last == 0 ? end : 2 * end - index;
       }
@@ -71,6 +73,12 @@ std::vector<Cell> extend(const Tensor& source, const Statement& statement) {
     sources[place] += index * stride;
   }
   return select(source, sources);
+}
+
+std::vector<Cell> slide(const Tensor& source, const Statement& statement) {
+  Dims strides = row_major_strides(source.shape);
+  strides.push_back(strides[statement.axis]);
+  return select(source, places(statement.shape, strides));
 }
 
 class Interpreter {
@@ -111,6 +119,7 @@ class Interpreter {
         paste(result, operand(statement, 1), statement.picks);
         return std::move(result.cells);
       }
+      case Action::Slide: return slide(operand(statement, 0), statement);
       case Action::Extend: return extend(operand(statement, 0), statement);
       case Action::Gather: return gather(statement);
       case Action::Scatter: return scatter(statement);

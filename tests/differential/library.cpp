@@ -167,6 +167,7 @@ class Execution {
                                 : fd::elementwise(s.op, s.type, s.shape, operands, mode);
       case Action::View: return fd::view(operands[0], s.shape, s.picks);
       case Action::Reshape: return fd::reshape(operands[0], s.shape);
+      case Action::Slide: return fd::slide(operands[0], s.axis, s.shape[s.shape.size() - 1]);
       case Action::Extend: return fd::extend(s.op, operands[0], s.axis, s.extent, s.shape[s.axis], mode);
       case Action::Write: return fd::paste(operands[0], fd::detach(operands[1]), s.picks, fd::PasteUse::Write, mode);
       case Action::Build: return fd::paste(operands[0], operands[1], s.picks, fd::PasteUse::Build, mode);

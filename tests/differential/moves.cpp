@@ -13,12 +13,12 @@ Id Moves::any_move(Id x) {
     Id (Moves::*move)(Id);
     int weight;
   };
-  constexpr std::array<Choice, 19> choices{{
-      {&Moves::elementwise, 22}, {&Moves::mix, 8},         {&Moves::convert, 4},       {&Moves::slice, 8},
+  constexpr std::array<Choice, 20> choices{{
+      {&Moves::elementwise, 19}, {&Moves::mix, 8},         {&Moves::convert, 4},       {&Moves::slice, 8},
       {&Moves::refit, 3},        {&Moves::regroup, 6},     {&Moves::write, 8},         {&Moves::pad, 4},
       {&Moves::gather, 4},       {&Moves::scatter, 3},     {&Moves::through_empty, 1}, {&Moves::through_spans, 3},
       {&Moves::fold, 7},         {&Moves::row_program, 8}, {&Moves::all_pairs, 2},     {&Moves::scan, 4},
-      {&Moves::matmul, 3},       {&Moves::stencil, 1},     {&Moves::recurrence, 1},
+      {&Moves::matmul, 3},       {&Moves::stencil, 1},     {&Moves::recurrence, 1},    {&Moves::slide, 3},
   }};
   int left = dice.below(100);
   for (const Choice& choice : choices) {
@@ -85,6 +85,20 @@ Id Moves::regroup(Id x) {
   return reshape(x, result);
 }
 
+/// Sliding windows, which most often are folded, as in a moving average.
+Id Moves::slide(Id x) {
+  if (rank(x) == 0 || rank(x) == max_rank || size(x) == 0) return regroup(x);
+  const int axis = dice.below(rank(x));
+  const std::int64_t extent = shape(x)[axis];
+  const std::int64_t length =
+      std::min({dice.one_of<std::int64_t>({1, 2, 3, 3, 5, 40, extent}), extent, 2 + most_elements / size(x)});
+  Dims result = shape(x);
+  result[axis] -= length - 1;
+  result.push_back(length);
+  const Id windows = add({.action = Action::Slide, .type = type(x), .shape = result, .operands = {x}, .axis = axis});
+  return dice.percent(60) ? reduce(any_fold(), windows, 1U << rank(x), false) : windows;
+}
+
 /// What is written to `box` of `x`, often from that part or from one that overlaps it.
 Id Moves::patch_for(Id x, const Part& box) {
   const int choice = dice.below(4);
@@ -128,7 +142,7 @@ Id Moves::extend(Id x) {
       .action = Action::Extend, .type = type(x), .shape = shape(x), .operands = {x}, .op = Op::Wrap, .axis = axis};
   rolled.extent = dice.one_of({std::int64_t{1}, extent - 1, dice.between(0, extent)}) % extent;
   Statement padded = rolled;
-  padded.op = dice.one_of({Op::Wrap, Op::Clamp, Op::Mirror});
+  padded.op = dice.one_of({Op::Wrap, Op::Clamp, Op::Mirror, Op::Symmetric});
   padded.extent = -dice.one_of<std::int64_t>({0, 1, 2, 19, extent});
   padded.shape[axis] += dice.one_of<std::int64_t>({1, 3, 2 * extent}) - padded.extent;
   return add(dice.percent(50) || element_count(padded.shape) > most_elements ? rolled : padded);
@@ -155,15 +169,15 @@ Id Moves::gather(Id x) {
 
 Id Moves::scatter(Id x) {
   if (rank(x) == 0) return regroup(x);
-  const Fold fold = dice.one_of({Fold::Replace, Fold::Sum});
+  const Fold fold = dice.one_of({Fold::Replace, Fold::Replace, Fold::Sum, Fold::Sum, Fold::Min, Fold::Max});
   const int axis = dice.below(rank(x));
   const bool is_base = dice.percent(60);
   Dims other_shape = shape(x);
   other_shape[axis] = std::min(dice.one_of<std::int64_t>({1, 2, 5, 40, 300, other_shape[axis]}),
                                most_elements * other_shape[axis] / size(x) + 1);
-  if (fold == Fold::Sum) x = foldable(x, fold);
+  if (fold != Fold::Replace) x = foldable(x, fold);
   Id other = other_shape == shape(x) && dice.percent(50) ? x : filling(type(x), other_shape);
-  if (fold == Fold::Sum) other = foldable(other, fold);
+  if (fold != Fold::Replace) other = foldable(other, fold);
   const Id base = hold(is_base ? x : other, Hold::Array);
   const Id values = is_base ? other : x;
 

@@ -19,6 +19,7 @@ class Moves : public Writer {
   Id slice(Id x);
   Id refit(Id x);
   Id regroup(Id x);
+  Id slide(Id x);
   Id write(Id x);
   Id pad(Id x);
   Id extend(Id x);

@@ -59,7 +59,7 @@ Id Moves::scan(Id x) {
   if (rank(x) == 0) return regroup(x);
   const Dims extents = shape(x);
   const auto longest = static_cast<int>(std::ranges::max_element(extents) - extents.begin());
-  const Fold fold = dice.percent(80) ? Fold::Sum : Fold::Product;
+  const Fold fold = dice.percent(60) ? Fold::Sum : dice.one_of({Fold::Product, Fold::Min, Fold::Max});
   x = foldable(x, fold);
   return add({.action = Action::Scan,
               .type = type(x),

@@ -41,6 +41,7 @@ std::string details(const Statement& statement) {
     case Action::Map: return std::string(row(statement.op).name);
     case Action::Extend:
       return fmt::format("{} from {}, axis {}", row(statement.op).name, statement.extent, statement.axis);
+    case Action::Slide:
     case Action::Gather: return fmt::format("axis {}", statement.axis);
     case Action::Scatter:
     case Action::Scan: return fmt::format("{}, axis {}", fold, statement.axis);
@@ -84,9 +85,9 @@ Program with_other_values(Program program, int round) {
 }
 
 std::string to_string(const Program& program) {
-  constexpr std::array actions{"input",  "constant", "iota",   "draw",    "map",    "view", "reshape", "extend",
-                               "write",  "build",    "gather", "scatter", "reduce", "scan", "matmul",  "copy",
-                               "memory", "span",     "store",  "eval",    "read",   "keep"};
+  constexpr std::array actions{"input",  "constant", "iota",  "draw",   "map",     "view",   "reshape", "slide",
+                               "extend", "write",    "build", "gather", "scatter", "reduce", "scan",    "matmul",
+                               "copy",   "memory",   "span",  "store",  "eval",    "read",   "keep"};
   constexpr std::array holds{"auto", "array", "assigned"};
   std::string text = program.wide_indices ? "  with 64-bit indices\n" : "";
   for (Id id = 0; id < program.size(); ++id) {

@@ -31,6 +31,7 @@ enum class Action : std::uint8_t {
   Map,
   View,
   Reshape,
+  Slide,
   Extend,
   Write,
   Build,

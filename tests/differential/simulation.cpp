@@ -18,9 +18,9 @@ class Simulation {
       const bool is_grid = shape_[axis] >= shortest_grid_axis;
       (is_grid ? grid_ : channels_).push_back(axis);
       reach_.push_back(is_grid ? dice_.one_of({0, 1, 1, 1, 1, 1, 1, 2}) : 0);
-      borders_.push_back(is_walled && dice_.percent(85)
-                             ? Op::Paste
-                             : dice_.one_of({Op::Wrap, Op::Wrap, Op::Wrap, Op::Clamp, Op::Mirror, Op::Const}));
+      borders_.push_back(is_walled && dice_.percent(85) ? Op::Paste
+                                                        : dice_.one_of({Op::Wrap, Op::Wrap, Op::Wrap, Op::Clamp,
+                                                                        Op::Mirror, Op::Symmetric, Op::Const}));
     }
     fields_ = {w_.hold(start, Hold::Array)};
     for (int more = dice_.one_of({0, 0, 0, 1, 1, 2}); more > 0; --more) fields_.push_back(w_.input(type_, shape_));
