@@ -236,7 +236,9 @@ class FormulaWriter {
     const ValueId indices = value.operands[1];
     const Dims& shape = graph_[indices].shape;
     const bool is_line = shape[value.axis()] == element_count(shape);
-    std::vector arguments{array};
+    const Dims& whole = graph_.operand(value, 0).shape;
+    const bool is_merged = shape.size() > 1 && shape.size() < whole.size();  // with no axis it is flattened anyway
+    std::vector arguments{is_merged ? spell_reshape(array, whole, indexed_shape(graph_, value)) : array};
     if (is_line) {
       const ValueId source = unreshaped(indices);
       arguments.push_back(spell_reshape(form(source), graph_[source].shape, {element_count(shape)}));

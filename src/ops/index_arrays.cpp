@@ -47,11 +47,9 @@ IndexArrays::IndexArrays(const Dims& selection, std::span<const Subscript> subsc
   find_axes(selection.size(), subscripts);
   Dims arranged;
   for (const std::int64_t axis : order_) arranged.push_back(selection[static_cast<int>(axis)]);
-  const std::int64_t* next = arranged.begin() + first_;
-  merged_ = Dims(std::as_const(arranged).begin(), next);
-  merged_.push_back(element_count({next, next + count_}));
-  for (int axis = first_ + count_; axis < arranged.size(); ++axis) merged_.push_back(arranged[axis]);
+  merged_ = merged_to_rank(arranged, first_, arranged.size() - count_ + 1);
 
+  const std::int64_t* next = arranged.begin() + first_;
   std::vector<Coordinate> coordinates;
   for (Ref& array : arrays) {
     if (array->type != DType::Bool) {
@@ -142,11 +140,10 @@ Ref IndexArrays::written(Ref selection, Ref value, std::string_view what) {
   if (is_mask() && (picks_all_ || !varies_along_mask(value->shape))) {
     arranged = chosen_by_mask(std::move(arranged), std::move(value), what);
   } else {
-    const Dims apart = arranged->shape;
+    const Fold fold = element_count(value->shape) == 1 ? Fold::Replace : Fold::Last;  // equal values need no order
     value = broadcast_to(detach(std::move(value)), shape(), what);
-    arranged = reshape(scatter_at(Fold::Last, reshape(std::move(arranged), merged_), places(), std::move(value), first_,
-                                  writing_by_array),
-                       apart);
+    arranged =
+        scatter_at(fold, std::move(arranged), places(), std::move(value), first_, merged_.size(), writing_by_array);
   }
   Dims back = order_;
   for (int axis = 0; axis < order_.size(); ++axis) back[static_cast<int>(order_[axis])] = axis;

@@ -64,7 +64,7 @@ Ref sums_of_groups(const Places& groups, const Ref& values) {
 
 Ref scattered(Fold fold, const Ref& base, Ref indices, Ref values, int axis, const Indexing* operation, Mode mode) {
   if (element_count(values->shape) == 0) return base;
-  const std::int64_t extent = base->shape[axis];
+  const std::int64_t extent = merged_to_rank(base->shape, axis, values->shape.size())[axis];
   const Dims indices_shape = replace_axis(indices->shape, axis, {values->shape[axis]});
   const Places places{broadcast_to(std::move(indices), indices_shape, operation->name), axis, operation};
 

@@ -42,8 +42,9 @@ Ref gather_along(Ref source, Ref indices, int axis, const Indexing& operation) {
 
 Ref scatter_along(Fold fold, Ref base, Ref indices, Ref values, int axis, const Indexing& operation) {
   const char* const what = operation.name;
-  const Dims shape = addressed_shape(base->shape, indices->shape, axis, what);
-  if (shape != replace_axis(base->shape, axis, {shape[axis]})) {
+  const Dims indexed = merged_to_rank(base->shape, axis, indices->shape.size());
+  const Dims shape = addressed_shape(indexed, indices->shape, axis, what);
+  if (shape != replace_axis(indexed, axis, {shape[axis]})) {
     fail<ShapeError>(what, "indices of the shape {} do not broadcast to the shape {} off axis {}",
                      shape_text(indices->shape), shape_text(base->shape), axis);
   }
@@ -51,7 +52,7 @@ Ref scatter_along(Fold fold, Ref base, Ref indices, Ref values, int axis, const 
   values = broadcast_to(detach(std::move(values)), shape, what);
   if (element_count(shape) == 0) return base;
   indices = detach(std::move(indices));
-  if (fold == Fold::Last)
+  if (is_among(fold, Fold::Last, Fold::Replace))
     return scattered(fold, base, std::move(indices), std::move(values), axis, &operation, current_mode());
 
   const FiniteCheck checked(what, base, values);
@@ -61,16 +62,23 @@ Ref scatter_along(Fold fold, Ref base, Ref indices, Ref values, int axis, const 
   return checked(cast_to(std::move(folded), type, current_mode()));
 }
 
+Ref scatter_by(Fold fold, Ref base, Ref indices, Ref values, AxisOrFlat axis, const Indexing& operation) {
+  const Dims whole = base->shape;
+  const int along = axis ? checked_axis(*axis, whole, operation.name) : 0;
+  if (whole.empty()) base = flattened(std::move(base));
+  return reshape(scatter_at(fold, std::move(base), std::move(indices), std::move(values), along,
+                            axis ? whole.size() : 1, operation),
+                 whole);
+}
+
 }  // namespace
 
-Ref scatter_at(Fold fold, Ref base, Ref indices, Ref values, AxisOrFlat axis, const Indexing& operation) {
-  const char* const what = operation.name;
-  const Dims whole = base->shape;
-  const int along = axis_or_flatten(base, axis, what);
-  values = broadcast_to(detach(std::move(values)), replace_axis(base->shape, along, indices->shape), what);
-  values = reshape(std::move(values), replace_axis(base->shape, along, {element_count(indices->shape)}));
-  indices = lined_up(std::move(indices), along, base->shape.size());
-  return reshape(scatter_along(fold, std::move(base), std::move(indices), std::move(values), along, operation), whole);
+Ref scatter_at(Fold fold, Ref base, Ref indices, Ref values, int axis, int rank, const Indexing& operation) {
+  const Dims indexed = merged_to_rank(base->shape, axis, rank);
+  values = broadcast_to(detach(std::move(values)), replace_axis(indexed, axis, indices->shape), operation.name);
+  values = reshape(std::move(values), replace_axis(indexed, axis, {element_count(indices->shape)}));
+  indices = lined_up(std::move(indices), axis, rank);
+  return scatter_along(fold, std::move(base), std::move(indices), std::move(values), axis, operation);
 }
 
 Ref gather_at(Ref source, Ref indices, AxisOrFlat axis, const Indexing& operation) {
@@ -90,19 +98,19 @@ Ref take_along_axis(Ref source, Ref indices, std::int64_t axis) {
 }
 
 Ref put(Ref base, Ref indices, Ref values, AxisOrFlat axis) {
-  return scatter_at(Fold::Last, std::move(base), std::move(indices), std::move(values), axis, putting);
+  return scatter_by(Fold::Last, std::move(base), std::move(indices), std::move(values), axis, putting);
 }
 
 Ref scatter_add(Ref base, Ref indices, Ref values, AxisOrFlat axis) {
-  return scatter_at(Fold::Sum, std::move(base), std::move(indices), std::move(values), axis, adding);
+  return scatter_by(Fold::Sum, std::move(base), std::move(indices), std::move(values), axis, adding);
 }
 
 Ref scatter_min(Ref base, Ref indices, Ref values, AxisOrFlat axis) {
-  return scatter_at(Fold::Min, std::move(base), std::move(indices), std::move(values), axis, lowering);
+  return scatter_by(Fold::Min, std::move(base), std::move(indices), std::move(values), axis, lowering);
 }
 
 Ref scatter_max(Ref base, Ref indices, Ref values, AxisOrFlat axis) {
-  return scatter_at(Fold::Max, std::move(base), std::move(indices), std::move(values), axis, raising);
+  return scatter_by(Fold::Max, std::move(base), std::move(indices), std::move(values), axis, raising);
 }
 
 Ref put_along_axis(Ref base, Ref indices, Ref values, std::int64_t axis) {

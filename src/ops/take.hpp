@@ -8,7 +8,7 @@ namespace fusemat::detail::ops {
 
 Ref gather_at(Ref source, Ref indices, AxisOrFlat axis, const Indexing& operation);
 
-/// The new value of `base`. With `Fold::Last` it is `put`.
-Ref scatter_at(Fold fold, Ref base, Ref indices, Ref values, AxisOrFlat axis, const Indexing& operation);
+/// The new value of `base`. With `Fold::Last` it is `put` along `axis` of `merged_to_rank(base->shape, axis, rank)`.
+Ref scatter_at(Fold fold, Ref base, Ref indices, Ref values, int axis, int rank, const Indexing& operation);
 
 }  // namespace fusemat::detail::ops

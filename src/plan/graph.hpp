@@ -123,4 +123,9 @@ struct Graph {
   [[nodiscard]] const Value& operand(const Definition& user, int k) const { return values[user.operands[k]]; }
 };
 
+/// The shape of the array that a gather or a scatter indexes, as its indices see it.
+inline Dims indexed_shape(const Graph& graph, const Value& value) {
+  return merged_to_rank(graph[value.operands[0]].shape, value.axis(), graph[value.operands[1]].shape.size());
+}
+
 }  // namespace fusemat::plan

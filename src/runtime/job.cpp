@@ -104,7 +104,7 @@ void Job::start_checks() {
   for (ValueId id = 0; id < graph.size(); ++id) {
     const plan::Value& value = graph[id];
     if (value.along.operation != nullptr) {
-      const std::int64_t extent = graph.operand(value, 0).shape[value.axis()];
+      const std::int64_t extent = plan::indexed_shape(graph, value)[value.axis()];
       const auto check = own_checks_[id] =
           std::make_shared<IndexCheck>(plan().device, value.along.operation->name, extent);
       checks_[id] =

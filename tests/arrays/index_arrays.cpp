@@ -91,6 +91,13 @@ TEST_CASE("writes through arrays of positions") {
   check_write([&](auto& a) { a(Vector<int>{}) = 1; }, counting<int>({3, 3}));
 }
 
+TEST_CASE("writes through pairs of positions among other axes") {
+  Array<int, 4> a = counting<int>({2, 2, 3, 2});
+  a(all, Vector<int>{1, 0, 1}, Vector<int>{2, 1, 2}) = -counting<int>({2, 3, 2});
+  check(reshape(a, {2, -1}),
+        {{0, 1, -2, -3, 4, 5, 6, 7, 8, 9, -4, -5}, {12, 13, -8, -9, 16, 17, 18, 19, 20, 21, -10, -11}});
+}
+
 TEST_CASE("writes through masks") {
   const Fusion fusion{on_then_off()};
   const Vector<bool> ends{true, false, true};
@@ -184,7 +191,10 @@ TEST_CASE("a write to a few rows copies no others") {
           m(rows) += 1;
           m(rows(0)) = 0;
           m(5, rows) = 1;
+          m(rows(1), rows(0)) += 1;
+          m(rows, rows + 1) = -1;
           eval(m, old);
         }) < m.size());
   check(m(Vector<int>{3, 5, 200}, 200), {0, 1, 200 * 257 + 1});
+  check(m(200, Vector<int>{3, 201}), {200 * 256 + 5, -1});
 }

@@ -107,6 +107,14 @@ inline Dims replace_axis(const Dims& shape, int axis, const Dims& extents) {
   return result;
 }
 
+/// `shape` with as many axes from `axis` on made into one as leaves `rank` of them.
+inline Dims merged_to_rank(const Dims& shape, int axis, int rank) {
+  Dims result = Dims::filled(rank, 1);
+  for (int own = 0; own < shape.size(); ++own)
+    result[std::max(own + rank - shape.size(), std::min(own, axis))] *= shape[own];
+  return result;
+}
+
 /// As `{3, 4}`.
 std::string to_string(const Dims& shape);
 

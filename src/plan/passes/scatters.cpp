@@ -8,7 +8,8 @@ namespace {
 ValueId last_of_equal(Rewriter& graph, const Value& scatter) {
   const ValueId indices = scatter.operands[1];
   const Dims& shape = graph[indices].shape;
-  const Dims places = replace_axis(shape, scatter.axis(), {scatter.shape[scatter.axis()]});
+  const std::int64_t extent = merged_to_rank(scatter.shape, scatter.axis(), shape.size())[scatter.axis()];
+  const Dims places = replace_axis(shape, scatter.axis(), {extent});
   const Along along{scatter.along.axes, Fold::Max, scatter.along.operation};
   const ValueId positions = graph.positions(scatter.axis(), shape);
   const ValueId votes = graph.step({.op = Op::Scatter,

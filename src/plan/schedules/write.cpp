@@ -20,7 +20,9 @@ void lower_scatter(Elements& elements, ValueId id) {
   Builder& builder = elements.builder;
   const Value& scatter = elements.graph[id];
   const Site site{add_outer_axes(builder, elements.graph.operand(scatter, 2).shape)};
-  Site place = elements.follow_indices(id, site, scatter.shape);
+  const Dims indexed = indexed_shape(elements.graph, scatter);
+  Site place = elements.follow_indices(id, site, indexed);
+  if (indexed != scatter.shape) place.at = reshaped(builder, place.at, indexed, scatter.shape);
   if (scatter.operands.size() > 3) place.guard = builder.both(place.guard, elements.broadcast(scatter, 3, site));
   Instruction store = elements.store(id, place.at, elements.broadcast(scatter, 2, site), place.guard);
   store.fold = scatter.along.fold;
