@@ -1,6 +1,8 @@
-// `cov` and `corrcoef`, as one matrix product.
+// `cov` and `corrcoef`, as matrix products.
 
 #include <algorithm>
+#include <cstddef>
+#include <vector>
 
 #include "fusemat/detail/ops/reduce.hpp"
 #include "ops/finite.hpp"
@@ -10,66 +12,87 @@
 namespace fusemat::detail::ops {
 namespace {
 
-/// The variables of all the parts, side by side, in the layout that they were given in.
-class Observations {
+/// Up to so many variables, each pair is a plain sum, and all share a pass that stores nothing.
+constexpr std::int64_t most_single_variables = 4;
+
+/// The variables, in blocks that each have a row for a variable and a column for an observation.
+class Variables {
  public:
-  Observations(std::vector<Ref> parts, DType type, std::int64_t axis, std::string_view what) {
-    for (const Ref& part : parts) {
-      if (part->shape.size() == 2) axis_ = checked_axis(axis, part->shape, what);
-    }
+  Variables(std::vector<Ref> parts, DType type, std::int64_t axis, std::string_view what) : type_(type) {
+    std::int64_t count = 0;
     for (Ref& part : parts) {
-      if (part->shape.size() == 1) {
-        checked_axis(axis, Dims{1, part->shape[0]}, what);
-        part = reshape(part, replace_axis({1, 1}, axis_, part->shape));
+      const bool is_vector = part->shape.size() == 1;
+      part = with_rank(std::move(part), 2);
+      if (checked_axis(axis, part->shape, what) == 0 && !is_vector) part = transpose(std::move(part));
+      if (part->shape[1] != parts.front()->shape[1]) {
+        fail<ShapeError>(what, "one array has {} observations and the other {}", parts.front()->shape[1],
+                         part->shape[1]);
       }
-      if (part->shape[axis_] != parts.front()->shape[axis_]) {
-        fail<ShapeError>(what, "one array has {} observations and the other {}", parts.front()->shape[axis_],
-                         part->shape[axis_]);
-      }
+      count += part->shape[0];
     }
-    table_ = concatenate(std::move(parts), type, 1 - axis_);
+    if (count == 0 || count > most_single_variables) {
+      blocks_ = std::move(parts);
+      return;
+    }
+    for (const Ref& part : parts) {
+      for (std::int64_t k = 0; k < part->shape[0]; ++k) blocks_.push_back(slice_of(part, 0, k, 1));
+    }
   }
 
-  [[nodiscard]] const Ref& table() const { return table_; }
-  [[nodiscard]] double count() const { return static_cast<double>(table_->shape[axis_]); }
-  [[nodiscard]] Over each_variable() const { return {Dims{axis_}, true}; }
+  [[nodiscard]] double observations() const { return static_cast<double>(blocks_.front()->shape[1]); }
 
-  /// In double, where the rounding of the mean cannot swamp them.
-  [[nodiscard]] Ref deviations() const {
-    const Ref wide = cast_to(table_, promote(table_->type, DType::Float64));
-    return wide - mean(wide, each_variable());
-  }
+  /// For each pair of variables, the sum of the products of `terms_of` their blocks.
+  [[nodiscard]] Ref products(Ref (&terms_of)(const Ref&)) const {
+    std::vector<Ref> terms;
+    terms.reserve(blocks_.size());
+    for (const Ref& block : blocks_) terms.push_back(cast_to(terms_of(block), type_));
 
-  /// For each pair of variables, the sum of the products of their `terms`.
-  [[nodiscard]] Ref products(Ref terms) const {
-    terms = cast_to(std::move(terms), table_->type);
-    const Ref conjugates = is_complex(terms->type) ? step(Op::Conj, terms) : terms;
-    return multiplied(axis_ == 1 ? terms : transpose(terms), axis_ == 1 ? transpose(conjugates) : conjugates,
-                      inner_mode());
+    std::vector<std::vector<Ref>> pairs(terms.size());
+    std::vector<Ref> rows;
+    for (std::size_t i = 0; i < terms.size(); ++i) {
+      for (std::size_t j = 0; j < terms.size(); ++j) {
+        pairs[i].push_back(j < i ? adjoint(pairs[j][i]) : multiplied(terms[i], adjoint(terms[j]), inner_mode()));
+      }
+      rows.push_back(concatenate(pairs[i], type_, 1));
+    }
+    return concatenate(std::move(rows), type_, 0);
   }
 
  private:
-  int axis_ = 1;
-  Ref table_;
+  static Ref adjoint(const Ref& matrix) {
+    return transpose(is_complex(matrix->type) ? step(Op::Conj, matrix) : matrix);
+  }
+
+  DType type_;
+  std::vector<Ref> blocks_;
 };
+
+Over each_row() { return {Dims{1}, true}; }
+
+/// In double, where the rounding of the mean cannot swamp them.
+Ref deviations(const Ref& block) {
+  const Ref wide = cast_to(block, promote(block->type, DType::Float64));
+  return wide - mean(wide, each_row());
+}
+
+/// Scaling before the product keeps that from overflowing or underflowing.
+Ref standard_scores(const Ref& block) { return deviations(block) / stddev(block, each_row()); }
 
 Ref within_one(Ref x, Mode mode) { return step_with(mode, Op::Minimum, step(Op::Maximum, std::move(x), -1), 1); }
 
 }  // namespace
 
 Ref cov(std::vector<Ref> parts, DType type, const Over& over) {
-  const Observations observations(std::move(parts), type, (*over.axes)[0], "cov");
-  const FiniteCheck checked("cov", observations.table());
-  const double freedom = std::max(observations.count() - over.ddof, 0.0);
-  return checked(last_step(Op::Divide, observations.products(observations.deviations()), freedom));
+  const FiniteCheck checked("cov", parts.front(), parts.back());
+  const Variables variables(std::move(parts), type, (*over.axes)[0], "cov");
+  const double freedom = std::max(variables.observations() - over.ddof, 0.0);
+  return checked(last_step(Op::Divide, variables.products(deviations), freedom));
 }
 
 Ref corrcoef(std::vector<Ref> parts, DType type, const Over& over) {
-  const Observations observations(std::move(parts), type, (*over.axes)[0], "corrcoef");
-  const FiniteCheck checked("corrcoef", observations.table());
-  // Scaling before the product keeps that from overflowing or underflowing.
-  Ref scores = observations.deviations() / stddev(observations.table(), observations.each_variable());
-  const Ref r = observations.products(std::move(scores)) / observations.count();
+  const FiniteCheck checked("corrcoef", parts.front(), parts.back());
+  const Variables variables(std::move(parts), type, (*over.axes)[0], "corrcoef");
+  const Ref r = variables.products(standard_scores) / variables.observations();
   if (!is_complex(type)) return checked(within_one(r, current_mode()));
   return checked(last_step(Op::MakeComplex, within_one(step(Op::Real, r), inner_mode()),
                            within_one(step(Op::Imag, r), inner_mode())));

@@ -34,7 +34,9 @@ class Segments {
   }
 
  private:
-  static Ref at(const Ref& vector, const Ref& places) { return gather(vector, places, 0, nullptr, inner_mode()); }
+  [[nodiscard]] Ref at(const Ref& vector, const Ref& places) const {
+    return cast_to(gather(vector, places, 0, nullptr, inner_mode()), x_->type);
+  }
 
   Ref x_, first_, second_, x0_, x1_;
 };
@@ -56,15 +58,13 @@ Ref diff(Ref source, std::int64_t order, std::int64_t axis) {
   return checked(cast_to(std::move(source), type, current_mode()));
 }
 
-Ref interp(Ref x, Ref points, Ref values, DType type, const std::optional<Outside>& outside) {
+Ref interp(Ref x, const Ref& points, const Ref& values, DType type, const std::optional<Outside>& outside) {
   if (points->shape != values->shape) {
     fail<ShapeError>("interp", "there are {} points but {} values", points->shape[0], values->shape[0]);
   }
   if (points->shape[0] == 0) fail<ShapeError>("interp", "there are no points to interpolate between");
   const Dims shape = x->shape;
-  const Segments segments(cast_to(flattened(std::move(x)), real_type(type)),
-                          cast_to(std::move(points), real_type(type)));
-  values = cast_to(std::move(values), type);
+  const Segments segments(cast_to(flattened(std::move(x)), real_type(type)), points);
   if (!is_complex(type)) return reshape(segments.interpolate(values, outside, current_mode()), shape);
 
   std::optional<Outside> imaginary;

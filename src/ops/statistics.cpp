@@ -146,15 +146,22 @@ Ref average(Ref source, const Over& over, Nans nans, std::string_view what) {
   return population.finish(last_step(Op::MakeComplex, mean_of(Op::Real), mean_of(Op::Imag)));
 }
 
-/// The sum of squared distances from the mean, in one pass. Measuring from a typical element keeps the two sums from
-/// cancelling. Among NaNs no sample is sure to find one, so there it takes a pass for the mean first.
-Ref squared_deviations(const Population& population, const Ref& x, double scale) {
-  const Ref typical = population.skips() ? reshape(real_mean(population, as_inexact(x, mean_type), inner_mode()),
-                                                   folded_shape(x->shape, population.axes()))
-                                         : typical_element(x, population.axes());
+/// The sum of squared distances from the mean, of the part `x` of `source`, in one pass. Measuring from a typical
+/// element keeps the two sums from cancelling. Among NaNs no sample is sure to find one, so it takes a pass for the
+/// mean first.
+Ref squared_deviations(const Population& population, const Ref& source, Ref x, double scale) {
+  Ref typical;
+  if (population.skips()) {
+    typical = reshape(real_mean(population, as_inexact(x, mean_type), inner_mode()),
+                      folded_shape(x->shape, population.axes()));
+    // This test is not the first pass's own, or the plan would store it.
+    x = step(Op::Where, step(Op::IsNan, source), typical, x);
+  } else {
+    typical = typical_element(x, population.axes());
+  }
   const Ref distance = scaled_distance(x, typical, scale);
-  const Ref total = population.total(distance);
-  const Ref squares = population.total(distance * distance);
+  const Ref total = population.fold(Fold::Sum, distance);
+  const Ref squares = population.fold(Fold::Sum, distance * distance);
   return squares - total * (total / population.size(DType::Float64));
 }
 
@@ -165,8 +172,8 @@ Ref spread(Spread kind, const Ref& source, const Over& over, Nans nans, std::str
   const DType type = real_type(mean_type(source->type));
   if (population.count() == 0) return population.finish_with(quiet_nan, type);
 
-  const Squares squares =
-      squares_in_range(source, [&](const Ref& x, double scale) { return squared_deviations(population, x, scale); });
+  const Squares squares = squares_in_range(
+      source, [&](const Ref& x, double scale) { return squared_deviations(population, source, x, scale); });
   Ref result = step(Op::Maximum, squares.total, 0) / population.freedom(over.ddof);
   result = kind == Spread::Deviation ? step(Op::Sqrt, std::move(result)) : squares.times_unit(std::move(result));
   return population.finish(cast_to(squares.times_unit(std::move(result)), type, current_mode()));

@@ -4,6 +4,7 @@
 #include <complex>
 #include <cstdint>
 
+#include "support/counts.hpp"
 #include "support/expect.hpp"
 #include "support/explanation.hpp"
 
@@ -106,6 +107,16 @@ TEST_CASE("cov and corrcoef") {
   CHECK_REFUSED(ShapeError, "corrcoef: axis 2 is out of range", corrcoef(m, axis(2)));
 }
 
+TEST_CASE("the covariances of many variables are those of each pair") {
+  const Matrix<double> m = tabulate<double>({7, 40}, [](std::int64_t k) { return k * k % 11; });
+  const Matrix<double> centred = m - mean(m, axis(1), keep_dims);
+  const Matrix<double> expected = sum(centred(all, new_axis) * centred, axis(2)) / 39;
+  Expect expect;
+  expect.near(cov(m), expected);
+  expect.near(cov(transpose(m(range(0, 5))), transpose(m(range(5, 7))), axis(0)), expected);
+  expect.near(corrcoef(m(0), m(range(1, 7))), expected / sqrt(outer(diag(expected), diag(expected))));
+}
+
 TEST_CASE("covariances of floats survive a large mean, and correlations a large scale") {
   Expect expect;
   expect.near(cov(Vector<float>{16'000'000, 16'000'001}), 0.5);
@@ -148,4 +159,12 @@ TEST_CASE("statistics of rows read them once") {
   CHECK(totals_in(explain(nanmax(m, row) + nanmean(m, row) + nanstddev(m, row))) ==
         "1 kernel, reading 800 bytes and writing 16 bytes");
   CHECK(totals_in(explain(log_softmax(m * 2, row))) == "1 kernel, reading 800 bytes and writing 800 bytes");
+}
+
+TEST_CASE("statistics of long vectors store nothing of their size") {
+  const Vector<float> x = counting<float>({200'000});
+  const Vector<float> y = eval(x % 7);
+  CHECK(peak_bytes_of([&] { eval(nanvar(x)); }) < x.size() / 2);
+  CHECK(peak_bytes_of([&] { eval(cov(x, y)); }) < x.size() / 2);
+  CHECK(peak_bytes_of([&] { eval(corrcoef(x, y)); }) < x.size() / 2);
 }

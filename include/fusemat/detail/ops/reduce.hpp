@@ -50,7 +50,8 @@ Ref nanstddev(Ref source, const Over& over);
 Ref nanmin(Ref source, const Over& over);
 Ref nanmax(Ref source, const Over& over);
 
-/// Each of `parts` is a vector or a matrix, and `over` has the one axis of their observations. Both give a matrix.
+/// The one or two `parts` are vectors or matrices, and `over` has the one axis of their observations. Both give a
+/// matrix.
 Ref cov(std::vector<Ref> parts, DType type, const Over& over);
 Ref corrcoef(std::vector<Ref> parts, DType type, const Over& over);
 
@@ -67,7 +68,7 @@ struct Outside {
   Number right;
 };
 
-Ref interp(Ref x, Ref points, Ref values, DType type, const std::optional<Outside>& outside);
+Ref interp(Ref x, const Ref& points, const Ref& values, DType type, const std::optional<Outside>& outside);
 
 /// NumPy's `matmul`, which for two vectors is `dot`.
 Ref matrix_product(Ref a, Ref b, std::string_view what);
