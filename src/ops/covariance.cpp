@@ -13,7 +13,7 @@ namespace fusemat::detail::ops {
 namespace {
 
 /// Up to so many variables, each pair is a plain sum, and all share a pass that stores nothing.
-constexpr std::int64_t most_single_variables = 4;
+constexpr std::int64_t most_single_variables = 3;
 
 /// The variables, in blocks that each have a row for a variable and a column for an observation.
 class Variables {
@@ -67,16 +67,19 @@ class Variables {
   std::vector<Ref> blocks_;
 };
 
-Over each_row() { return {Dims{1}, true}; }
+Ref of_each_row(Fold fold, Ref block) { return reduce(fold, std::move(block), 1U << 1, inner_mode()); }
 
 /// In double, where the rounding of the mean cannot swamp them.
 Ref deviations(const Ref& block) {
   const Ref wide = cast_to(block, promote(block->type, DType::Float64));
-  return wide - mean(wide, each_row());
+  return wide - of_each_row(Fold::Sum, wide) / block->shape[1];
 }
 
-/// Scaling before the product keeps that from overflowing or underflowing.
-Ref standard_scores(const Ref& block) { return deviations(block) / stddev(block, each_row()); }
+/// At a scale where their products can neither overflow nor underflow.
+Ref relative_deviations(const Ref& block) {
+  if (block->shape[1] == 0 || !is_inexact(block->type)) return deviations(block);
+  return deviations(block) / of_each_row(Fold::Max, step(Op::Abs, block));
+}
 
 Ref within_one(Ref x, Mode mode) { return step_with(mode, Op::Minimum, step(Op::Maximum, std::move(x), -1), 1); }
 
@@ -92,7 +95,9 @@ Ref cov(std::vector<Ref> parts, DType type, const Over& over) {
 Ref corrcoef(std::vector<Ref> parts, DType type, const Over& over) {
   const FiniteCheck checked("corrcoef", parts.front(), parts.back());
   const Variables variables(std::move(parts), type, (*over.axes)[0], "corrcoef");
-  const Ref r = variables.products(standard_scores) / variables.observations();
+  const Ref products = variables.products(relative_deviations);
+  const Ref sizes = step(Op::Sqrt, step(Op::Real, diagonal(products, 0, {0, 1})));
+  const Ref r = products / (reshape(sizes, {sizes->shape[0], 1}) * sizes);
   if (!is_complex(type)) return checked(within_one(r, current_mode()));
   return checked(last_step(Op::MakeComplex, within_one(step(Op::Real, r), inner_mode()),
                            within_one(step(Op::Imag, r), inner_mode())));

@@ -18,7 +18,7 @@ class Population : public Reduction {
  public:
   Population(const Ref& source, const Over& over, Nans nans, std::string_view what) : Reduction(source, over, what) {
     if (nans == Nans::Kept || !is_inexact(source->type)) return;
-    is_counted_ = step(Op::Equal, source, source);
+    is_counted_ = step(Op::Equal, source, source);  // a variance's second pass has `isnan`, so neither is stored
     size_ = fold(Fold::Sum, cast_to(is_counted_, DType::Int64));
   }
 
@@ -79,13 +79,15 @@ struct Squares {
   [[nodiscard]] Ref times_unit(Ref value) const { return unit ? std::move(value) * unit : value; }
 };
 
-/// `squares_of(x, scale)` for each real part x of `source`, added up. The squares of other types fit a double. Those of
-/// doubles are summed at three scales, in one pass, of which one is sure to suit.
+Ref part_of(Op part, const Ref& x) { return is_complex(x->type) ? step(part, x) : x; }
+
+/// `squares_of(part, scale)` for each real part of `source`, added up. The squares of other types fit a double. Those
+/// of doubles are summed at three scales, in one pass, of which one is sure to suit.
 template <class SquaresOf>
 Squares squares_in_range(const Ref& source, const SquaresOf& squares_of) {
   const auto at = [&](double scale) {
-    if (!is_complex(source->type)) return squares_of(source, scale);
-    return squares_of(step(Op::Real, source), scale) + squares_of(step(Op::Imag, source), scale);
+    if (!is_complex(source->type)) return squares_of(Op::Real, scale);
+    return squares_of(Op::Real, scale) + squares_of(Op::Imag, scale);
   };
   const Ref plain = at(1);
   if (real_type(source->type) != DType::Float64) return {plain, {}};
@@ -136,29 +138,23 @@ Ref as_inexact(Ref source, DType (&type_for)(DType)) {
   return cast_to(std::move(source), type);
 }
 
-Ref average(Ref source, const Over& over, Nans nans, std::string_view what) {
-  const Population population(source, over, nans, what);
+Ref mean_of(const Population& population, Ref source, Mode mode) {
   const bool may_overflow = is_inexact(source->type);
   const Ref x = as_inexact(std::move(source), mean_type);
-  if (!may_overflow) return population.finish(last_step(Op::Divide, population.total(x), population.count()));
-  if (!is_complex(x->type)) return population.finish(real_mean(population, x, current_mode()));
-  const auto mean_of = [&](Op part) { return real_mean(population, step(part, x), inner_mode()); };
-  return population.finish(last_step(Op::MakeComplex, mean_of(Op::Real), mean_of(Op::Imag)));
+  if (!may_overflow) return step_with(mode, Op::Divide, population.total(x), population.count());
+  if (!is_complex(x->type)) return real_mean(population, x, mode);
+  const auto of_part = [&](Op part) { return real_mean(population, step(part, x), inner_mode()); };
+  return step_with(mode, Op::MakeComplex, of_part(Op::Real), of_part(Op::Imag));
 }
 
-/// The sum of squared distances from the mean, of the part `x` of `source`, in one pass. Measuring from a typical
-/// element keeps the two sums from cancelling. Among NaNs no sample is sure to find one, so it takes a pass for the
-/// mean first.
-Ref squared_deviations(const Population& population, const Ref& source, Ref x, double scale) {
-  Ref typical;
-  if (population.skips()) {
-    typical = reshape(real_mean(population, as_inexact(x, mean_type), inner_mode()),
-                      folded_shape(x->shape, population.axes()));
-    // This test is not the first pass's own, or the plan would store it.
-    x = step(Op::Where, step(Op::IsNan, source), typical, x);
-  } else {
-    typical = typical_element(x, population.axes());
-  }
+Ref average(Ref source, const Over& over, Nans nans, std::string_view what) {
+  const Population population(source, over, nans, what);
+  return population.finish(mean_of(population, std::move(source), current_mode()));
+}
+
+/// The sum of squared distances from the mean, in one pass. Measuring from a `typical` value keeps the two sums from
+/// cancelling.
+Ref squared_deviations(const Population& population, const Ref& x, const Ref& typical, double scale) {
   const Ref distance = scaled_distance(x, typical, scale);
   const Ref total = population.fold(Fold::Sum, distance);
   const Ref squares = population.fold(Fold::Sum, distance * distance);
@@ -167,13 +163,22 @@ Ref squared_deviations(const Population& population, const Ref& source, Ref x, d
 
 enum class Spread : bool { Variance, Deviation };
 
-Ref spread(Spread kind, const Ref& source, const Over& over, Nans nans, std::string_view what) {
+Ref spread(Spread kind, Ref source, const Over& over, Nans nans, std::string_view what) {
   const Population population(source, over, nans, what);
   const DType type = real_type(mean_type(source->type));
   if (population.count() == 0) return population.finish_with(quiet_nan, type);
 
-  const Squares squares = squares_in_range(
-      source, [&](const Ref& x, double scale) { return squared_deviations(population, source, x, scale); });
+  // Among NaNs no sample is sure to be typical, so it takes a pass for the mean. In their place that adds nothing.
+  Ref centre;
+  if (population.skips()) {
+    centre = reshape(mean_of(population, source, inner_mode()), folded_shape(source->shape, population.axes()));
+    source = step(Op::Where, step(Op::IsNan, source), centre, source);
+  }
+  const Squares squares = squares_in_range(source, [&](Op part, double scale) {
+    const Ref x = part_of(part, source);
+    return squared_deviations(population, x, centre ? part_of(part, centre) : typical_element(x, population.axes()),
+                              scale);
+  });
   Ref result = step(Op::Maximum, squares.total, 0) / population.freedom(over.ddof);
   result = kind == Spread::Deviation ? step(Op::Sqrt, std::move(result)) : squares.times_unit(std::move(result));
   return population.finish(cast_to(squares.times_unit(std::move(result)), type, current_mode()));
@@ -201,24 +206,27 @@ LogOfSum log_of_sum(const Reduction& reduction, const Ref& x) {
 Ref mean(Ref source, const Over& over) { return average(std::move(source), over, Nans::Kept, "mean"); }
 Ref nanmean(Ref source, const Over& over) { return average(std::move(source), over, Nans::Skipped, "nanmean"); }
 
-// NOLINTBEGIN(performance-unnecessary-value-param): every reduction has one signature
-Ref var(Ref source, const Over& over) { return spread(Spread::Variance, source, over, Nans::Kept, "var"); }
-Ref stddev(Ref source, const Over& over) { return spread(Spread::Deviation, source, over, Nans::Kept, "stddev"); }
-Ref nanvar(Ref source, const Over& over) { return spread(Spread::Variance, source, over, Nans::Skipped, "nanvar"); }
+Ref var(Ref source, const Over& over) { return spread(Spread::Variance, std::move(source), over, Nans::Kept, "var"); }
+Ref stddev(Ref source, const Over& over) {
+  return spread(Spread::Deviation, std::move(source), over, Nans::Kept, "stddev");
+}
+Ref nanvar(Ref source, const Over& over) {
+  return spread(Spread::Variance, std::move(source), over, Nans::Skipped, "nanvar");
+}
 Ref nanstddev(Ref source, const Over& over) {
-  return spread(Spread::Deviation, source, over, Nans::Skipped, "nanstddev");
+  return spread(Spread::Deviation, std::move(source), over, Nans::Skipped, "nanstddev");
 }
 
+// NOLINTNEXTLINE(performance-unnecessary-value-param): every reduction has one signature
 Ref norm(Ref source, const Over& over) {
   const Reduction reduction(source, over, "norm");
-  const Squares squares = squares_in_range(source, [&](const Ref& part, double scale) {
-    const Ref x = scaled(part, scale);
+  const Squares squares = squares_in_range(source, [&](Op part, double scale) {
+    const Ref x = scaled(part_of(part, source), scale);
     return reduction.fold(Fold::Sum, x * x);
   });
   const DType type = real_type(mean_type(source->type));
   return reduction.finish(cast_to(squares.times_unit(step(Op::Sqrt, squares.total)), type, current_mode()));
 }
-// NOLINTEND(performance-unnecessary-value-param)
 
 Ref logsumexp(Ref source, const Over& over) {
   const Reduction reduction(source, over, "logsumexp");

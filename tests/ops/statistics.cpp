@@ -164,7 +164,9 @@ TEST_CASE("statistics of rows read them once") {
 TEST_CASE("statistics of long vectors store nothing of their size") {
   const Vector<float> x = counting<float>({200'000});
   const Vector<float> y = eval(x % 7);
+  const Vector<double> wide = eval(cast<double>(x));
   CHECK(peak_bytes_of([&] { eval(nanvar(x)); }) < x.size() / 2);
+  CHECK(peak_bytes_of([&] { eval(nanstddev(wide)); }) < x.size() / 2);
   CHECK(peak_bytes_of([&] { eval(cov(x, y)); }) < x.size() / 2);
   CHECK(peak_bytes_of([&] { eval(corrcoef(x, y)); }) < x.size() / 2);
 }
