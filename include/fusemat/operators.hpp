@@ -25,23 +25,22 @@ void write_to(Target&& target, A&& value, std::string_view what) {
   }
 }
 
-/// `target`, as the left operand of `+=` and the like.
+/// Tells a slice that `+=` or the like is coming, so that it need not count a mask.
 template <class Target, class B>
-const Target& before_update(const Target& target, [[maybe_unused]] const B& operand) {
+void announce_update([[maybe_unused]] const Target& target, [[maybe_unused]] const B& operand) {
   if constexpr (requires { target.expect_update({}); }) target.expect_update(extents_of(operand));
-  return target;
 }
 
 }  // namespace detail
 
 // `a + b`, and `a += b`, which keeps the shape and the type of `a`.
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are operators
-#define FUSEMAT_ARITHMETIC(symbol, compound, op)                                                               \
-  FUSEMAT_BINARY(operator symbol, op)                                                                          \
-  template <Expression Target, Operand B>                                                                      \
-  void operator compound(Target&& target, B&& b) {                                                             \
-    detail::write_to(std::forward<Target>(target), detail::before_update(target, b) symbol std::forward<B>(b), \
-                     #compound);                                                                               \
+#define FUSEMAT_ARITHMETIC(symbol, compound, op)                                                                \
+  FUSEMAT_BINARY(operator symbol, op)                                                                           \
+  template <Expression Target, Operand B>                                                                       \
+  void operator compound(Target&& target, B&& b) {                                                              \
+    detail::announce_update(target, b);                                                                         \
+    detail::write_to(std::forward<Target>(target), std::as_const(target) symbol std::forward<B>(b), #compound); \
   }
 // NOLINTEND(bugprone-macro-parentheses)
 

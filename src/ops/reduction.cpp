@@ -43,7 +43,9 @@ Ref fold_truth(Fold how, Ref source, const Over& over, std::string_view what) {
 }
 
 Ref with_nans_as(double number, Ref source) {
-  return is_inexact(source->type) ? step(Op::Where, step(Op::IsNan, source), number, source) : source;
+  if (!is_inexact(source->type)) return source;
+  Ref is_nan = step(Op::IsNan, source);
+  return step(Op::Where, std::move(is_nan), number, std::move(source));
 }
 
 Ref extreme_number(Fold how, Ref source, const Over& over, std::string_view what) {

@@ -36,7 +36,7 @@ TEST_CASE("a window that does not fit is refused") {
 
 TEST_CASE("long windows are folded and multiplied") {
   const Vector<float> x = counting<float>({700});
-  const auto sums = tabulate<float>({401}, [](std::int64_t first) { return 300 * first + 299 * 150; });
+  const auto sums = tabulate<float>({401}, [](std::int64_t first) { return 150 * (2 * first + 299); });
   Expect expect;
   expect(sum(sliding_window(x, 300), axis(1)), sums);
   expect(matmul(sliding_window(x, 300), ones<float>(300)), sums);
