@@ -25,6 +25,12 @@ void write_to(Target&& target, A&& value, std::string_view what) {
   }
 }
 
+/// Tells a slice that `+=` or the like is coming, so that it need not count a mask.
+template <class Target, class B>
+void announce_update([[maybe_unused]] const Target& target, [[maybe_unused]] const B& operand) {
+  if constexpr (requires { target.expect_update({}); }) target.expect_update(extents_of(operand));
+}
+
 }  // namespace detail
 
 // `a + b`, and `a += b`, which keeps the shape and the type of `a`.
@@ -33,6 +39,7 @@ void write_to(Target&& target, A&& value, std::string_view what) {
   FUSEMAT_BINARY(operator symbol, op)                                                                           \
   template <Expression Target, Operand B>                                                                       \
   void operator compound(Target&& target, B&& b) {                                                              \
+    detail::announce_update(target, b);                                                                         \
     detail::write_to(std::forward<Target>(target), std::as_const(target) symbol std::forward<B>(b), #compound); \
   }
 // NOLINTEND(bugprone-macro-parentheses)

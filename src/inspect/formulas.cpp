@@ -49,6 +49,11 @@ std::string function_for(const Value& value) {
   return fmt::format("{}<{}>", row(value.op).name, row(value.type).name);
 }
 
+std::string_view pad_mode_for(Op extension) {
+  if (extension == Op::Clamp) return "edge";
+  return extension == Op::Mirror ? "reflect" : row(extension).name;
+}
+
 bool changes_an_array(const Value& value) { return is_among(value.op, Op::Paste, Op::Scatter); }
 
 class FormulaWriter {
@@ -153,9 +158,13 @@ class FormulaWriter {
         const ValueId source = unreshaped(value.operands[0]);
         return spell_reshape(form(source), graph_[source].shape, value.shape);
       }
+      case Op::Slide:
+        return spliced("sliding_window({}, {}, {})", form(value.operands[0]), value.shape[value.shape.size() - 1],
+                       spell_axes(std::array{slid_axis(value, graph_.operand(value, 0).shape)}));
       case Op::Wrap:
       case Op::Clamp:
-      case Op::Mirror: return extension(id);
+      case Op::Mirror:
+      case Op::Symmetric: return extension(id);
       case Op::Gather: return indexed(value, form(value.operands[0]), {});
       case Op::Reduce:
       case Op::Scan: return folded(value);
@@ -177,9 +186,8 @@ class FormulaWriter {
     const std::int64_t before = -value.slices[axis].start;
     std::vector<std::string> widths(whole.size(), "{0, 0}");
     widths[axis] = fmt::format("{{{}, {}}}", before, value.shape[axis] - whole[axis] - before);
-    const std::string_view folding = value.op == Op::Clamp ? "edge" : "reflect";
     return spliced("pad({}, {{{}}}, pad_mode::{})", source, fmt::format("{}", fmt::join(widths, ", ")),
-                   value.op == Op::Wrap ? "wrap" : folding);
+                   pad_mode_for(value.op));
   }
 
   Expression elementwise(const Value& value) {
@@ -228,7 +236,9 @@ class FormulaWriter {
     const ValueId indices = value.operands[1];
     const Dims& shape = graph_[indices].shape;
     const bool is_line = shape[value.axis()] == element_count(shape);
-    std::vector arguments{array};
+    const Dims& whole = graph_.operand(value, 0).shape;
+    const bool is_merged = shape.size() > 1 && shape.size() < whole.size();  // with no axis it is flattened anyway
+    std::vector arguments{is_merged ? spell_reshape(array, whole, indexed_shape(graph_, value)) : array};
     if (is_line) {
       const ValueId source = unreshaped(indices);
       arguments.push_back(spell_reshape(form(source), graph_[source].shape, {element_count(shape)}));

@@ -20,6 +20,13 @@ Ref step_in(Mode mode, Op op, std::span<Term> terms) {
   return apply(operation, shape, std::span(operands).first(terms.size()));
 }
 
+Ref chosen(Ref condition, Ref a, Ref b) {
+  const DType type = a->type;
+  const Dims shape = broadcast_shapes(condition->shape, broadcast_shapes(a->shape, b->shape, "where"), "where");
+  std::array operands{std::move(condition), std::move(a), std::move(b)};
+  return elementwise(Op::Where, type, shape, operands, current_mode());
+}
+
 Ref flattened(Ref value) {
   const Dims shape{element_count(value->shape)};
   return reshape(std::move(value), shape);
@@ -40,6 +47,19 @@ Ref slice_of(Ref source, int axis, std::int64_t start, std::int64_t count) {
   Picks picks = whole_axes(shape.size());
   picks[axis].start = start;
   return view(std::move(source), shape, picks);
+}
+
+Ref rolled(Ref source, std::int64_t shift, int axis, Mode mode) {
+  if (element_count(source->shape) == 0) return source;
+  const std::int64_t extent = source->shape[axis];
+  const std::int64_t start = (extent - shift % extent) % extent;
+  return start == 0 ? source : extend(Op::Wrap, std::move(source), axis, start, extent, mode);
+}
+
+Ref with_rank(Ref source, int rank) {
+  Dims shape = Dims::filled(rank - source->shape.size(), 1);
+  for (const std::int64_t extent : source->shape) shape.push_back(extent);
+  return reshape(std::move(source), shape);
 }
 
 Ref positions_along(int axis, int rank, std::int64_t count, std::optional<Device> device) {

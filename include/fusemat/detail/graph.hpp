@@ -76,6 +76,9 @@ Ref view(Ref source, const Dims& shape, const Picks& picks);
 /// `source` itself if it has that shape.
 Ref reshape(Ref source, const Dims& shape);
 
+/// Each run of `length` neighbours along `axis`, which has at least so many. A new last axis goes through a run.
+Ref slide(Ref source, int axis, std::int64_t length);
+
 /// `source` with `axis` read from `start` on for `extent` elements, past its ends as `op` says. Either that covers the
 /// whole axis and more, or it is a roll: `Op::Wrap` with the same extent, and `start` on the axis.
 Ref extend(Op op, Ref source, int axis, std::int64_t start, std::int64_t extent, Mode mode);
@@ -99,9 +102,9 @@ struct Indexing {
 Ref gather(Ref source, Ref indices, int axis, const Indexing* operation, Mode mode);
 
 /// Folds `values` into a copy of `base`, where `put_along_axis` would write them and `mask`, if any, is true.
-/// `Fold::Last` takes no mask, and any other fold may go in any order. All have one rank. `values` has the type of
-/// `base` and, off `axis`, its extents; `indices` and `mask` have the extent of `values` along `axis`, and broadcast to
-/// it.
+/// `Fold::Last` takes no mask, and any other fold may go in any order. `values` has the type of `base` and, off `axis`,
+/// its extents; `indices` and `mask` have the rank of `values` and its extent along `axis`, and broadcast to it. If
+/// `base` has more axes, it is indexed as `merged_to_rank` has it, which unlike a reshape costs no copy.
 Ref scatter(Fold fold, const Ref& base, Ref indices, Ref values, int axis, const Indexing* operation, Mode mode,
             Ref mask = {});
 
@@ -110,8 +113,8 @@ Ref scatter(Fold fold, const Ref& base, Ref indices, Ref values, int axis, const
 /// empty axis.
 Ref reduce(Fold fold, Ref source, AxisSet axes, Mode mode, Folded folded = Folded::Unit);
 
-/// The running sum or product along `axis`, in the type of `source` (no bool or 16-bit float). A real sum whose terms
-/// have one sign moves only that way, and stays where it is at a zero.
+/// The running sum, product, minimum or maximum along `axis`, in the type of `source`, as for `reduce`. A real sum
+/// whose terms have one sign moves only that way, and stays where it is at a zero.
 Ref scan(Fold fold, Ref source, int axis, Mode mode);
 
 /// The node that this thread lately noted for the formula `serial`, if it is still pending; otherwise null. That spares
