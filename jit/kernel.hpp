@@ -72,6 +72,7 @@ enum class Code : std::uint8_t {
   Reduce,   ///< `fold` of operand 0 over `axis`, where `guard` holds
   Total,    ///< likewise over all points of a sweep, whose lanes lie along `axis`
   Scan,     ///< the running `fold` of operand 0 along `axis`
+  Order,    ///< what `fold` makes of operand 0 in order along `axis`, which is not looped
   Keep,     ///< operand 0 in memory, where the CPU delays and shifts it by moving pointers
   Delay,    ///< operand 0 as it was one turn earlier in the loop over `axis`
   Shift,    ///< operand 0, `bound` lanes further along `axis`
@@ -91,6 +92,9 @@ constexpr bool yields_index(Code code) {
 constexpr bool handles_elements(Code code) {
   return !yields_index(code) && !is_among(code, Code::InRange, Code::InShare, Code::Scalar);
 }
+
+/// Of what an `Order` compares for each element.
+constexpr int key_bytes(Fold fold, DType type) { return std::max(size_of(type), 4) + (sorts_places(fold) ? 4 : 0); }
 
 struct Instruction {
   Code code = Code::Apply;

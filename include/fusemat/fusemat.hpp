@@ -17,6 +17,7 @@
 #include "fusemat/join.hpp"
 #include "fusemat/math.hpp"
 #include "fusemat/operators.hpp"
+#include "fusemat/order.hpp"
 #include "fusemat/product.hpp"
 #include "fusemat/random.hpp"
 #include "fusemat/reduce.hpp"

@@ -44,8 +44,8 @@ constexpr int reduced_rank() {
   return named < 0 ? 0 : std::max(Rank - named, 0);
 }
 
-template <DType result, Takes takes = Takes::Any, class E, class... Options>
-auto reduce_by(Ref (&reduction)(Ref, const ops::Over&), E&& source, const Options&... options) {
+template <Takes takes, class E, class... Options>
+ops::Over over_of(const Options&... options) {
   static_assert((ReduceOption<Options> && ...),
                 "fusemat: an axis is written axis(k) or axes(j, k), as in sum(a, axis(0))");
   static_assert((0 + ... + int{axis_count<Options> >= 0}) <= 1, "fusemat: for several axes write axes(j, k)");
@@ -54,8 +54,13 @@ auto reduce_by(Ref (&reduction)(Ref, const ops::Over&), E&& source, const Option
   if constexpr (takes == Takes::Real) require_order<type_in<E>>();
   ops::Over over;
   if constexpr ((ReduceOption<Options> && ...)) (set_option(over, options), ...);
+  return over;
+}
+
+template <DType result, Takes takes = Takes::Any, class E, class... Options>
+auto reduce_by(Ref (&reduction)(Ref, const ops::Over&), E&& source, const Options&... options) {
   return Result<TypeOf<result>, reduced_rank<rank_of<E>, Options...>(), E>(
-      reduction(node_of(std::forward<E>(source)), over));
+      reduction(node_of(std::forward<E>(source)), over_of<takes, E>(options...)));
 }
 
 template <class E, class Axis>

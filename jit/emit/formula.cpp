@@ -64,6 +64,7 @@ class FormulaWriter {
           return function_call(name_of(instruction.fold), operands);
         return maths_for(instruction, operands);
       case Code::Reduce:
+      case Code::Order:
       case Code::Total: return function_call(name_of(instruction.fold), operands);
       case Code::Scan: return function_call(fmt::format("cum{}", name_of(instruction.fold)), operands);
       case Code::Keep: return operands[0];

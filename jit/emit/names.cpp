@@ -49,6 +49,7 @@ std::string Names::stem(Id id) const {
     case Code::Reduce:
     case Code::Total: return std::string(name_of(instruction.fold));
     case Code::Scan: return "running";
+    case Code::Order: return "ordered";
     case Code::Keep: return "latest";
     case Code::Delay: return "earlier";
     case Code::Shift: return "beside";
@@ -77,6 +78,12 @@ std::string_view name_of(Fold fold) {
     case Fold::Max: return "max";
     case Fold::ArgMin: return "argmin";
     case Fold::ArgMax: return "argmax";
+    case Fold::Sort: return "sort";
+    case Fold::SortDown: return "sort_descending";
+    case Fold::ArgSort: return "argsort";
+    case Fold::ArgSortDown: return "argsort_descending";
+    case Fold::Median: return "lower_median";
+    case Fold::Select: return "select";
     case Fold::Replace:
     case Fold::Last: break;
   }
@@ -96,13 +103,14 @@ std::string name_of(const Kernel& kernel) {
   std::vector<std::pair<int, std::string>> steps;  // with their importance
   for (const Instruction& instruction : kernel.instructions) {
     std::pair<int, std::string> step{row(instruction.op).cost, row(instruction.op).name};
-    if (instruction.folds()) step = {1000, std::string(name_of(instruction.fold))};
+    if (instruction.folds() || instruction.code == Code::Order) step = {1000, std::string(name_of(instruction.fold))};
     if (instruction.code == Code::Scan) step = {1000, fmt::format("cum{}", name_of(instruction.fold))};
     if (instruction.code == Code::Checked) step = {500, "indexed"};
     if (is_among(instruction.code, Code::Delay, Code::Shift)) step = {1000, "sweep"};
     if (instruction.function != nullptr) step = {500, identifier_from(instruction.function->name)};
-    const bool is_plumbing = is_among(instruction.op, Op::Data, Op::Cast, Op::LogicalAnd) && !instruction.folds() &&
-                             !is_among(instruction.code, Code::Scan, Code::Checked, Code::Delay, Code::Shift);
+    const bool is_plumbing =
+        is_among(instruction.op, Op::Data, Op::Cast, Op::LogicalAnd) && !instruction.folds() &&
+        !is_among(instruction.code, Code::Scan, Code::Order, Code::Checked, Code::Delay, Code::Shift);
     if (!is_plumbing && std::ranges::find(steps, step) == steps.end()) steps.push_back(step);
   }
   while (steps.size() > 4)

@@ -10,6 +10,7 @@
 
 #include "jit/emit/accesses.hpp"
 #include "jit/emit/chunks.hpp"
+#include "jit/emit/order.hpp"
 #include "jit/emit/scan.hpp"
 #include "jit/emit/stages.hpp"
 
@@ -75,7 +76,8 @@ class Writer {
   }
 
   [[nodiscard]] bool is_collective(Id id) const {
-    return is_scan_of_packs(kernel_, kernel_[id]) || is_exchange(kernel_, kernel_[id]);
+    return kernel_[id].code == Code::Order || is_scan_of_packs(kernel_, kernel_[id]) ||
+           is_exchange(kernel_, kernel_[id]);
   }
 
   /// The loops that the statement for `id` sits in.
@@ -145,7 +147,7 @@ class Writer {
     const Instruction& instruction = kernel_[id];
     if (accesses_.takes_whole_pack(instruction)) loops.push_back({instruction.axis, true});
     if (is_exchange(kernel_, instruction)) return {{instruction.axis, true}, {kernel_.vector_axis, true}};
-    if (!is_collective(id)) return loops;
+    if (!is_collective(id) || (instruction.code == Code::Order && !c_.geometry.on_gpu())) return loops;
     std::erase_if(loops, [&](Loop loop) { return loop.axis == instruction.axis; });
     loops.insert(loops.end(), {{instruction.axis, false}, {instruction.axis, true}});
     return loops;
@@ -156,7 +158,8 @@ class Writer {
     for (const Id id : ids) {
       const Instruction& instruction = kernel_[id];
       if (instruction.code == Code::Scan && !c_.accumulators[id]) declare_carry(c_, id);
-      if (is_among(instruction.code, Code::Store, Code::Keep) || instruction.folds()) continue;
+      if (instruction.code == Code::Order) declare_keys(c_, id, shape_of(id, loops));
+      if (is_among(instruction.code, Code::Store, Code::Keep, Code::Order) || instruction.folds()) continue;
       const bool escapes =
           c_.places[id] || std::ranges::any_of(c_.users[id], [&](Id user) { return !ids.contains(user); });
       if (is_collective(id) || (!loops.empty() && (escapes || accesses_.takes_whole_pack(instruction)))) {
@@ -179,6 +182,7 @@ class Writer {
     std::vector<Id> exchanges;
     for (const Id id : ids) {
       if (is_scan_of_packs(kernel_, kernel_[id])) scan_packs(c_, id, shape_of(id, loops));
+      if (kernel_[id].code == Code::Order) order_keys(c_, id, shape_of(id, loops));
       if (is_exchange(kernel_, kernel_[id])) exchanges.push_back(id);
     }
     exchange_rows(c_, exchanges);
@@ -195,6 +199,8 @@ class Writer {
         stores.push_back(id);
       } else if (instruction.folds()) {
         accumulate(id);
+      } else if (instruction.code == Code::Order) {
+        take_key(c_, id, shape_of(id, loops));
       } else if (instruction.code == Code::Keep) {
         keep(c_, id);
       } else if (arrays.contains(id)) {
@@ -338,11 +344,9 @@ std::string fold_type(Fold fold) {
     case Fold::ArgMin: return "fm::ArgMin";
     case Fold::ArgMax: return "fm::ArgMax";
     case Fold::ScaledProduct: return "fm::ScaledProduct";
-    case Fold::CompensatedSum:
-    case Fold::Last:
-    case Fold::Replace: break;
+    default: break;
   }
-  throw std::logic_error("fusemat: only a store can fold in this way");
+  throw std::logic_error("fusemat: only a store or a sort can fold in this way");
 }
 
 Expression combined(const Instruction& fold, const Expression& a, const Expression& b) {

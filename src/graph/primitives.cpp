@@ -165,6 +165,16 @@ Ref scan(Fold fold, Ref source, int axis, Mode mode) {
   return with_operands(std::move(node), {&source, 1});
 }
 
+Ref order(Fold fold, Ref source, int axis, Mode mode, Ref ranks) {
+  const DType type = sorts_places(fold) ? DType::Int64 : source->type;
+  if (source->shape[axis] == 1) return sorts_places(fold) ? constant(type, {}, source->shape, source->device) : source;
+  auto node = make_node(Op::Order, type, source->shape, mode);
+  node->attribute = Along{1U << axis, fold};
+  const std::size_t count = ranks ? 2 : 1;
+  std::array operands{std::move(source), std::move(ranks)};
+  return with_operands(std::move(node), std::span(operands).first(count));
+}
+
 void mark_assigned(const Ref& node) { as_node(node).assigned.store(true, std::memory_order_relaxed); }
 
 void set_name(const Ref& node, std::string_view name) {

@@ -37,6 +37,7 @@ std::string function_for(const Value& value) {
   const Fold fold = value.along.fold;
   const std::string_view scaled = fold == Fold::ScaledProduct ? "scaled_" : "";
   switch (value.op) {
+    case Op::Order:
     case Op::Reduce: return fmt::format("{}{}", scaled, jit::name_of(fold));
     case Op::Scan: return fmt::format("{}cum{}", scaled, jit::name_of(fold));
     case Op::Scatter:
@@ -167,6 +168,7 @@ class FormulaWriter {
       case Op::Symmetric: return extension(id);
       case Op::Gather: return indexed(value, form(value.operands[0]), {});
       case Op::Reduce:
+      case Op::Order:
       case Op::Scan: return folded(value);
       case Op::Routine: return library_call(value);
       default: return is_draw(value.op) ? function_call(function_for(value), {&shape, 1}) : elementwise(value);
@@ -211,6 +213,7 @@ class FormulaWriter {
       if (detail::contains(value.along.axes, axis)) axes.push_back(axis);
     }
     std::vector arguments{form(value.operands[0])};
+    if (value.along.fold == Fold::Select) arguments.push_back(broadcast_form(value.operands[1]));
     if (std::ssize(axes) < rank) arguments.push_back(spell_axes(axes));
     if (value.chunk != 0) {
       arguments.push_back(spliced("in_chunks_of({})", value.chunk));

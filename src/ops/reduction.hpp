@@ -12,6 +12,7 @@ class Reduction {
   Reduction(const Ref& source, const Over& over, std::string_view what);
 
   [[nodiscard]] AxisSet axes() const { return axes_; }
+  [[nodiscard]] const Dims& result_shape() const { return result_shape_; }
   /// How many elements fold into each result.
   [[nodiscard]] std::int64_t count() const { return count_; }
 

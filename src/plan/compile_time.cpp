@@ -25,6 +25,7 @@ double nvrtc_time(const jit::Kernel& kernel) {
     time += copies * (0.08 + (instruction.is_access() ? 0.57 : 0) + (is_place_test(instruction.code) ? 1.5 : 0));
     if (kernel.sweep) time += 0.23 + 0.03 * copies;
     if (instruction.folds() || instruction.code == Code::Scan) time += 25;
+    if (instruction.code == Code::Order) time += 8 * copies;
   }
   return time;
 }
@@ -39,7 +40,7 @@ double host_time(const jit::Kernel& kernel) {
     if (instruction.is_access() && !kernel.sweep) time += is_quick ? 5 : 10;
     if (instruction.code == Code::InRange && kernel.sweep) time += 5.5;
     if (instruction.folds()) time += 25;
-    if (instruction.code == Code::Scan) time += 110;
+    if (is_among(instruction.code, Code::Scan, Code::Order)) time += 110;
   }
   return time;
 }

@@ -194,8 +194,10 @@ void extract_parameters(Builder& builder, KernelCall& call) {
     uses.push_back(&number.parameter);
   };
   if (!kernel.blocks.is(0)) separate(kernel.blocks);
+  jit::Varies unrolled_axes = 0;
   for (Axis& axis : kernel.axes) {
     const bool unrolled = axis.exact && !axis.looped && axis.blocks != Axis::Blocks::Grid;
+    if (unrolled && axis.threads == 1) unrolled_axes |= jit::axis_bits(static_cast<int>(&axis - kernel.axes.data()));
     if (axis.ends_late()) {
       axis.extent.literal = 0;
       uses.push_back(&axis.extent.parameter);
@@ -228,7 +230,10 @@ void extract_parameters(Builder& builder, KernelCall& call) {
     const std::int64_t bound = instruction.bound.literal;
     const bool is_bit_trick =
         (instruction.code == Code::Div || instruction.code == Code::Mod) && (bound == 2 || bound == 4);
-    if (instruction.code != Code::Shift && !is_bit_trick) generalise(instruction.bound);
+    // Where it divides only the places of unrolled axes, the compiler can do that.
+    const bool is_known = instruction.varies != 0 && (instruction.varies & ~unrolled_axes) == 0 && !kernel.sweep &&
+                          is_among(instruction.code, Code::Div, Code::Mod);
+    if (instruction.code != Code::Shift && !is_bit_trick && !is_known) generalise(instruction.bound);
   }
 
   std::ranges::stable_sort(uses, {}, [&](const int* use) { return builder.bindings[*use].parameter.role; });

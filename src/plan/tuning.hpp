@@ -46,6 +46,7 @@ inline constexpr int worth_parking = 8;
 inline constexpr int level_capacity = 3 * detail::Window::weight_budget / 2;
 /// About the milliseconds that an operation adds to a compile, apart from its arithmetic.
 constexpr int compile_time(detail::Op op, int accesses, const jit::Target& target) {
+  if (op == detail::Op::Order) return 200;
   if (op == detail::Op::Scan) return target.is_gpu() ? 45 : 200;
   return (op == detail::Op::Reduce ? (target.is_gpu() ? 40 : 65) : 0) + (op == detail::Op::Paste ? 6 : 0) +
          accesses * (is_extension(op) ? 20 : 10);
@@ -201,6 +202,13 @@ inline constexpr std::int64_t row_chunk = 4096;
 inline constexpr std::int64_t column_chunks = 1 << 18;
 /// The totals of any shorter chunks would be a large part of the work.
 inline constexpr std::int64_t shortest_column_chunk = 64;
+
+// Sorting and selection.
+
+/// What the keys of a row may take, if a sort is to fuse. They pass between warps through shared memory.
+inline constexpr std::int64_t sorted_row_bytes = 32 << 10;
+/// On the CPU each lane takes a row, and only a short one fuses.
+inline constexpr std::int64_t fewest_sorted_rows = 8;
 
 // Totals. A kernel whose last block combines the parts takes 3.2 us, which is most of a small iterative solver's time.
 

@@ -95,6 +95,13 @@ inline unsigned __shfl_down_sync(unsigned mask, unsigned value, unsigned distanc
   return stand_in::shuffle(mask, value, threadIdx.x % width + distance, width);
 }
 
+inline unsigned __ballot_sync(unsigned mask, int vote) {
+  unsigned votes = (vote != 0 ? 1u : 0u) << threadIdx.x % 32;
+  for (int distance = 1; distance < 32; distance *= 2) votes |= __shfl_xor_sync(mask, votes, distance);
+  return votes;
+}
+inline int __popc(unsigned bits) { return __builtin_popcount(bits); }
+
 inline void __cluster_barrier_arrive() { stand_in::current->arrive_in_cluster(); }
 inline void __cluster_barrier_wait() { stand_in::current->wait_for_cluster(); }
 inline unsigned __clusterRelativeBlockRank() { return stand_in::current->rank_in_cluster; }
@@ -110,6 +117,10 @@ T atomicAdd(T* address, typename stand_in::Same<T>::Type value) {
 template <class T>
 T atomicMax(T* address, typename stand_in::Same<T>::Type value) {
   return stand_in::exchange(address, *address < value ? value : *address);
+}
+template <class T>
+T atomicOr(T* address, typename stand_in::Same<T>::Type value) {
+  return stand_in::exchange<T>(address, *address | value);
 }
 template <class T>
 T atomicCAS(T* address, typename stand_in::Same<T>::Type expected, typename stand_in::Same<T>::Type value) {

@@ -117,6 +117,10 @@ Ref reduce(Fold fold, Ref source, AxisSet axes, Mode mode, Folded folded = Folde
 /// whose terms have one sign moves only that way, and stays where it is at a zero.
 Ref scan(Fold fold, Ref source, int axis, Mode mode);
 
+/// Orders each line along `axis` as `fold` says; places are int64. `source` is real, and no 16-bit float. A selection
+/// is along the last axis. Its int64 `ranks` are on that axis, and have extent 1 along it and otherwise broadcast.
+Ref order(Fold fold, Ref source, int axis, Mode mode, Ref ranks = {});
+
 /// The node that this thread lately noted for the formula `serial`, if it is still pending; otherwise null. That spares
 /// recording and walking a formula again at each use.
 Ref recall_formula(std::uint64_t serial);

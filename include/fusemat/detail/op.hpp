@@ -24,6 +24,7 @@ enum class Op : std::uint8_t {
   Scatter,
   Reduce,
   Scan,
+  Order,
   Routine,  ///< a call to a library, whose value is its first result
   Result,   ///< a later result of the routine that is its operand
   // Draws: a function of (seed, Philox block, place in the block).
@@ -160,6 +161,7 @@ inline constexpr std::array op_table{
     OpRow{Op::Scatter, "scatter", 3, TypeRule::None, 8, ""},
     OpRow{Op::Reduce, "reduce", 1, TypeRule::None, 8, ""},
     OpRow{Op::Scan, "scan", 1, TypeRule::None, 16, ""},
+    OpRow{Op::Order, "order", 1, TypeRule::None, 16, ""},
     OpRow{Op::Routine, "routine", 0, TypeRule::None, 16, ""},
     OpRow{Op::Result, "result", 1, TypeRule::None, 16, ""},
     OpRow{Op::RandomBits, "random_bits", 3, TypeRule::None, 16, ""},
@@ -278,7 +280,7 @@ constexpr bool is_routine_result(Op op) { return is_among(op, Op::Routine, Op::R
 
 /// Whether a result that the user still holds is stored, rather than computed again for each formula that reads it.
 constexpr bool is_kept_once_computed(Op op) {
-  return is_among(op, Op::Reduce, Op::Scan, Op::Scatter) || is_routine_result(op);
+  return is_among(op, Op::Reduce, Op::Scan, Op::Order, Op::Scatter) || is_routine_result(op);
 }
 
 /// Whether a compiler that works the operation out itself might get other bits than the device. Any might, unless it
@@ -308,10 +310,25 @@ enum class Fold : std::uint8_t {
   // Only in a scatter, these two keep one of the values for a place.
   Replace,  ///< any
   Last,     ///< that of the last index
+  // Only in an `Op::Order`. The first four are stable, with NaN above infinity.
+  Sort,
+  SortDown,
+  ArgSort,
+  ArgSortDown,
+  // These give one element at every place of a line, or anything if that holds a NaN.
+  Median,  ///< the lower one
+  Select,  ///< the one that has as many before it as a second operand says
 };
 
 constexpr bool multiplies(Fold fold) { return fold == Fold::Product || fold == Fold::ScaledProduct; }
 
 constexpr bool finds_position(Fold fold) { return fold == Fold::ArgMin || fold == Fold::ArgMax; }
+
+constexpr bool sorts_places(Fold fold) { return fold == Fold::ArgSort || fold == Fold::ArgSortDown; }
+constexpr bool sorts_down(Fold fold) { return fold == Fold::SortDown || fold == Fold::ArgSortDown; }
+constexpr bool selects(Fold fold) { return fold == Fold::Median || fold == Fold::Select; }
+
+/// Whether `op` goes along axes of its first operand, and so needs a frame.
+constexpr bool has_frame(Op op) { return is_among(op, Op::Reduce, Op::Scan, Op::Order); }
 
 }  // namespace fusemat::detail

@@ -32,15 +32,17 @@ CudaProgram::CudaProgram(Queue& queue, const std::string& binary, std::string na
   check(driver().cuModuleGetFunction(&function_, loaded, name_.c_str()), "load the kernel " + name_);
 }
 
+void launch_kernel(const Launch& launch, CUstream stream) {
+  const std::string& name = CudaProgram::of(launch).name();
+  const ProfilerRange range(name.c_str());
+  if (const CUresult result = enqueue(launch, stream); result != CUDA_SUCCESS) {
+    fail(result, fmt::format("launch {} on {} blocks of {} threads, with {} bytes of arguments", name,
+                             fmt::join(launch.grid, " x "), launch.threads, launch.arguments.size()));
+  }
+}
+
 void launch_kernel(Queue& queue, const Launch& launch) {
-  queue.submit([&](CUstream stream) {
-    const std::string& name = CudaProgram::of(launch).name();
-    const ProfilerRange range(name.c_str());
-    if (const CUresult result = enqueue(launch, stream); result != CUDA_SUCCESS) {
-      fail(result, fmt::format("launch {} on {} blocks of {} threads, with {} bytes of arguments", name,
-                               fmt::join(launch.grid, " x "), launch.threads, launch.arguments.size()));
-    }
-  });
+  queue.submit([&](CUstream stream) { launch_kernel(launch, stream); });
 }
 
 }  // namespace fusemat::devices::cuda

@@ -43,6 +43,8 @@ class PackedArguments {
   std::array<void*, 5> list_;
 };
 
+/// For a routine, which is given its stream.
+void launch_kernel(const Launch& launch, CUstream stream);
 void launch_kernel(Queue& queue, const Launch& launch);
 
 }  // namespace fusemat::devices::cuda

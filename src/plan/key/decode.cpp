@@ -60,6 +60,7 @@ void read_attribute(Reader& reader, const GraphBuilder& graph, Value& value) {
       break;
     case Op::Reduce:
     case Op::Scan:
+    case Op::Order:
     case Op::Gather:
     case Op::Scatter:
       value.along = {reader.next<detail::AxisSet>(), reader.next<Fold>(), reader.next<const detail::Indexing*>()};

@@ -88,6 +88,7 @@ class Encoder {
       case Op::Symmetric: return write_extension(node);
       case Op::Reduce:
       case Op::Scan:
+      case Op::Order:
       case Op::Gather:
       case Op::Scatter: {
         const auto& along = std::get<detail::Along>(node.attribute);

@@ -5,9 +5,12 @@
 // Attribute words, by operation:
 //   Data, if foreign              alignment, strides...
 //   Const                         word
-//   View, Paste, extensions       for each pick: axis, start, step; or `late_pick` + axis, word, step, alignment,
-//   length Reduce, Scan, Gather, Scatter axes, fold, operation Call                          function Routine routine,
-//   options... Result                        number
+//   View, Paste, extensions       for each pick: axis, start, step,
+//                                 or `late_pick` + axis, word, step, alignment, length
+//   Folds, Gather, Scatter        axes, fold, operation
+//   Call                          function
+//   Routine                       routine, options...
+//   Result                        number
 // A view or a paste ends with its `apart`, and a fold over late lengths with the word for each axis of its terms.
 
 #include <cstdint>

@@ -60,6 +60,7 @@ Id Builder::add(Instruction instruction, const Facts& known) {
     case Code::Total: varies = 0; break;
     case Code::Scan: varies |= all_of(instruction.axis); break;
     case Code::Shift: varies |= all_of(instruction.axis) | all_of(kernel.last_outer_axis()); break;
+    case Code::Order: varies |= all_of(instruction.axis); [[fallthrough]];
     case Code::Keep:
     case Code::Store:  // a scatter adds once for each element, even if all go to one place
       for (int axis = 0; axis < kernel.axis_count() && kernel[instruction.operands[0]].code != Code::Total; ++axis) {

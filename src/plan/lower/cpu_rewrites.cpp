@@ -77,7 +77,7 @@ Builder walk_in_rows(const Builder& builder) {
   const Index along = index_of(builder.find(Code::Coord, inner));
   std::int64_t length = builder.extent(inner);
   for (const Instruction& instruction : kernel.instructions) {
-    if (instruction.code == Code::Scan) return builder;
+    if (is_among(instruction.code, Code::Scan, Code::Order)) return builder;
     const std::int64_t divisor = instruction.bound.literal;
     const bool splits = instruction.code == Code::Div && instruction.index == along && divisor >= tuning::vector_lanes;
     if (splits && length % divisor == 0) length = divisor;

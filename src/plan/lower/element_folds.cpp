@@ -1,4 +1,4 @@
-// The elements of reductions and scans.
+// The elements of reductions, scans and sorts.
 
 #include "plan/lower/elements.hpp"
 #include "plan/lower/lengths.hpp"
@@ -70,6 +70,14 @@ Id Elements::scan(const Value& value, const Site& site) {
                       .op = multiplies(value.along.fold) ? Op::Multiply : Op::Add,
                       .fold = value.along.fold,
                       .operands = {element(value.operands[1], {chunk}), running}});
+}
+
+/// Likewise.
+Id Elements::order(const Value& value, const Site& site) {
+  Instruction ordering{
+      .code = Code::Order, .type = value.type, .fold = value.along.fold, .axis = builder.kernel.inner_axis()};
+  for (int k = 0; k < std::ssize(value.operands); ++k) ordering.operands.push_back(broadcast(value, k, site));
+  return builder.add(std::move(ordering));
 }
 
 }  // namespace fusemat::plan

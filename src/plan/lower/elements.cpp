@@ -75,6 +75,7 @@ Id Elements::compute(ValueId id, const Site& site) {
     case Op::Gather: return element(value.operands[0], follow_indices(id, site, graph.operand(value, 0).shape));
     case Op::Reduce: return reduce(value, site);
     case Op::Scan: return scan(value, site);
+    case Op::Order: return order(value, site);
     default: return is_draw(value.op) ? draw(value, site) : apply(value, site);
   }
 }

@@ -53,6 +53,7 @@ class Elements {
   Id reduce(const Value& value, const Site& site);
   Id reduce_chunk(const Value& value, const Site& site);
   Id scan(const Value& value, const Site& site);
+  Id order(const Value& value, const Site& site);
 
   std::map<std::pair<ValueId, Site>, Id> memo_;
 };

@@ -119,6 +119,7 @@ class Levels {
     if (cone.depth >= std::min(tuning::deepest, capacity_)) return {Reason::TooLarge};
     if (cone.divisions >= tuning::most_divisions) return {Reason::TooLarge};
     if (user.op == Op::Reduce && cone.phases >= tuning::most_phases) return {Reason::TooLarge};
+    if (user.op == Op::Order && cone.cost.work > tuning::heavy_weight) return {Reason::TooLarge};
     if (!user.mode.fused && !value.mode.inner && cone.cost.work > tuning::load_cost && !detail::is_view(value.op)) {
       return {Reason::Unfused};
     }
@@ -149,9 +150,9 @@ class Levels {
   [[nodiscard]] bool stays_in_frame(const Value& user, ValueId id, const Edge& edge) const {
     const Frame own = frame(id);
     const bool is_row_result = graph_[id].size() == own.rows();
-    if (user.op == Op::Reduce || user.op == Op::Scan) {
-      return edge.kind == Edge::Kind::Same && !is_row_result && own.chunk == 0 && frame_of(graph_, user) == own;
-    }
+    if (has_frame(user.op) && (own.chunk != 0 || frame_of(graph_, user) != own)) return false;
+    if (has_frame(user.op) && edge.kind != Edge::Kind::Broadcast)
+      return edge.kind == Edge::Kind::Same && !is_row_result;
     // A fold over another part of the array that it is written to could share no kernel with other turns anyway.
     if (user.in_place && user.apart >= 0 && is_row_result && !cones_[id].rigid && graph_[id].users.size() == 1)
       return own.chunk == 0;
@@ -265,11 +266,11 @@ class Levels {
                graph_.operand(value, 0).chunk != 0) {
       // Each thread adds up the parts of a total once, so to its users that is as good as stored.
       cone.cost.work = tuning::load_cost;
-    } else if (value.op == Op::Reduce || value.op == Op::Scan) {
+    } else if (has_frame(value.op)) {
       cone.anchor = id;
       if (value.op == Op::Reduce) ++cone.phases;
     }
-    cone.rigid = cone.rigid || value.op == Op::Scan || (cone.anchor != no_value && value.output);
+    cone.rigid = cone.rigid || is_among(value.op, Op::Scan, Op::Order) || (cone.anchor != no_value && value.output);
 
     if (value.in_place) {
       cone.forced = Reason::InPlace;

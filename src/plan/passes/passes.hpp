@@ -16,6 +16,9 @@ Graph fold_into_products(Graph graph, const jit::Target& target);
 /// Cuts a scan of few, long lines into enough chunks to fill a device.
 Graph cut_scans(Graph graph, const jit::Target& target);
 
+/// Has a routine sort, or select from, the lines that a kernel cannot hold.
+Graph choose_sorts(Graph graph, const jit::Target& target);
+
 /// Where threads have no order, has the indices of a scatter vote on which of them is the last to name each place.
 Graph order_scatters(Graph graph, const jit::Target& target);
 
@@ -33,7 +36,8 @@ Graph choose_sweeps(Graph graph, const jit::Target& target);
 Graph leave_totals_in_parts(Graph graph, const jit::Target& target);
 
 /// In the order in which they run.
-inline constexpr std::array passes{choose_products,       fold_into_products, cut_scans,     order_scatters,
-                                   copy_refused_operands, place_writes,       choose_sweeps, leave_totals_in_parts};
+inline constexpr std::array passes{choose_products, fold_into_products, cut_scans,
+                                   choose_sorts,    order_scatters,     copy_refused_operands,
+                                   place_writes,    choose_sweeps,      leave_totals_in_parts};
 
 }  // namespace fusemat::plan

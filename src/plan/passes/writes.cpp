@@ -31,7 +31,7 @@ std::vector<bool> find_continued(const Graph& graph) {
   for (ValueId id = graph.size() - 1; id >= 0; --id) {
     continued[id] = std::ranges::any_of(graph[id].users, [&](ValueId next) {
       const Value& user = graph[next];
-      if (user.op == Op::Reduce || user.op == Op::Scan) return user.mode.fused;
+      if (has_frame(user.op)) return user.mode.fused;
       if (detail::is_small_part(user.size(), graph[id].size())) return false;
       return detail::is_view(user.op) ? static_cast<bool>(continued[next]) : is_computed_by_element(user);
     });

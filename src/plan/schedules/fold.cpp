@@ -36,8 +36,7 @@ int FoldSchedule::length_shared_by(const Elements& elements, std::span<const Val
     pending.pop_back();
     if (!seen.insert(id).second || elements.loads(id)) continue;
     const Value& value = graph[id];
-    const bool may_share_axis =
-        is_among(value.op, Op::Reduce, Op::Scan) && frame_of(graph, value).length() == frame.length();
+    const bool may_share_axis = has_frame(value.op) && frame_of(graph, value).length() == frame.length();
     if (may_share_axis && folded_length(graph, value) != word) return -1;
     pending.insert(pending.end(), value.operands.begin(), value.operands.end());
   }

@@ -6,6 +6,13 @@ namespace fusemat::plan {
 void FoldSchedule::split_on_cpu(Split& split, const Profile& profile) {
   Axis& inner = split.axes[profile.inner];
   const std::int64_t length = inner.extent.literal;
+  if (profile.key_bytes > 0) {  // a row for each lane
+    const auto fills_lanes = [&](int axis) { return std::min<std::int64_t>(profile.extent(axis), vector_lanes); };
+    split.vector_axis = std::ranges::max(profile.outer, {}, fills_lanes);
+    split.axes[split.vector_axis].lanes = vector_lanes;
+    run_in_thread(inner);
+    return fill_block(split, profile, core_elements / length);
+  }
   const bool has_nested = split.axes.back().role == Axis::Role::Nested;
   if (profile.fastest == profile.inner && profile.rows >= vector_lanes &&
       (length < vector_lanes || (profile.all_pairs && has_nested))) {

@@ -82,6 +82,22 @@ class FoldSplit {
     gpu_.deal_threads(std::max(1, 128 / inner_.threads));
   }
 
+  /// A sort needs all of a row at once: in one thread, or in neighbours.
+  void ordered_rows() {
+    inner_.lanes = profile_.fastest == profile_.inner
+                       ? profile_.aligned_lanes(profile_.inner, 16 / std::max(4, profile_.widest(profile_.inner)))
+                       : 1;
+    if (length_ <= tuning::unrolled_length) {
+      run_in_thread(inner_, inner_.lanes);
+      return gpu_.deal_threads(block_threads / 2);
+    }
+    gpu_.split.vector_axis = profile_.inner;
+    inner_.lanes = 4;  // whether or not they load together, as lanes meet without shuffles
+    const int each = gpu_.has_rows(4) ? std::max(8, 4 * resident_elements / profile_.key_bytes) : 8;
+    hold(length_, power_of_two(ceil_div(length_, each), wide_block));
+    gpu_.deal_threads(inner_.threads > warp ? 1 : block_threads / 2 / inner_.threads);
+  }
+
  private:
   [[nodiscard]] int cluster_blocks() const { return gpu_.target.cluster_blocks; }
 
@@ -147,6 +163,7 @@ class FoldSplit {
 
 void FoldSchedule::split_on_gpu(GpuSplit& gpu) {
   FoldSplit fold(gpu);
+  if (gpu.profile.key_bytes > 0) return fold.ordered_rows();
   if (gpu.profile.all_pairs && gpu.unrolls && gpu.has_rows(8)) return fold.all_pairs();
   gpu.profile.fastest == gpu.profile.inner ? fold.rows() : fold.columns();
 }

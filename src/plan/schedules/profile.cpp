@@ -44,8 +44,10 @@ void Profile::survey_instructions() {
     gathers = gathers || instruction.code == Code::Checked;
     if (instruction.code == Code::Scan) row_words = std::max(row_words, size_of(instruction.type) / 4);
     scans = scans || instruction.code == Code::Scan;
+    if (instruction.code == Code::Order)
+      key_bytes = std::max(key_bytes, jit::key_bytes(instruction.fold, kernel[instruction.operands[0]].type));
     scatters = scatters || instruction.scatters;
-    feeds_back = feeds_back || scans || phases[id] > ((instruction.varies & along_inner) != 0 ? 0 : 1);
+    feeds_back = feeds_back || scans || key_bytes > 0 || phases[id] > ((instruction.varies & along_inner) != 0 ? 0 : 1);
   }
 }
 

@@ -21,6 +21,8 @@ class Profile {
   int reductions = 0;     ///< over the inner axis
   int row_words = 1;      ///< the 32-bit words that are loaded, or scanned, for each element along the inner axis
 
+  int key_bytes = 0;  ///< of the widest that it sorts or selects, if any
+
   bool draws = false;
   bool gathers = false;
   bool scans = false;

@@ -1,0 +1,72 @@
+#include <bit>
+#include <utility>
+
+#include "jit/kernel.hpp"
+#include "plan/passes/passes.hpp"
+#include "plan/passes/rewriter.hpp"
+#include "plan/tuning.hpp"
+#include "routines/order/order.hpp"
+
+namespace fusemat::plan {
+namespace {
+
+bool needs_routine(const Graph& graph, const Value& value, const jit::Target& target) {
+  if (value.op != Op::Order) return false;
+  const std::int64_t length = value.shape[value.axis()];
+  const int bytes = jit::key_bytes(value.along.fold, graph.operand(value, 0).type);
+  if (!target.is_gpu())
+    return length > tuning::unrolled_length || value.size() / length < tuning::fewest_sorted_rows || bytes > 8;
+  return std::cmp_greater(length, selects(value.along.fold) ? tuning::block_elements
+                                             : std::bit_floor<std::uint64_t>(tuning::sorted_row_bytes / bytes));
+}
+
+ValueId sorted(Rewriter& graph, const Value& sort) {
+  const int last = sort.shape.size() - 1;
+  const ValueId lines = graph.swap_axes(sort.operands[0], sort.axis(), last);
+  const ValueId call = graph.step({.op = Op::Routine,
+                                   .type = sort.type,
+                                   .shape = graph[lines].shape,
+                                   .operands = {lines},
+                                   .use = {&routines::ordering(sort.along.fold)}});
+  return graph.swap_axes(call, sort.axis(), last);
+}
+
+/// Several ranks of each line come as a first axis along which the lines are broadcast. The routine reads those once.
+ValueId unrepeated(const Rewriter& graph, ValueId lines) {
+  const Value& view = graph[lines];
+  if (view.op != Op::View || replace_axis(view.shape, 0, {}) != graph[view.operands[0]].shape) return lines;
+  for (int axis = 0; axis < view.slices.size(); ++axis) {
+    if (view.slices[axis] != Slice{.axis = axis + 1}) return lines;
+  }
+  return view.operands[0];
+}
+
+ValueId selected(Rewriter& graph, const Value& selection) {
+  const Dims shape = replace_axis(selection.shape, selection.axis(), {1});
+  const ValueId ranks = selection.along.fold == Fold::Select
+                            ? graph.broadcast(selection.operands[1], shape)
+                            : graph.literal((selection.shape[selection.axis()] - 1) / 2, DType::Int64, shape);
+  const ValueId call = graph.step({.op = Op::Routine,
+                                   .type = selection.type,
+                                   .shape = shape,
+                                   .operands = {unrepeated(graph, selection.operands[0]), ranks},
+                                   .use = {&routines::ordering(Fold::Select)}});
+  return graph.broadcast(call, selection.shape);
+}
+
+}  // namespace
+
+Graph choose_sorts(Graph graph, const jit::Target& target) {
+  const auto is_long = [&](const Graph& old, ValueId id) {
+    const Value& value = old[id];
+    if (value.op != Op::Reduce) return needs_routine(old, value, target);
+    // A selection fills its line, and nothing follows it but the fold that takes one of those.
+    return selects(old.operand(value, 0).along.fold) && needs_routine(old, old.operand(value, 0), target);
+  };
+  return Rewriter::rewrite(std::move(graph), is_long, [](Rewriter& rewriter, const Value& value) {
+    if (value.op == Op::Reduce) return rewriter.reshape(rewriter[value.operands[0]].operands[0], value.shape);
+    return selects(value.along.fold) ? selected(rewriter, value) : sorted(rewriter, value);
+  });
+}
+
+}  // namespace fusemat::plan
