@@ -116,7 +116,7 @@ TEST_CASE("a routine reads the views that it accepts where they lie, and a copy 
 
 TEST_CASE("a failure before or after a routine loses none of its results") {
   if (!on_stand_in()) return;
-  for (int successes = 0; successes < 3; ++successes) {
+  for (const int successes : {2, 1, 0}) {  // the third run is replayed, as one launch
     auto [whole, half, other] = exchanged(Ints{1, 2, 3, 4} + 1, Ints{7, 8});
     const Ints mixed = std::move(half) * 10 + other;
     const Ints halves = exchanged(std::move(whole), mixed).whole * 2;

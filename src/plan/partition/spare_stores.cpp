@@ -53,8 +53,6 @@ class Stores {
     for (int k = 0; k < std::ssize(value.operands); ++k) {
       const ValueId operand = value.operands[k];
       const bool is_stored = parts_.levels[operand] < 0 || parts_.reasons[operand] != Reason::NotStored;
-      // One statement may move on. With more, each kernel of a loop would start from further back than the last.
-      if (!is_stored && graph_[operand].assigned) return {};
       const std::optional<Cost> part = is_stored ? Cost::of_load(graph_[operand]) : cost_from_memory(operand, formula);
       if (!part) return {};
       cost.add(value, graph_[operand], edge_to(graph_, value, k), *part);
@@ -93,7 +91,8 @@ bool spare_stores(const Graph& graph, Partition& parts, const std::vector<bool>&
   for (ValueId id = 0; id < graph.size(); ++id) {
     const bool is_for_speed = detail::is_among(parts.reasons[id], Reason::NeededLater, Reason::AcrossRows,
                                                Reason::Incomplete, Reason::Reindexed, Reason::Stencil);
-    if (!is_for_speed || hazards[id] || !graph[id].mode.fused) continue;
+    // State stays, or each kernel of a loop would start from further back than the last.
+    if (!is_for_speed || graph[id].assigned || hazards[id] || !graph[id].mode.fused) continue;
     if (!stores) stores.emplace(graph, parts, target);
     spared = stores->spare(id) || spared;
   }
