@@ -76,7 +76,10 @@ Definition take_definition(std::string_view& body) {
 std::vector<Part> parts_of(std::string_view file) {
   std::vector<Part> parts;
   while (!file.empty()) {
-    std::string_view paragraph = take_through(file, "\n\n");
+    std::string_view paragraph = file;
+    do take_through(file, "\n\n");
+    while (file.starts_with(' ') || file.starts_with('#'));
+    paragraph.remove_suffix(file.size());
     if (paragraph.ends_with("\n\n")) paragraph.remove_suffix(1);
     const std::string_view heading = take_through(paragraph, "\n");
     Part part{heading, names_in_heading(heading), {}};

@@ -2,11 +2,11 @@
 
 // The format of the files in jit/prelude/.
 //
-// A *part* is a paragraph whose first line is `// name[, name...]: what it is`. Any other paragraph is a comment on the
-// file. A part goes in namespace `fm`, and is used by writing `fm::name`. One whose names are written `::name` goes at
-// global scope; a kernel uses it by writing `name`, and another part by writing `::name` (element types need no `::`).
-// Parts may share a name. Neither parts nor files may depend on each other in a circle, though a file may add overloads
-// to a name that another declares and uses.
+// A *part* is a paragraph whose first line is `// name[, name...]: what it is`, with those that follow it and start
+// with an indent or a `#`. Any other paragraph is a comment on the file. A part goes in namespace `fm`, and is used by
+// writing `fm::name`. One whose names are written `::name` goes at global scope; a kernel uses it by writing `name`,
+// and another part by writing `::name` (element types need no `::`). Parts may share a name. Neither parts nor files
+// may depend on each other in a circle, though a file may add overloads to a name that another declares and uses.
 //
 // A function with a parameter that is a `double`, a 16-bit float or complex is left out of a kernel that has no other
 // use for that type.

@@ -6,7 +6,6 @@
 #include <vector>
 
 #include "fusemat/detail/ops/order.hpp"
-#include "fusemat/host.hpp"
 #include "fusemat/math.hpp"
 #include "fusemat/reduce.hpp"
 
@@ -119,7 +118,7 @@ template <Expression E, Expression Q, class... Options>
   if constexpr (Q::rank == 0) {
     return fusemat::quantile(a, cast<double>(q).item(), options...);
   } else {
-    return fusemat::quantile(a, to_host(cast<double>(q)), options...);
+    return fusemat::quantile(a, cast<double>(q).to_vector(), options...);
   }
 }
 
