@@ -225,7 +225,8 @@ void extract_parameters(Builder& builder, KernelCall& call) {
     generalise(instruction.index.offset);
     for (Index::Term& term : instruction.index.terms) {
       term.value = renumbered[term.value];
-      generalise(term.stride);
+      const Instruction& own = kernel[term.value];  // what is left over from a known division is known too
+      if (own.code != Code::Div || !own.bound.is(-term.stride.literal)) generalise(term.stride);
     }
     const std::int64_t bound = instruction.bound.literal;
     const bool is_bit_trick =

@@ -163,3 +163,28 @@ TEST_CASE("a write in place waits for the products that read its array, and copi
   CHECK(sum(weights).item() == 1800);
   if (!on_gpu()) CHECK(peak < 300 * 300 * 4);  // a GPU's library also has a workspace
 }
+
+TEST_CASE("nothing is stored beside the value that it is a cheap formula of") {
+  const Matrix<float> a = counting<float>({300, 400});
+  const Matrix<float> running = cumsum(a * 0 + 1, axis(1));
+  Scalar<float> middle;
+  // A mean also sums its elements scaled down, and those need not be stored too.
+  CHECK(peak_bytes_of([&] { middle = eval(mean(running)); }) < 300 * 400 * 6);
+  CHECK(middle.item() == doctest::Approx(200.5));
+}
+
+TEST_CASE("a loop that uploads in each turn is cut between turns, and holds few uploads") {
+  constexpr std::int64_t length = 3 << 20;
+  const std::vector<float> host(length, 1);
+  Vector<float> u = from_host(host);
+  const Cost cost = cost_of([&] {
+    for (int turn = 0; turn < 8; ++turn) {
+      u *= 0.5F;
+      u += from_host(host);
+    }
+    eval(u);
+  });
+  CHECK(cost.launches <= 8);
+  CHECK(cost.peak_bytes <= 3 * length * 4);
+  CHECK(u(5).item() == 2 - 1.F / 256);
+}

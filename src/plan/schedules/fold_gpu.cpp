@@ -84,16 +84,18 @@ class FoldSplit {
 
   /// A sort needs all of a row at once: in one thread, or in neighbours.
   void ordered_rows() {
-    inner_.lanes = profile_.fastest == profile_.inner
-                       ? profile_.aligned_lanes(profile_.inner, 16 / std::max(4, profile_.widest(profile_.inner)))
-                       : 1;
-    if (length_ <= tuning::unrolled_length) {
-      run_in_thread(inner_, inner_.lanes);
+    const bool is_contiguous = profile_.fastest == profile_.inner;
+    const int widest = std::max(4, profile_.widest(profile_.inner));
+    // Threads whose stores lie further apart take five times as long.
+    const bool stores_together = profile_.sorts && is_contiguous && length_ * widest > 64;
+    if (length_ <= tuning::unrolled_length && !stores_together) {
+      run_in_thread(inner_, is_contiguous ? profile_.aligned_lanes(profile_.inner, 16 / widest) : 1);
       return gpu_.deal_threads(block_threads / 2);
     }
     gpu_.split.vector_axis = profile_.inner;
     inner_.lanes = 4;  // whether or not they load together, as lanes meet without shuffles
-    const int each = gpu_.has_rows(4) ? std::max(8, 4 * resident_elements / profile_.key_bytes) : 8;
+    std::int64_t each = gpu_.has_rows(4) ? std::max(8, 4 * resident_elements / profile_.key_bytes) : 8;
+    if (stores_together) each = std::clamp<std::int64_t>(ceil_div(length_, 4), 4, each);
     hold(length_, power_of_two(ceil_div(length_, each), wide_block));
     gpu_.deal_threads(inner_.threads > warp ? 1 : block_threads / 2 / inner_.threads);
   }

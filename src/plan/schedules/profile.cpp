@@ -46,6 +46,7 @@ void Profile::survey_instructions() {
     scans = scans || instruction.code == Code::Scan;
     if (instruction.code == Code::Order)
       key_bytes = std::max(key_bytes, jit::key_bytes(instruction.fold, kernel[instruction.operands[0]].type));
+    sorts = sorts || (instruction.code == Code::Order && !selects(instruction.fold));
     scatters = scatters || instruction.scatters;
     feeds_back = feeds_back || scans || key_bytes > 0 || phases[id] > ((instruction.varies & along_inner) != 0 ? 0 : 1);
   }

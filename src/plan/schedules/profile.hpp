@@ -26,6 +26,7 @@ class Profile {
   bool draws = false;
   bool gathers = false;
   bool scans = false;
+  bool sorts = false;  ///< rather than only selects
   bool scatters = false;
   bool feeds_back = false;  ///< something along the inner axis needs a result from all of it
   bool stencil = false;     ///< an array is read at several offsets
