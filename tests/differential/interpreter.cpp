@@ -6,6 +6,7 @@
 
 #include "library.hpp"
 #include "operations.hpp"
+#include "order.hpp"
 
 namespace differential {
 namespace {
@@ -125,6 +126,7 @@ class Interpreter {
       case Action::Scatter: return scatter(statement);
       case Action::Reduce: return reduce(statement);
       case Action::Scan: return scan(statement);
+      case Action::Order: return order(statement);
       case Action::Matmul: return matmul(statement);
       default: return operand(statement, 0).cells;
     }
@@ -253,6 +255,19 @@ class Interpreter {
         total.add(cells[start + place]);
         if (line.size() > 1) cells[start + place] = total.result();
       }
+    }
+    return cells;
+  }
+
+  std::vector<Cell> order(const Statement& statement) {
+    const Tensor& source = operand(statement, 0);
+    const auto [starts, line] = lines_of(statement.shape, 1U << statement.axis);
+    std::vector<Cell> cells(source.cells.size());
+    for (const std::int64_t start : starts) {
+      std::vector<Cell> of_line;
+      for (const std::int64_t place : line) of_line.push_back(source.cells[start + place]);
+      of_line = in_order(statement.fold, source.type, of_line);
+      for (std::size_t k = 0; k < line.size(); ++k) cells[start + line[k]] = of_line[k];
     }
     return cells;
   }

@@ -179,6 +179,7 @@ class Execution {
         return fd::ops::reduced(s.fold, operands[0], s.axes, mode,
                                 s.shape.size() < operands[0]->shape.size() ? fd::Folded::Dropped : fd::Folded::Unit);
       case Action::Scan: return fd::ops::scanned(s.fold, operands[0], s.axis, mode);
+      case Action::Order: return fd::order(s.fold, operands[0], s.axis, mode);
       case Action::Matmul: return fd::ops::multiplied(operands[0], operands[1], mode);
       case Action::Span: return span(s, s.shape);
       default: return operands[0];

@@ -33,6 +33,7 @@ class Moves : public Writer {
   Id row_program(Id x);
   Id all_pairs(Id x);
   Id scan(Id x);
+  Id order(Id x, int axis);
   Id matmul(Id x);
 
   // moves_loops.cpp

@@ -1,4 +1,4 @@
-// Reductions, scans and products.
+// Reductions, scans, sorts and products.
 
 #include "moves.hpp"
 
@@ -59,6 +59,7 @@ Id Moves::scan(Id x) {
   if (rank(x) == 0) return regroup(x);
   const Dims extents = shape(x);
   const auto longest = static_cast<int>(std::ranges::max_element(extents) - extents.begin());
+  if (dice.percent(45)) return order(x, dice.one_of({longest, dice.below(rank(x))}));
   const Fold fold = dice.percent(60) ? Fold::Sum : dice.one_of({Fold::Product, Fold::Min, Fold::Max});
   x = foldable(x, fold);
   return add({.action = Action::Scan,
@@ -67,6 +68,17 @@ Id Moves::scan(Id x) {
               .operands = {x},
               .fold = fold,
               .axis = dice.one_of({longest, dice.below(rank(x))})});
+}
+
+Id Moves::order(Id x, int axis) {
+  const Fold fold =
+      dice.one_of({Fold::Sort, Fold::SortDown, Fold::ArgSort, Fold::ArgSortDown, Fold::Median, Fold::Median});
+  if (selects(fold)) axis = rank(x) - 1;
+  x = cast(x, widened(real_type(type(x))));
+  const DType result = sorts_places(fold) ? DType::Int64 : type(x);
+  const Id ordered =
+      add({.action = Action::Order, .type = result, .shape = shape(x), .operands = {x}, .fold = fold, .axis = axis});
+  return selects(fold) && dice.percent(80) ? reduce(Fold::Min, ordered, 1U << axis, true) : ordered;
 }
 
 Id Moves::matmul(Id x) {

@@ -44,6 +44,7 @@ std::string details(const Statement& statement) {
     case Action::Slide:
     case Action::Gather: return fmt::format("axis {}", statement.axis);
     case Action::Scatter:
+    case Action::Order:
     case Action::Scan: return fmt::format("{}, axis {}", fold, statement.axis);
     case Action::Reduce: return fold;
     default: return statement.picks.empty() ? "" : picks_text(statement.picks);
@@ -85,9 +86,9 @@ Program with_other_values(Program program, int round) {
 }
 
 std::string to_string(const Program& program) {
-  constexpr std::array actions{"input",  "constant", "iota",  "draw",   "map",     "view",   "reshape", "slide",
-                               "extend", "write",    "build", "gather", "scatter", "reduce", "scan",    "matmul",
-                               "copy",   "memory",   "span",  "store",  "eval",    "read",   "keep"};
+  constexpr std::array actions{"input",  "constant", "iota",   "draw",   "map",     "view",   "reshape", "slide",
+                               "extend", "write",    "build",  "gather", "scatter", "reduce", "scan",    "order",
+                               "matmul", "copy",     "memory", "span",   "store",   "eval",   "read",    "keep"};
   constexpr std::array holds{"auto", "array", "assigned"};
   std::string text = program.wide_indices ? "  with 64-bit indices\n" : "";
   for (Id id = 0; id < program.size(); ++id) {

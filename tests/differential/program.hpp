@@ -39,6 +39,7 @@ enum class Action : std::uint8_t {
   Scatter,
   Reduce,
   Scan,
+  Order,
   Matmul,
   Copy,    ///< another name for its operand
   Memory,  ///< the user's own, which only spans reach

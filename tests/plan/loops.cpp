@@ -4,6 +4,7 @@
 #include "devices/backend.hpp"
 #include "plan/key/tape.hpp"
 #include "support/counts.hpp"
+#include "support/driver.hpp"
 #include "support/expect.hpp"
 
 using namespace fusemat;

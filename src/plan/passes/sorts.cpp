@@ -16,8 +16,9 @@ bool needs_routine(const Graph& graph, const Value& value, const jit::Target& ta
   const int bytes = jit::key_bytes(value.along.fold, graph.operand(value, 0).type);
   if (!target.is_gpu())
     return length > tuning::unrolled_length || value.size() / length < tuning::fewest_sorted_rows || bytes > 8;
-  return std::cmp_greater(length, selects(value.along.fold) ? tuning::block_elements
-                                             : std::bit_floor<std::uint64_t>(tuning::sorted_row_bytes / bytes));
+  return std::cmp_greater(length, selects(value.along.fold)
+                                      ? tuning::block_elements
+                                      : std::bit_floor<std::uint64_t>(tuning::sorted_row_bytes / bytes));
 }
 
 ValueId sorted(Rewriter& graph, const Value& sort) {
@@ -60,8 +61,10 @@ Graph choose_sorts(Graph graph, const jit::Target& target) {
   const auto is_long = [&](const Graph& old, ValueId id) {
     const Value& value = old[id];
     if (value.op != Op::Reduce) return needs_routine(old, value, target);
-    // A selection fills its line, and nothing follows it but the fold that takes one of those.
-    return selects(old.operand(value, 0).along.fold) && needs_routine(old, old.operand(value, 0), target);
+    // A selection fills its line, and this takes one of those.
+    const Value& source = old.operand(value, 0);
+    return selects(source.along.fold) && value.along == Along{source.along.axes, Fold::Min} &&
+           needs_routine(old, source, target);
   };
   return Rewriter::rewrite(std::move(graph), is_long, [](Rewriter& rewriter, const Value& value) {
     if (value.op == Op::Reduce) return rewriter.reshape(rewriter[value.operands[0]].operands[0], value.shape);
