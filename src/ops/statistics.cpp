@@ -9,6 +9,44 @@
 namespace fusemat::detail::ops {
 namespace {
 
+constexpr double quiet_nan = std::numeric_limits<double>::quiet_NaN();
+
+enum class Nans : bool { Kept, Skipped };
+
+/// The elements that a statistic takes into account.
+class Population : public Reduction {
+ public:
+  Population(const Ref& source, const Over& over, Nans nans, std::string_view what) : Reduction(source, over, what) {
+    if (nans == Nans::Kept || !is_inexact(source->type)) return;
+    is_counted_ = step(Op::Equal, source, source);  // a variance's second pass has `isnan`, so neither is stored
+    size_ = fold(Fold::Sum, cast_to(is_counted_, DType::Int64));
+  }
+
+  [[nodiscard]] bool skips() const { return static_cast<bool>(is_counted_); }
+
+  /// Of one term for each element.
+  [[nodiscard]] Ref total(Ref terms) const {
+    return fold(Fold::Sum, skips() ? step(Op::Where, is_counted_, std::move(terms), 0) : std::move(terms));
+  }
+
+  /// How many there are for each result, in these units.
+  [[nodiscard]] Ref size(DType type, double unit = 1) const {
+    if (!skips()) return scalar(static_cast<double>(count()) / unit, type, "mean");
+    return unit == 1 ? cast_to(size_, type) : cast_to(size_, type) * (1 / unit);
+  }
+
+  /// What a variance divides by. Where that is not positive, NumPy's `var` divides by 0 and its `nanvar` gives NaN.
+  [[nodiscard]] Term freedom(double ddof) const {
+    if (!skips()) return std::max(static_cast<double>(count()) - ddof, 0.0);
+    const Ref left = size(DType::Float64) - ddof;
+    return step(Op::Where, step(Op::Greater, left, 0), left, quiet_nan);
+  }
+
+ private:
+  Ref is_counted_;  ///< null if all are, and so is the next
+  Ref size_;
+};
+
 /// One element of each row: the first, or for a `number` from 1 one at a place that no pattern is likely to favour,
 /// such as an edge, the middle or a diagonal.
 Ref sample(const Ref& source, AxisSet axes, int number) {
@@ -41,13 +79,15 @@ struct Squares {
   [[nodiscard]] Ref times_unit(Ref value) const { return unit ? std::move(value) * unit : value; }
 };
 
-/// `squares_of(x, scale)` for each real part x of `source`, added up. The squares of other types fit a double. Those of
-/// doubles are summed at three scales, in one pass, of which one is sure to suit.
+Ref part_of(Op part, const Ref& x) { return is_complex(x->type) ? step(part, x) : x; }
+
+/// `squares_of(part, scale)` for each real part of `source`, added up. The squares of other types fit a double. Those
+/// of doubles are summed at three scales, in one pass, of which one is sure to suit.
 template <class SquaresOf>
 Squares squares_in_range(const Ref& source, const SquaresOf& squares_of) {
   const auto at = [&](double scale) {
-    if (!is_complex(source->type)) return squares_of(source, scale);
-    return squares_of(step(Op::Real, source), scale) + squares_of(step(Op::Imag, source), scale);
+    if (!is_complex(source->type)) return squares_of(Op::Real, scale);
+    return squares_of(Op::Real, scale) + squares_of(Op::Imag, scale);
   };
   const Ref plain = at(1);
   if (real_type(source->type) != DType::Float64) return {plain, {}};
@@ -78,38 +118,13 @@ Ref scaled_distance(const Ref& x, const Ref& from, double scale) {
   return scaled(scaled(x, before) - scaled(from, before), scale / before);
 }
 
-/// The sum of squared distances from the mean, in one pass. Measuring from a typical element keeps the two sums from
-/// cancelling.
-Ref squared_deviations(const Reduction& reduction, const Ref& x, double scale) {
-  const Ref distance = scaled_distance(x, typical_element(x, reduction.axes()), scale);
-  const Ref total = reduction.fold(Fold::Sum, distance);
-  const Ref squares = reduction.fold(Fold::Sum, distance * distance);
-  return squares - total * (total / reduction.count());
-}
-
-enum class Spread : bool { Variance, Deviation };
-
-Ref spread(Spread kind, const Ref& source, const Over& over, std::string_view what) {
-  const Reduction reduction(source, over, what);
-  const DType type = real_type(mean_type(source->type));
-  if (reduction.count() == 0) return reduction.finish_with(std::numeric_limits<double>::quiet_NaN(), type);
-
-  const Squares squares =
-      squares_in_range(source, [&](const Ref& x, double scale) { return squared_deviations(reduction, x, scale); });
-  const double freedom = std::max(static_cast<double>(reduction.count()) - over.ddof, 0.0);
-  Ref result = step(Op::Maximum, squares.total, 0) / freedom;
-  result = kind == Spread::Deviation ? step(Op::Sqrt, std::move(result)) : squares.times_unit(std::move(result));
-  return reduction.finish(cast_to(squares.times_unit(std::move(result)), type, current_mode()));
-}
-
 /// Beside the plain sum goes one of elements so shrunk that it cannot overflow, which stands in if the first has.
-Ref real_mean(const Reduction& reduction, const Ref& x, Mode mode) {
-  const auto count = static_cast<double>(reduction.count());
-  const double unit = std::ldexp(2.0, std::ilogb(count + 1) + 1);
-  const Ref plain = reduction.fold(Fold::Sum, x);
+Ref real_mean(const Population& population, const Ref& x, Mode mode) {
+  const double unit = std::ldexp(2.0, std::ilogb(static_cast<double>(population.count()) + 1) + 1);
+  const Ref plain = population.total(x);
   const Ref fits = step(Op::IsFinite, plain);
-  const Ref total = step(Op::Where, fits, plain, reduction.fold(Fold::Sum, x * (1 / unit)));
-  Ref divisor = step(Op::Where, fits, scalar(count, x->type, "mean"), count / unit);
+  const Ref total = step(Op::Where, fits, plain, population.total(x * (1 / unit)));
+  Ref divisor = step(Op::Where, fits, population.size(x->type), population.size(x->type, unit));
   // The mean of finite numbers is finite, even if rounding has taken it past the largest.
   const double largest =
       x->type == DType::Float32 ? std::numeric_limits<float>::max() : std::numeric_limits<double>::max();
@@ -123,38 +138,59 @@ Ref as_inexact(Ref source, DType (&type_for)(DType)) {
   return cast_to(std::move(source), type);
 }
 
-}  // namespace
-
-Ref mean(Ref source, const Over& over) {
-  const Reduction reduction(source, over, "mean");
+Ref mean_of(const Population& population, Ref source, Mode mode) {
   const bool may_overflow = is_inexact(source->type);
   const Ref x = as_inexact(std::move(source), mean_type);
-  if (!may_overflow) return reduction.finish(last_step(Op::Divide, reduction.fold(Fold::Sum, x), reduction.count()));
-  if (!is_complex(x->type)) return reduction.finish(real_mean(reduction, x, current_mode()));
-  const auto mean_of = [&](Op part) { return real_mean(reduction, step(part, x), inner_mode()); };
-  return reduction.finish(last_step(Op::MakeComplex, mean_of(Op::Real), mean_of(Op::Imag)));
+  if (!may_overflow) return step_with(mode, Op::Divide, population.total(x), population.count());
+  if (!is_complex(x->type)) return real_mean(population, x, mode);
+  const auto of_part = [&](Op part) { return real_mean(population, step(part, x), inner_mode()); };
+  return step_with(mode, Op::MakeComplex, of_part(Op::Real), of_part(Op::Imag));
 }
 
-// NOLINTBEGIN(performance-unnecessary-value-param): every reduction has one signature
-Ref var(Ref source, const Over& over) { return spread(Spread::Variance, source, over, "var"); }
-Ref stddev(Ref source, const Over& over) { return spread(Spread::Deviation, source, over, "stddev"); }
+Ref average(Ref source, const Over& over, Nans nans, std::string_view what) {
+  const Population population(source, over, nans, what);
+  return population.finish(mean_of(population, std::move(source), current_mode()));
+}
 
-Ref norm(Ref source, const Over& over) {
-  const Reduction reduction(source, over, "norm");
-  const Squares squares = squares_in_range(source, [&](const Ref& part, double scale) {
-    const Ref x = scaled(part, scale);
-    return reduction.fold(Fold::Sum, x * x);
-  });
+/// The sum of squared distances from the mean, in one pass. Measuring from a `typical` value keeps the two sums from
+/// cancelling.
+Ref squared_deviations(const Population& population, const Ref& x, const Ref& typical, double scale) {
+  const Ref distance = scaled_distance(x, typical, scale);
+  const Ref total = population.fold(Fold::Sum, distance);
+  const Ref squares = population.fold(Fold::Sum, distance * distance);
+  return squares - total * (total / population.size(DType::Float64));
+}
+
+enum class Spread : bool { Variance, Deviation };
+
+Ref spread(Spread kind, Ref source, const Over& over, Nans nans, std::string_view what) {
+  const Population population(source, over, nans, what);
   const DType type = real_type(mean_type(source->type));
-  return reduction.finish(cast_to(squares.times_unit(step(Op::Sqrt, squares.total)), type, current_mode()));
+  if (population.count() == 0) return population.finish_with(quiet_nan, type);
+
+  // Among NaNs no sample is sure to be typical, so it takes a pass for the mean. In their place that adds nothing.
+  Ref centre;
+  if (population.skips()) {
+    centre = reshape(mean_of(population, source, inner_mode()), folded_shape(source->shape, population.axes()));
+    source = step(Op::Where, step(Op::IsNan, source), centre, source);
+  }
+  const Squares squares = squares_in_range(source, [&](Op part, double scale) {
+    const Ref x = part_of(part, source);
+    return squared_deviations(population, x, centre ? part_of(part, centre) : typical_element(x, population.axes()),
+                              scale);
+  });
+  Ref result = step(Op::Maximum, squares.total, 0) / population.freedom(over.ddof);
+  result = kind == Spread::Deviation ? step(Op::Sqrt, std::move(result)) : squares.times_unit(std::move(result));
+  return population.finish(cast_to(squares.times_unit(std::move(result)), type, current_mode()));
 }
-// NOLINTEND(performance-unnecessary-value-param)
 
-Ref logsumexp(Ref source, const Over& over) {
-  const Reduction reduction(source, over, "logsumexp");
-  const Ref x = as_inexact(std::move(source), inexact_type);
-  if (reduction.count() == 0) return reduction.finish_with(-std::numeric_limits<double>::infinity(), x->type);
+/// A `logsumexp` in two terms, which broadcast against its source.
+struct LogOfSum {
+  Ref shift;
+  Ref rest;
+};
 
+LogOfSum log_of_sum(const Reduction& reduction, const Ref& x) {
   // Subtracting an infinite maximum would turn it into NaN; left in place, it gives the right infinity.
   const Ref largest = reduction.fold_to_broadcast(Fold::Max, x);
   const Ref shift = step(Op::Where, step(Op::IsFinite, largest), largest, 0);
@@ -162,7 +198,61 @@ Ref logsumexp(Ref source, const Over& over) {
   const Ref is_largest = step(Op::Equal, x, shift);
   Ref others = reduction.fold_to_broadcast(Fold::Sum, step(Op::Where, is_largest, 0, step(Op::Exp, x - shift)));
   Ref ties = reduction.fold_to_broadcast(Fold::Sum, cast_to(is_largest, x->type)) - 1;
-  return reduction.finish(last_step(Op::Add, step(Op::Log1p, std::move(others) + std::move(ties)), shift));
+  return {shift, step(Op::Log1p, std::move(others) + std::move(ties))};
+}
+
+}  // namespace
+
+Ref mean(Ref source, const Over& over) { return average(std::move(source), over, Nans::Kept, "mean"); }
+Ref nanmean(Ref source, const Over& over) { return average(std::move(source), over, Nans::Skipped, "nanmean"); }
+
+Ref var(Ref source, const Over& over) { return spread(Spread::Variance, std::move(source), over, Nans::Kept, "var"); }
+Ref stddev(Ref source, const Over& over) {
+  return spread(Spread::Deviation, std::move(source), over, Nans::Kept, "stddev");
+}
+Ref nanvar(Ref source, const Over& over) {
+  return spread(Spread::Variance, std::move(source), over, Nans::Skipped, "nanvar");
+}
+Ref nanstddev(Ref source, const Over& over) {
+  return spread(Spread::Deviation, std::move(source), over, Nans::Skipped, "nanstddev");
+}
+
+// NOLINTNEXTLINE(performance-unnecessary-value-param): every reduction has one signature
+Ref norm(Ref source, const Over& over) {
+  const Reduction reduction(source, over, "norm");
+  const Squares squares = squares_in_range(source, [&](Op part, double scale) {
+    const Ref x = scaled(part_of(part, source), scale);
+    return reduction.fold(Fold::Sum, x * x);
+  });
+  const DType type = real_type(mean_type(source->type));
+  return reduction.finish(cast_to(squares.times_unit(step(Op::Sqrt, squares.total)), type, current_mode()));
+}
+
+Ref logsumexp(Ref source, const Over& over) {
+  const Reduction reduction(source, over, "logsumexp");
+  const Ref x = as_inexact(std::move(source), inexact_type);
+  if (reduction.count() == 0) return reduction.finish_with(-std::numeric_limits<double>::infinity(), x->type);
+  const auto [shift, rest] = log_of_sum(reduction, x);
+  return reduction.finish(last_step(Op::Add, rest, shift));
+}
+
+Ref logaddexp(Ref a, Ref b, DType type) {
+  broadcast_shapes(a->shape, b->shape, "logaddexp");
+  const Ref x = cast_to(std::move(a), type);
+  const Ref y = cast_to(std::move(b), type);
+  const Ref larger = step(Op::Maximum, x, y);
+  // Equal infinities are no distance apart either.
+  Ref distance = step(Op::Where, step(Op::Equal, x, y), 0, step(Op::Minimum, x, y) - larger);
+  return last_step(Op::Add, larger, step(Op::Log1p, step(Op::Exp, std::move(distance))));
+}
+
+Ref log_softmax(Ref source, const Over& over) {
+  const Reduction reduction(source, over, "log_softmax");
+  const FiniteCheck checked("log_softmax", source);
+  Ref x = as_inexact(std::move(source), inexact_type);
+  if (reduction.count() == 0) return x;
+  const auto [shift, rest] = log_of_sum(reduction, x);
+  return checked(last_step(Op::Subtract, x - shift, rest));
 }
 
 Ref softmax(Ref source, const Over& over) {

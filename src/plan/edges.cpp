@@ -60,9 +60,11 @@ Edge edge_to(const Graph& graph, const Value& user, int operand) {
     case Op::Reshape: return {Edge::Kind::Same};
     case Op::Reduce:
     case Op::Scan: return {operand == 0 ? Edge::Kind::Same : Edge::Kind::Remap};
+    case Op::Slide:
     case Op::Wrap:
     case Op::Clamp:
     case Op::Mirror:
+    case Op::Symmetric:
     case Op::Routine:
     case Op::Result: return {};
     case Op::Gather: return operand == 0 ? Edge{} : Edge{broadcasting(shape, user.shape).kind};

@@ -14,9 +14,11 @@ enum class Op : std::uint8_t {
   Iota,
   View,
   Reshape,
-  Wrap,    ///< a view that goes past the ends of its source, and on at the other end
-  Clamp,   ///< likewise, but it stays at the end
-  Mirror,  ///< or turns back there
+  Slide,      ///< a view with a new last axis, which moves along one of the source's too
+  Wrap,       ///< a view that goes past the ends of its source, and on at the other end
+  Clamp,      ///< likewise, but it stays at the end
+  Mirror,     ///< or turns back there
+  Symmetric,  ///< or turns back just past it, and so repeats it
   Paste,
   Gather,
   Scatter,
@@ -148,9 +150,11 @@ inline constexpr std::array op_table{
     OpRow{Op::Iota, "iota", 0, TypeRule::None, 1, ""},
     OpRow{Op::View, "view", 1, TypeRule::None, 0, ""},
     OpRow{Op::Reshape, "reshape", 1, TypeRule::None, 0, ""},
+    OpRow{Op::Slide, "sliding_window", 1, TypeRule::None, 0, ""},
     OpRow{Op::Wrap, "wrap", 1, TypeRule::None, 2, ""},
     OpRow{Op::Clamp, "clamp", 1, TypeRule::None, 2, ""},
     OpRow{Op::Mirror, "mirror", 1, TypeRule::None, 2, ""},
+    OpRow{Op::Symmetric, "symmetric", 1, TypeRule::None, 2, ""},
     OpRow{Op::Paste, "paste", 2, TypeRule::None, 2, ""},
     OpRow{Op::Gather, "take", 2, TypeRule::None, 6, ""},
     OpRow{Op::Scatter, "scatter", 3, TypeRule::None, 8, ""},
@@ -213,24 +217,24 @@ inline constexpr std::array op_table{
     OpRow{Op::Rsqrt, "rsqrt", 1, TypeRule::Floating, 4, ""},
     OpRow{Op::Cbrt, "cbrt", 1, TypeRule::Floating, 16, ""},
     OpRow{Op::Exp2, "exp2", 1, TypeRule::Floating, 6, ""},
-    OpRow{Op::Expm1, "expm1", 1, TypeRule::Floating, 20, ""},
-    OpRow{Op::Log2, "log2", 1, TypeRule::Floating, 20, ""},
-    OpRow{Op::Log10, "log10", 1, TypeRule::Floating, 20, ""},
-    OpRow{Op::Log1p, "log1p", 1, TypeRule::Floating, 24, ""},
+    OpRow{Op::Expm1, "expm1", 1, TypeRule::Analytic, 20, ""},
+    OpRow{Op::Log2, "log2", 1, TypeRule::Analytic, 20, ""},
+    OpRow{Op::Log10, "log10", 1, TypeRule::Analytic, 20, ""},
+    OpRow{Op::Log1p, "log1p", 1, TypeRule::Analytic, 24, ""},
     OpRow{Op::Logb, "logb", 1, TypeRule::Floating, 8, ""},
     OpRow{Op::Sigmoid, "sigmoid", 1, TypeRule::Floating, 20, ""},
-    OpRow{Op::Sin, "sin", 1, TypeRule::Floating, 40, ""},
-    OpRow{Op::Cos, "cos", 1, TypeRule::Floating, 40, ""},
-    OpRow{Op::Tan, "tan", 1, TypeRule::Floating, 48, ""},
-    OpRow{Op::Asin, "asin", 1, TypeRule::Floating, 24, ""},
-    OpRow{Op::Acos, "acos", 1, TypeRule::Floating, 24, ""},
-    OpRow{Op::Atan, "atan", 1, TypeRule::Floating, 24, ""},
-    OpRow{Op::Sinh, "sinh", 1, TypeRule::Floating, 24, ""},
-    OpRow{Op::Cosh, "cosh", 1, TypeRule::Floating, 16, ""},
-    OpRow{Op::Tanh, "tanh", 1, TypeRule::Floating, 16, ""},
-    OpRow{Op::Asinh, "asinh", 1, TypeRule::Floating, 40, ""},
-    OpRow{Op::Acosh, "acosh", 1, TypeRule::Floating, 40, ""},
-    OpRow{Op::Atanh, "atanh", 1, TypeRule::Floating, 32, ""},
+    OpRow{Op::Sin, "sin", 1, TypeRule::Analytic, 40, ""},
+    OpRow{Op::Cos, "cos", 1, TypeRule::Analytic, 40, ""},
+    OpRow{Op::Tan, "tan", 1, TypeRule::Analytic, 48, ""},
+    OpRow{Op::Asin, "asin", 1, TypeRule::Analytic, 24, ""},
+    OpRow{Op::Acos, "acos", 1, TypeRule::Analytic, 24, ""},
+    OpRow{Op::Atan, "atan", 1, TypeRule::Analytic, 24, ""},
+    OpRow{Op::Sinh, "sinh", 1, TypeRule::Analytic, 24, ""},
+    OpRow{Op::Cosh, "cosh", 1, TypeRule::Analytic, 16, ""},
+    OpRow{Op::Tanh, "tanh", 1, TypeRule::Analytic, 16, ""},
+    OpRow{Op::Asinh, "asinh", 1, TypeRule::Analytic, 40, ""},
+    OpRow{Op::Acosh, "acosh", 1, TypeRule::Analytic, 40, ""},
+    OpRow{Op::Atanh, "atanh", 1, TypeRule::Analytic, 32, ""},
     OpRow{Op::Erf, "erf", 1, TypeRule::Floating, 20, ""},
     OpRow{Op::Erfc, "erfc", 1, TypeRule::Floating, 40, ""},
     OpRow{Op::Tgamma, "tgamma", 1, TypeRule::Floating, 96, ""},
@@ -263,7 +267,7 @@ constexpr bool is_among(Enum value, Enums... choices) {
   return ((value == choices) || ...);
 }
 
-constexpr bool is_extension(Op op) { return is_among(op, Op::Wrap, Op::Clamp, Op::Mirror); }
+constexpr bool is_extension(Op op) { return is_among(op, Op::Wrap, Op::Clamp, Op::Mirror, Op::Symmetric); }
 constexpr bool is_draw(Op op) { return is_among(op, Op::RandomBits, Op::Uniform, Op::Normal); }
 
 constexpr bool is_elementwise(Op op) {

@@ -60,6 +60,7 @@ Id Elements::compute(ValueId id, const Site& site) {
     case Op::Const: return constant(value);
     case Op::Iota: return builder.apply(Op::Cast, DType::Int64, {builder.affine(site.at[0])});
     case Op::View:
+    case Op::Slide:
     case Op::Reshape: {
       Site within = site;
       within.guard = within_lengths(builder, site.guard, site.at, value.slices, value.shape);
@@ -67,7 +68,9 @@ Id Elements::compute(ValueId id, const Site& site) {
     }
     case Op::Wrap:
     case Op::Clamp:
-    case Op::Mirror: return operand(value, 0, site, extended(builder, site.at, value, graph.operand(value, 0).shape));
+    case Op::Mirror:
+    case Op::Symmetric:
+      return operand(value, 0, site, extended(builder, site.at, value, graph.operand(value, 0).shape));
     case Op::Paste: return paste(value, site);
     case Op::Gather: return element(value.operands[0], follow_indices(id, site, graph.operand(value, 0).shape));
     case Op::Reduce: return reduce(value, site);

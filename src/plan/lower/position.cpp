@@ -103,8 +103,12 @@ Position sliced(Builder& builder, const Position& position, const Dims& part, co
 }
 
 Position viewed(Builder& builder, const Position& position, const Value& view, const Dims& whole) {
-  return view.op == Op::View ? sliced(builder, position, view.shape, view.slices, whole)
-                             : reshaped(builder, position, view.shape, whole);
+  if (view.op == Op::View) return sliced(builder, position, view.shape, view.slices, whole);
+  if (view.op == Op::Reshape) return reshaped(builder, position, view.shape, whole);
+  const int axis = slid_axis(view, whole);
+  Position result(position.begin(), position.end() - 1);
+  result[axis] = dot(builder, {position[axis], position.back()}, {view.shape[axis], view.shape[whole.size()]}, {1, 1});
+  return result;
 }
 
 Position extended(Builder& builder, Position position, const Value& extension, const Dims& whole) {
@@ -114,7 +118,7 @@ Position extended(Builder& builder, Position position, const Value& extension, c
   Index index = position[axis] + start_of(builder, slice, extent);
   const std::int64_t margin = std::max(-slice.start, slice.start + extension.shape[axis] - extent);
   if (margin >= extent && extension.op != Op::Clamp && extent > 1) {  // it goes round more than once
-    const std::int64_t period = extension.op == Op::Wrap ? extent : 2 * (extent - 1);
+    const std::int64_t period = extension.op == Op::Wrap ? extent : 2 * (extent - (extension.op == Op::Mirror ? 1 : 0));
     index = index_of(builder.remainder(index + round_up(-slice.start, period), period));
   }
   position[axis] = extent == 1 ? Index{} : builder.extended(extension.op, index, extent);
