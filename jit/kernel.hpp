@@ -168,6 +168,8 @@ struct Axis {
   bool trimmed = false;      ///< and then the loops over its lanes stop early, rather than mask the rest
   bool compensated = false;  ///< there are so many turns that sums carry their rounding error
 
+  bool in_order = false;  ///< a scatter along it depends on the order, so one thread must take all of it
+
   /// In a sweep, a block computes this many elements before and after its share, and does not store them.
   int lead_in = 0, lead_out = 0;
 
@@ -207,6 +209,19 @@ inline constexpr int chunk_lanes = 16;
 /// One on a GPU passes so much between its warps at a time. A kernel may declare 48 KiB.
 inline constexpr int exchanged_bytes = 40 << 10;
 
+/// How many values `Fold::Greatest` keeps for each place.
+inline constexpr int kept_greatest = 8;
+
+/// Shared memory in which a block folds what it scatters, to pass on only one value for each place.
+struct Tally {
+  int slots = 0;             ///< a power of two, or 0 if there is no tally
+  int copies = 1;            ///< of each slot, so that the threads of a warp seldom meet
+  bool tagged = false;       ///< there are more places than slots, and each slot goes to the first that asks for it
+  bool looks_first = false;  ///< a value with no slot then updates its place only if that seems to change it
+
+  friend auto operator<=>(const Tally&, const Tally&) = default;
+};
+
 struct Kernel {
   Dialect dialect = Dialect::Cuda;
   bool wide_index = false;  ///< 64 bits rather than 32
@@ -215,6 +230,7 @@ struct Kernel {
   int vector_axis = -1;     ///< whose lanes make the innermost loop
   int resident_blocks = 0;  ///< that must fit a multiprocessor together; 0 leaves it to the compiler
   Num blocks{};             ///< in all, if it has totals
+  Tally tally{};
 
   std::vector<Axis> axes;
   std::vector<Instruction> instructions;

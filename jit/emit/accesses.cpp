@@ -79,7 +79,12 @@ void Accesses::store(const Instruction& store) {
   c_.geometry.require_owner(active, store.varies);
   const Id value = store.operands[0];
   Expression statement;
-  if (store.fold == Fold::CompensatedSum) {
+  if (kernel_.tally.slots > 0) {
+    statement =
+        spliced("shared.fold({}, {}, {});", c_.names.parameter(store.parameter), c_.index(store.index), c_[value]);
+  } else if (store.fold == Fold::Greatest) {
+    statement = spliced("fm::keep_greatest<{}>({}, {});", kept_greatest, address(store), c_[value]);
+  } else if (store.fold == Fold::CompensatedSum) {
     statement = spliced("fm::add_compensated_into({}, {});", address(store), c_[value]);
   } else if (store.fold != Fold::Replace) {
     statement = spliced("fm::fold_into<{}>({}, {});", fold_type(store.fold), address(store), c_[value]);

@@ -50,6 +50,7 @@ class Body {
     const Ids totals = with_code(all, Code::Total);
     c_.geometry.locate_thread();
     declare_stages(c_);
+    if (roots.size() == 1) leave_unless_scattering(kernel_[roots[0]]);
     for (const Id delay : with_code(all, Code::Delay)) roots.push_back(kernel_[delay].operands[0]);
     std::deque<Reduction> reductions;
     for (const Id total : totals) reductions.emplace_back(c_, total);
@@ -111,6 +112,16 @@ class Body {
     }
     std::ranges::reverse(ids);
     return ids;
+  }
+
+  /// A GPU's thread whose elements all go to one row has nothing to do if that is left out.
+  void leave_unless_scattering(const Instruction& store) {
+    if (!store.scatters || store.fold == Fold::Replace || store.guard == no_id || !c_.geometry.on_gpu() ||
+        kernel_.tally.slots > 0)
+      return;
+    if (!can_run(store.guard) || !c_.geometry.loops(kernel_[store.guard].varies).empty()) return;
+    produce({store.guard});
+    c_.text.line("if ({}) return;", prefix('!', c_[store.guard]));
   }
 
   void open(int axis) {

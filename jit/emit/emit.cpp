@@ -11,6 +11,7 @@
 #include "jit/emit/body.hpp"
 #include "jit/emit/function.hpp"
 #include "jit/emit/table.hpp"
+#include "jit/emit/tally.hpp"
 #include "jit/prelude.hpp"
 
 namespace fusemat::jit {
@@ -103,7 +104,7 @@ std::string kernel_text(const Kernel& launched, const Labels& labels, const std:
          : open_cpu_kernel(text, kernel, names, name, parameters);
   const std::size_t top = text.size();
   Context context(kernel, names, text);
-  write_body(context);
+  kernel.tally.slots > 0 ? write_body_with_tally(context) : write_body(context);
   if (context.scratch_bytes + context.cluster_slots > 0) {
     text.insert(top, "__shared__ Shared shared;");
     text.insert(top,

@@ -122,7 +122,8 @@ Expression Geometry::outer_block() const {
 /// Threads of a map do not cooperate, so those past the end need no mask.
 bool Geometry::leaves_early(int axis) const {
   const Axis& own = kernel_.axes[axis];
-  return kernel_.inner_axis() < 0 && own.role == Axis::Role::Outer && own.repeat == 1 && (!own.looped || !on_gpu());
+  const bool cooperate = kernel_.inner_axis() >= 0 || kernel_.tally.slots > 0;
+  return !cooperate && own.role == Axis::Role::Outer && own.repeat == 1 && (!own.looped || !on_gpu());
 }
 
 void Geometry::locate_along(int axis, const std::optional<Expression>& start) {

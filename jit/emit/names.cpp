@@ -71,6 +71,7 @@ std::string_view name_of(Fold fold) {
   switch (fold) {
     case Fold::Sum:
     case Fold::CompensatedSum: return "sum";
+    case Fold::Greatest: return "greatest";
     case Fold::Product:
     case Fold::ScaledProduct: return "prod";
     case Fold::Min: return "min";

@@ -339,6 +339,7 @@ std::string fold_type(Fold fold) {
     case Fold::ArgMax: return "fm::ArgMax";
     case Fold::ScaledProduct: return "fm::ScaledProduct";
     case Fold::CompensatedSum:
+    case Fold::Greatest:
     case Fold::Last:
     case Fold::Replace: break;
   }

@@ -118,6 +118,9 @@ constexpr bool is_view(Op op) { return is_among(op, Op::View, Op::Reshape, Op::S
 /// Whether `part` elements are so few of `whole` that copying them beats keeping, or rewriting, all of it.
 constexpr bool is_small_part(std::int64_t part, std::int64_t whole) { return part <= whole / 4; }
 
+/// A scatter adds so many floating-point terms one after another, as a reduction does too.
+inline constexpr std::int64_t most_plain_terms = 16;
+
 /// Whether a scatter or an assignment of `patch` elements touches so little of its array that it is best done in place.
 constexpr bool is_local_write(Op op, std::int64_t patch, std::int64_t whole) {
   return op == Op::Scatter || patch <= whole / 2;

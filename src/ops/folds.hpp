@@ -15,7 +15,7 @@ Ref scanned(Fold fold, Ref source, int axis, Mode mode);
 /// The product of two batches of matrices, as `routines::matmul` takes them.
 Ref multiplied(Ref a, Ref b, Mode mode);
 
-/// By `Fold::Sum` it is as accurate as a reduction. `indices` broadcasts to `values`.
+/// `indices` broadcasts to `values`. It costs what it writes, however large `base` is.
 Ref scattered(Fold fold, const Ref& base, Ref indices, Ref values, int axis, const Indexing* operation, Mode mode);
 
 }  // namespace fusemat::detail::ops

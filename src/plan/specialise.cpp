@@ -263,6 +263,7 @@ KernelCall specialise(const Builder& lowered, Split (*choose_split)(const Profil
   kernel.overlaps = target.architecture >= 90;
   kernel.vector_axis = split.vector_axis;
   kernel.resident_blocks = split.resident_blocks;
+  kernel.tally = split.tally;
   kernel.wide_index = needs_wide_index(builder, narrow_index_limit);
   for (Instruction& instruction : kernel.instructions) {
     if (instruction.is_access()) widen(builder, instruction);

@@ -202,6 +202,29 @@ inline constexpr std::int64_t column_chunks = 1 << 18;
 /// The totals of any shorter chunks would be a large part of the work.
 inline constexpr std::int64_t shortest_column_chunk = 64;
 
+// Scatters.
+
+/// Of shared memory for a block's tally. A kernel may declare 48 KiB.
+inline constexpr int tally_bytes = 32 << 10;
+/// Of a tally for more places than fit. With a Zipf law over 2^20 places, 256 take twice as long as 1,024.
+inline constexpr int tagged_slots = 2048;
+/// With so many for each place, most change no minimum or maximum, and a load costs less than an atomic update.
+inline constexpr std::int64_t values_worth_a_look = 4;
+/// Fewer values than this take no longer than a launch, even if all go to one place.
+inline constexpr std::int64_t fewest_tallied = 4096;
+/// Each place costs a block one more atomic update, so it should take so many values for each.
+inline constexpr std::int64_t tallied_for_each_place = 4;
+/// Loading an index and a value, checking the one and converting the other.
+inline constexpr int scalar_scatter_weight = 12;
+/// So many rows fill a device with a warp for each.
+constexpr std::int64_t enough_scattered_rows(const jit::Target& target) {
+  return std::int64_t{32} * target.multiprocessors;
+}
+/// Rows of so many elements are worth listing for each place.
+inline constexpr std::int64_t listed_row = 16;
+/// With more rows for each place, most lists would overflow.
+inline constexpr std::int64_t listed_for_each_place = 4;
+
 // Totals. A kernel whose last block combines the parts takes 3.2 us, which is most of a small iterative solver's time.
 
 /// As many as a thread adds up unrolled.

@@ -162,7 +162,7 @@ DType Writer::any_type() {
 Op Writer::any_op(DType type) {
   std::vector<Op> ops;
   for (const fd::OpRow& entry : fd::op_table) {
-    if (is_elementwise(entry.op)) ops.push_back(entry.op);
+    if (entry.rule != fd::TypeRule::None || is_among(entry.op, Op::Call, Op::Cast, Op::Where)) ops.push_back(entry.op);
   }
   for (;;) {
     const Op op = dice.one_of(ops);

@@ -64,7 +64,7 @@ TEST_CASE("explain shows writes as statements") {
   CHECK(after([](Matrix<int>& m) { m(5, range(10, 15)) = 7; }) == "out0 = move(m); out0(5, range(10, 15)) = 7");
   CHECK(after([&](Matrix<int>& m) { scatter_add(m, i, 2, axis(1)); }) ==
         "out0 = move(m); scatter_add(out0, i, 2, axis(1))");
-  CHECK(after([&](Matrix<int>& m) { put(m, i, 2, axis(0)); }).ends_with("put(out0, i, 2, axis(0))"));
+  CHECK(after([&](Matrix<int>& m) { put(m, i, 2, axis(1)); }).ends_with("put(out0, i, 2, axis(1))"));
   CHECK(statements_in(explain(concatenate(i, i * 2))) ==
         "out0 = full({10}, 0); out0(range(0, 5)) = i; out0(range(5, 10)) = i * 2");
 

@@ -123,6 +123,17 @@ Program vote_on_places() {
           [](Arrays& a) { a.places += 1; }, evaluate};
 }
 
+Program sums_in_fixed_point() {
+  return {[](Arrays& a) { a.line(3) += 1; }, [](Arrays& a) { scatter_add(a.v, fm::cast<int>(a.line), a.line + 1); },
+          [](Arrays& a) { a.line += 1; }, evaluate};
+}
+
+Program lists_of_rows() {
+  return {[](Arrays& a) { a.m(1, all) += 1; },
+          [](Arrays& a) { scatter_add(a.m, fm::cast<int>(a.v * a.v) / 100, a.m + 1, axis(0)); },
+          [](Arrays& a) { a.v += 1; }, evaluate};
+}
+
 Program total_in_parts() {
   return {[](Arrays& a) { a.v += sum(a.line); }, [](Arrays& a) { a.line += 1; }, evaluate};
 }
@@ -220,7 +231,8 @@ TEST_CASE("failures during launches that several tasks share") {
   check_every_failure(program);
 }
 TEST_CASE("failures between the kernels of one operation") {
-  for (const Program& program : {scan_in_chunks(), vote_on_places(), total_in_parts(), broadcast_batches()}) {
+  for (const Program& program : {scan_in_chunks(), vote_on_places(), sums_in_fixed_point(), lists_of_rows(),
+                                 total_in_parts(), broadcast_batches()}) {
     check_every_failure(program);
   }
 }

@@ -98,13 +98,14 @@ struct Indexing {
 };
 
 /// `take_along_axis`: `indices` has the rank of `source` and any integer type, and off `axis` the two broadcast.
-/// With no `operation` the indices are trusted to be in range.
+/// With no `operation` the indices are trusted to be in range or -1, which reads 0 and writes nothing.
 Ref gather(Ref source, Ref indices, int axis, const Indexing* operation, Mode mode);
 
 /// Folds `values` into a copy of `base`, where `put_along_axis` would write them and `mask`, if any, is true.
-/// `Fold::Last` takes no mask, and any other fold may go in any order. `values` has the type of `base` and, off `axis`,
-/// its extents; `indices` and `mask` have the rank of `values` and its extent along `axis`, and broadcast to it. If
-/// `base` has more axes, it is indexed as `merged_to_rank` has it, which unlike a reshape costs no copy.
+/// `Fold::Last` takes no mask, a floating-point sum only one that leaves no index repeated, and any other fold may go
+/// in any order. `values` has the type of `base` and, off `axis`, its extents; `indices` and `mask` have the rank of
+/// `values` and its extent along `axis`, and broadcast to it. If `base` has more axes, it is indexed as
+/// `merged_to_rank` has it, which unlike a reshape costs no copy.
 Ref scatter(Fold fold, const Ref& base, Ref indices, Ref values, int axis, const Indexing* operation, Mode mode,
             Ref mask = {});
 

@@ -34,6 +34,9 @@ enum class Op : std::uint8_t {
   Call,
   Cast,
   Where,
+  ScaleOf,  ///< this and the next two are steps of a sum in fixed point, which only a pass writes
+  FixedDigit,
+  FromFixed,
   Add,
   Subtract,
   Multiply,
@@ -168,6 +171,9 @@ inline constexpr std::array op_table{
     OpRow{Op::Call, "call", 0, TypeRule::None, 16, ""},
     OpRow{Op::Cast, "cast", 1, TypeRule::None, 1, ""},
     OpRow{Op::Where, "where", 3, TypeRule::None, 1, ""},
+    OpRow{Op::ScaleOf, "scale_of", 1, TypeRule::None, 2, ""},
+    OpRow{Op::FixedDigit, "fixed_digit", 4, TypeRule::None, 6, ""},
+    OpRow{Op::FromFixed, "from_fixed", 2, TypeRule::None, 6, ""},
     OpRow{Op::Add, "add", 2, TypeRule::Same, 1, "+"},
     OpRow{Op::Subtract, "subtract", 2, TypeRule::Same, 1, "-"},
     OpRow{Op::Multiply, "multiply", 2, TypeRule::Same, 1, "*"},
@@ -271,7 +277,8 @@ constexpr bool is_extension(Op op) { return is_among(op, Op::Wrap, Op::Clamp, Op
 constexpr bool is_draw(Op op) { return is_among(op, Op::RandomBits, Op::Uniform, Op::Normal); }
 
 constexpr bool is_elementwise(Op op) {
-  return row(op).rule != TypeRule::None || is_among(op, Op::Call, Op::Cast, Op::Where);
+  return row(op).rule != TypeRule::None ||
+         is_among(op, Op::Call, Op::Cast, Op::Where, Op::ScaleOf, Op::FixedDigit, Op::FromFixed);
 }
 
 constexpr bool is_routine_result(Op op) { return is_among(op, Op::Routine, Op::Result); }
@@ -289,8 +296,9 @@ constexpr bool may_approximate(Op op) {
   const bool selects =
       is_among(op, Op::Where, Op::Minimum, Op::Maximum, Op::Fmin, Op::Fmax, Op::Real, Op::Imag, Op::MakeComplex);
   const bool moves_sign = is_among(op, Op::Negate, Op::Abs, Op::Sign, Op::CopySign, Op::Conj);
-  const bool is_rounded_exactly = is_among(op, Op::Cast, Op::Add, Op::Subtract, Op::Multiply, Op::Square, Op::Fma,
-                                           Op::Fdim, Op::Floor, Op::Ceil, Op::Trunc, Op::Rint);
+  const bool is_rounded_exactly =
+      is_among(op, Op::Cast, Op::Add, Op::Subtract, Op::Multiply, Op::Square, Op::Fma, Op::Fdim, Op::Floor, Op::Ceil,
+               Op::Trunc, Op::Rint, Op::ScaleOf, Op::FixedDigit, Op::FromFixed);
   return is_elementwise(op) && !is_logic && !selects && !moves_sign && !is_rounded_exactly;
 }
 
@@ -305,6 +313,8 @@ enum class Fold : std::uint8_t {
   // These two fold pairs of doubles, which lie in a complex128.
   ScaledProduct,   ///< of (x, k), which stands for x * 2^(700 k) and so neither overflows nor underflows
   CompensatedSum,  ///< only in a scatter: of (x, e), where e collects what rounding takes from x
+  /// Only in a scatter on a GPU: the element and those after it keep the `jit::kept_greatest` greatest, in order.
+  Greatest,
   // Only in a scatter, these two keep one of the values for a place.
   Replace,  ///< any
   Last,     ///< that of the last index

@@ -70,8 +70,9 @@ __device__ inline Index symmetric_index(Index index, Index extent) {
 // checked_index: an index that may count from the end; if it is out of range, -1, and if it is also used, a raised flag
 template <class Index, class T>
 __device__ inline Index checked_index(T index, Index extent, bool used, u32* flag) {
-  const u64 place = u64(index) + (fm::is_negative(index) ? u64(extent) : 0);
-  if (place < u64(extent)) return Index(place);
+  using Wide = decltype(fm::as_unsigned(index + extent));
+  const Wide place = Wide(index) + (fm::is_negative(index) ? Wide(extent) : 0);
+  if (place < Wide(extent)) return Index(place);
   if (used) *flag = 1;
   return -1;
 }

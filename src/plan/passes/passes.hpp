@@ -13,10 +13,13 @@ Graph choose_products(Graph graph, const jit::Target& target);
 /// Has BLAS apply a scale and an addend that follow a product.
 Graph fold_into_products(Graph graph, const jit::Target& target);
 
+/// Makes the floating-point sums of a scatter accurate, and independent of the order in which their terms arrive.
+Graph steady_scattered_sums(Graph graph, const jit::Target& target);
+
 /// Cuts a scan of few, long lines into enough chunks to fill a device.
 Graph cut_scans(Graph graph, const jit::Target& target);
 
-/// Where threads have no order, has the indices of a scatter vote on which of them is the last to name each place.
+/// Where threads have no order, has the indices of a `put` vote on which of them is the last to name each place.
 Graph order_scatters(Graph graph, const jit::Target& target);
 
 /// Gives a routine a copy of any stored operand that it cannot read as it lies.
@@ -33,7 +36,8 @@ Graph choose_sweeps(Graph graph, const jit::Target& target);
 Graph leave_totals_in_parts(Graph graph, const jit::Target& target);
 
 /// In the order in which they run.
-inline constexpr std::array passes{choose_products,       fold_into_products, cut_scans,     order_scatters,
-                                   copy_refused_operands, place_writes,       choose_sweeps, leave_totals_in_parts};
+inline constexpr std::array passes{choose_products, fold_into_products, steady_scattered_sums,
+                                   cut_scans,       order_scatters,     copy_refused_operands,
+                                   place_writes,    choose_sweeps,      leave_totals_in_parts};
 
 }  // namespace fusemat::plan

@@ -79,6 +79,24 @@ ValueId Rewriter::reduce(Fold fold, ValueId source, int axis, const Lengths& len
                .lengths = lengths});
 }
 
+ValueId Rewriter::gather(ValueId source, ValueId indices, const Along& along) {
+  const Value& from = (*this)[source];
+  Dims shape = (*this)[indices].shape;
+  for (int axis = 0; axis < shape.size(); ++axis) {
+    if (!detail::contains(along.axes, axis)) shape[axis] = std::max(shape[axis], from.shape[axis]);
+  }
+  return step({.op = Op::Gather, .type = from.type, .shape = shape, .operands = {source, indices}, .along = along});
+}
+
+ValueId Rewriter::scatter(Fold fold, ValueId base, ValueId indices, ValueId values, const Along& along) {
+  return step({.op = Op::Scatter,
+               .type = (*this)[base].type,
+               .shape = (*this)[base].shape,
+               .operands = {base, indices, values},
+               .writes = true,
+               .along = {along.axes, fold, along.operation}});
+}
+
 ValueId Rewriter::reshape(ValueId source, const Dims& shape) {
   if ((*this)[source].shape == shape) return source;
   return add({.op = Op::Reshape, .type = (*this)[source].type, .shape = shape, .operands = {source}});

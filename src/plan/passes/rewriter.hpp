@@ -28,6 +28,10 @@ class Rewriter : public GraphBuilder {
   ValueId cast(ValueId source, DType type);
   ValueId reduce(Fold fold, ValueId source, int axis, const Lengths& lengths = {});  ///< drops the axis
 
+  /// As `detail::gather` and `detail::scatter`, along the axis of `along`. A trusted index may also be the extent.
+  ValueId gather(ValueId source, ValueId indices, const Along& along);
+  ValueId scatter(Fold fold, ValueId base, ValueId indices, ValueId values, const Along& along);
+
   ValueId reshape(ValueId source, const Dims& shape);
   ValueId broadcast(ValueId source, const Dims& shape);  ///< of the same rank
   ValueId slice(ValueId source, int axis, std::int64_t start, std::int64_t count);

@@ -30,8 +30,7 @@ int GpuSplit::lanes_for(int index) const {
   return is_flat_map ? lanes : power_of_two(profile.extent(index), lanes);
 }
 
-void GpuSplit::deal_threads(int threads) {
-  std::vector<int> order = profile.outer;
+void GpuSplit::deal_threads(int threads, std::vector<int> order) {
   std::ranges::stable_partition(order, [&](int index) { return index == split.vector_axis; });
   for (const int index : order) {
     int taken = threads;  // the last axis takes all that are left, so that its extent selects no variant

@@ -37,7 +37,9 @@ struct GpuSplit {
   }
 
   /// Deals `threads` out to the outer axes that have none yet, fastest first.
-  void deal_threads(int threads);
+  void deal_threads(int threads) { deal_threads(threads, profile.outer); }
+  /// Likewise to only some of them.
+  void deal_threads(int threads, std::vector<int> order);
 };
 
 /// Keeps nested axes inside threads, and leaves the rest to `split_axes`. If that unrolls too much, it tries again.

@@ -60,7 +60,7 @@ void MapSchedule::split_on_gpu(GpuSplit& gpu) {
   if (profile.outer.empty()) return;
   if (profile.crossed >= 0) return split_transposed(gpu);
   gpu.axis(profile.fastest).lanes = gpu.lanes_for(profile.fastest);
-  const bool is_stencil = profile.stencil && profile.outer.size() > 1;
+  const bool is_stencil = profile.stencil && profile.outer.size() > 1 && !profile.gathers;
   if (!gpu.is_heavy()) is_stencil ? split_stencil(gpu) : split_plain(gpu);
   gpu.deal_threads(block_threads);
 }

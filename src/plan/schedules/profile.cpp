@@ -60,7 +60,9 @@ std::vector<const Instruction*> Profile::large_accesses(int axis) const {
 
 int Profile::widest(int axis) const {
   int bytes = 1;
-  for (const Instruction* access : large_accesses(axis)) bytes = std::max(bytes, size_of(access->type));
+  for (const Instruction* access : large_accesses(axis)) {
+    if (access->fold == Fold::Replace) bytes = std::max(bytes, size_of(access->type));  // the rest move no packs
+  }
   return bytes;
 }
 

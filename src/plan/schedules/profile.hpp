@@ -33,6 +33,13 @@ class Profile {
   [[nodiscard]] const std::vector<Instruction>& instructions() const { return builder_.kernel.instructions; }
   [[nodiscard]] std::int64_t extent(int axis) const { return builder_.extent(axis); }
 
+  [[nodiscard]] double points(jit::Varies varies) const;
+  [[nodiscard]] bool is_contiguous(const Instruction& access, int axis) const;
+  /// The elements of the array behind `access`, which must be the library's own.
+  [[nodiscard]] std::int64_t array_size(const Instruction& access) const {
+    return builder_.bindings[access.parameter].padded_size;
+  }
+
   /// The largest element among the large accesses along `axis`, in bytes.
   [[nodiscard]] int widest(int axis) const;
   /// The most lanes, up to `limit`, at which all large accesses that are contiguous along `axis` stay aligned.
@@ -41,9 +48,7 @@ class Profile {
   [[nodiscard]] double code_size(const std::vector<Axis>& split) const;
 
  private:
-  [[nodiscard]] double points(jit::Varies varies) const;
   [[nodiscard]] double traffic(const Instruction& access) const;
-  [[nodiscard]] bool is_contiguous(const Instruction& access, int axis) const;
   /// Those that vary along `axis` and move more than a small share of what the largest of them does.
   [[nodiscard]] std::vector<const Instruction*> large_accesses(int axis) const;
   void survey_instructions();

@@ -20,6 +20,7 @@ struct Split {
   std::vector<Axis> axes;
   int vector_axis = -1;  ///< whose threads are neighbours, and whose lanes make the innermost loop
   int resident_blocks = 0;
+  jit::Tally tally{};
 };
 
 /// The least power of two that reaches `wanted`, or else `limit`.

@@ -12,7 +12,7 @@ struct WriteSchedule {
   friend bool operator==(const WriteSchedule&, const WriteSchedule&) = default;
   [[nodiscard]] static bool admits(const Value& /*value*/) { return false; }
   void lower(Elements& elements, std::span<const ValueId> outputs) const;
-  static Split split(const Profile& profile, const jit::Target& target) { return MapSchedule::split(profile, target); }
+  static Split split(const Profile& profile, const jit::Target& target);
 };
 
 /// Stores the element of the patch of the paste `id` that is `at`, in the memory of its base.
