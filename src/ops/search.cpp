@@ -1,5 +1,7 @@
 // `searchsorted`, `nonzero` and `compress`.
 
+#include <cstdlib>
+
 #include "fusemat/detail/evaluate.hpp"
 #include "fusemat/detail/ops/reduce.hpp"
 #include "ops/folds.hpp"
@@ -15,6 +17,25 @@ Ref comes_before(const Ref& element, const Ref& value, side which) {
   Ref before_nan = step(Op::IsNan, value);
   if (which == side::left) before_nan = step(Op::LogicalAnd, std::move(before_nan), step(Op::Equal, element, element));
   return step(Op::LogicalOr, std::move(before), std::move(before_nan));
+}
+
+/// The elements of the vector `values` where `mask` is true. It waits for their count.
+Ref packed(Ref mask, Ref values) {
+  const std::int64_t length = mask->shape[0];
+  if (length == 0) return values;
+  mask = detach(cast_to(std::move(mask), DType::Bool));
+  const DType type = fits(length, DType::Int32) ? DType::Int32 : DType::Int64;
+  Ref running = scanned(Fold::Sum, cast_to(mask, type), 0, inner_mode());
+  // The sign holds the mask, so that only one array is stored.
+  const Ref ordinals = last_step(Op::Where, std::move(mask), running, step(Op::Negate, running));
+  running = {};
+  evaluate(std::array{ordinals});
+  const Ref last = slice_of(ordinals, 0, length - 1, 1);
+  const Dims shape{std::abs(type == DType::Int32 ? read_scalar<std::int32_t>(last) : read_scalar<std::int64_t>(last))};
+  Ref zeros = uniform_like(ordinals, values->type, shape, false);
+  if (shape[0] == 0) return zeros;
+  return scatter(Fold::Replace, zeros, step(Op::Maximum, ordinals, 0) - 1, detach(std::move(values)), 0, nullptr,
+                 current_mode());
 }
 
 }  // namespace
@@ -37,20 +58,8 @@ Ref searchsorted(Ref sorted, Ref values, side which) {  // NOLINT(performance-un
 }
 
 Ref nonzero(Ref vector) {
-  const std::int64_t length = vector->shape[0];
-  if (length == 0) return uniform_like(vector, DType::Int64, {0}, 0);
-
-  const Ref mask = detach(cast_to(std::move(vector), DType::Bool));
-  const Ref running = scanned(Fold::Sum, cast_to(mask, DType::Int64), 0, current_mode());
-  evaluate(std::array{mask, running});
-  const auto count = read_scalar<std::int64_t>(slice_of(running, 0, length - 1, 1));
-
-  // Each position goes to the slot numbered by the true ones before it. The last to reach a slot is the true one, and
-  // the false ones at the end reach a spare slot.
-  static constexpr Indexing placing{"nonzero", true};
-  Ref slots = scattered(Fold::Last, uniform_like(running, DType::Int64, {count + 1}, 0), running - mask, iota(length),
-                        0, &placing, current_mode());
-  return slice_of(std::move(slots), 0, 0, count);
+  Ref positions = iota(vector->shape[0], vector->device);
+  return packed(std::move(vector), std::move(positions));
 }
 
 Ref compress(Ref mask, Ref source, AxisOrFlat axis) {
@@ -59,6 +68,7 @@ Ref compress(Ref mask, Ref source, AxisOrFlat axis) {
     fail<ShapeError>("compress", "a mask of the shape {} does not fit axis {} of the shape {}", shape_text(mask->shape),
                      along, shape_text(source->shape));
   }
+  if (source->shape.size() == 1) return packed(std::move(mask), std::move(source));
   return take(std::move(source), nonzero(std::move(mask)), along);
 }
 

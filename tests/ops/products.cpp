@@ -79,6 +79,8 @@ TEST_CASE("nonzero and compress") {
   check(nonzero(counting<int>({5000}) % 7 == 1),
         tabulate<std::int64_t>({715}, [](std::int64_t k) { return 7 * k + 1; }));
   check(compress(v, m), {2, 3, 5});
+  const Vector<int> many = counting<int>({70'001});
+  check(compress(many % 3 == 1, fm::cast<double>(many.span())), fm::arange<double>(23'334) * 3 + 1);
   check(compress(Vector<bool>{true, false, true}, m, axis(1)), {{1, 3}, {4, 6}});
   CHECK_REFUSED(ShapeError, "a mask of the shape {6} does not fit axis 0 of the shape {2, 3}", compress(v, m, axis(0)));
 }
