@@ -11,6 +11,7 @@
 #include "fusemat/device.hpp"
 #include "fusemat/error.hpp"
 #include "fusemat/function.hpp"
+#include "fusemat/histogram.hpp"
 #include "fusemat/host.hpp"
 #include "fusemat/inspect.hpp"
 #include "fusemat/io.hpp"

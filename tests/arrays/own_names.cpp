@@ -49,6 +49,9 @@ OWN(log_softmax, (const Table&), (m))
 OWN(logaddexp, (const Floats&, const Floats&), (v, v))
 OWN(scatter_min, (Floats&, const Keys&, const Floats&), (v, keys, v))
 OWN(scatter_max, (Floats&, const Keys&, float), (v, keys, 1.F))
+OWN(histogram, (const Floats&, int, float, float), (v, 4, 0.F, 1.F))
+OWN(bincount, (Keys, int), (keys, 3))
+OWN(weighted_by, (const Floats&), (v))
 // NOLINTEND(performance-unnecessary-value-param)
 #undef OWN
 

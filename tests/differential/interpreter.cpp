@@ -123,6 +123,8 @@ class Interpreter {
       case Action::Extend: return extend(operand(statement, 0), statement);
       case Action::Gather: return gather(statement);
       case Action::Scatter: return scatter(statement);
+      case Action::Histogram:
+      case Action::Bincount: return count_in_bins(statement);
       case Action::Reduce: return reduce(statement);
       case Action::Scan: return scan(statement);
       case Action::Matmul: return matmul(statement);
@@ -221,6 +223,33 @@ class Interpreter {
       for (; write != writes.end() && write->first == target; ++write) total.add(values.cells[write->second]);
       cells[target] = total.result();
     }
+    return cells;
+  }
+
+  std::vector<Cell> count_in_bins(const Statement& statement) {
+    const Tensor& source = operand(statement, 0);
+    const std::int64_t bins = statement.shape[0];
+    const auto edge = [&](std::int64_t k) {
+      return statement.action == Action::Bincount ? static_cast<double>(k)
+                                                  : lowest_edge + bin_width * static_cast<double>(k);
+    };
+    std::vector totals(bins, Accumulator(Fold::Sum, statement.type));
+    for (Accumulator& total : totals) total.add({});
+    for (std::size_t k = 0; k < source.cells.size(); ++k) {
+      if (source.cells[k].slack > 0) return std::vector(bins, Cell{.slack = unknown});
+      const double x = convert(source.cells[k], source.type, DType::Float64).re;
+      if (statement.action == Action::Bincount && (x < 0 || x >= edge(bins)))
+        throw InvalidProgram("a key is out of range");
+      if (std::isnan(x) || x < edge(0) || x > edge(bins)) continue;
+      std::int64_t bin = bins - 1;
+      while (x < edge(bin)) --bin;
+      totals[bin].add(statement.operands.size() > 1
+                          ? convert(operand(statement, 1).cells[k], operand(statement, 1).type, statement.type)
+                          : Cell{.whole = 1});
+    }
+    std::vector<Cell> cells;
+    cells.reserve(totals.size());
+    for (const Accumulator& total : totals) cells.push_back(total.result());
     return cells;
   }
 

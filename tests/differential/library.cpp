@@ -6,6 +6,7 @@
 #include "../stand_in/control.h"
 #include "devices/backend.hpp"
 #include "fusemat/detail/evaluate.hpp"
+#include "fusemat/detail/ops/histogram.hpp"
 #include "fusemat/error.hpp"
 #include "operations.hpp"
 #include "ops/folds.hpp"
@@ -153,6 +154,7 @@ class Execution {
 
   [[nodiscard]] Ref make(const Statement& s, std::vector<Ref> operands) const {
     const fd::Mode mode = mode_of(s);
+    const auto weights = [&] { return s.operands.size() > 1 ? operands[1] : fd::Ref{}; };
     switch (s.action) {
       case Action::Input: return input_(s);
       case Action::Constant: {
@@ -180,6 +182,10 @@ class Execution {
                                 s.shape.size() < operands[0]->shape.size() ? fd::Folded::Dropped : fd::Folded::Unit);
       case Action::Scan: return fd::ops::scanned(s.fold, operands[0], s.axis, mode);
       case Action::Matmul: return fd::ops::multiplied(operands[0], operands[1], mode);
+      case Action::Histogram:
+        return fd::ops::histogram(operands[0], s.shape[0], lowest_edge,
+                                  lowest_edge + bin_width * static_cast<double>(s.shape[0]), weights());
+      case Action::Bincount: return fd::ops::bincount(operands[0], s.shape[0], weights());
       case Action::Span: return span(s, s.shape);
       default: return operands[0];
     }

@@ -13,12 +13,13 @@ Id Moves::any_move(Id x) {
     Id (Moves::*move)(Id);
     int weight;
   };
-  constexpr std::array<Choice, 20> choices{{
-      {&Moves::elementwise, 19}, {&Moves::mix, 8},         {&Moves::convert, 4},       {&Moves::slice, 8},
-      {&Moves::refit, 3},        {&Moves::regroup, 6},     {&Moves::write, 8},         {&Moves::pad, 4},
-      {&Moves::gather, 4},       {&Moves::scatter, 3},     {&Moves::through_empty, 1}, {&Moves::through_spans, 3},
-      {&Moves::fold, 7},         {&Moves::row_program, 8}, {&Moves::all_pairs, 2},     {&Moves::scan, 4},
-      {&Moves::matmul, 3},       {&Moves::stencil, 1},     {&Moves::recurrence, 1},    {&Moves::slide, 3},
+  constexpr std::array<Choice, 21> choices{{
+      {&Moves::elementwise, 17},  {&Moves::mix, 8},         {&Moves::convert, 4},       {&Moves::slice, 8},
+      {&Moves::refit, 3},         {&Moves::regroup, 6},     {&Moves::write, 8},         {&Moves::pad, 4},
+      {&Moves::gather, 4},        {&Moves::scatter, 3},     {&Moves::through_empty, 1}, {&Moves::through_spans, 3},
+      {&Moves::fold, 7},          {&Moves::row_program, 8}, {&Moves::all_pairs, 2},     {&Moves::scan, 4},
+      {&Moves::matmul, 3},        {&Moves::stencil, 1},     {&Moves::recurrence, 1},    {&Moves::slide, 3},
+      {&Moves::count_in_bins, 2},
   }};
   int left = dice.below(100);
   for (const Choice& choice : choices) {
@@ -192,6 +193,19 @@ Id Moves::scatter(Id x) {
                    .fold = fold,
                    .axis = axis}),
               Hold::Assigned);
+}
+
+Id Moves::count_in_bins(Id x) {
+  const auto bins = dice.one_of<std::int64_t>({1, 5, 9, 300, 5000});
+  const bool has_keys = dice.percent(40);
+  const Id source =
+      has_keys ? map(Op::Mod, {cast(x, DType::Int32), number(DType::Int32, bins)}) : cast(x, real_type(type(x)));
+  Statement statement{has_keys ? Action::Bincount : Action::Histogram, DType::Int64, {bins}, {source}};
+  if (dice.percent(60)) {
+    statement.operands.push_back(foldable(filling(any_type(), shape(x)), Fold::Sum));
+    statement.type = sum_type(type(statement.operands[1]));
+  }
+  return add(std::move(statement));
 }
 
 Id Moves::through_empty(Id x) {

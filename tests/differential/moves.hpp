@@ -25,6 +25,7 @@ class Moves : public Writer {
   Id extend(Id x);
   Id gather(Id x);
   Id scatter(Id x);
+  Id count_in_bins(Id x);
   Id through_empty(Id x);
   Id through_spans(Id x);
 

@@ -40,6 +40,10 @@ enum class Action : std::uint8_t {
   Reduce,
   Scan,
   Matmul,
+  // Compositions, whose second operand, if any, is the weights.
+  Histogram,  ///< from `lowest_edge`, in bins of `bin_width`
+  Bincount,
+  // Names and memory.
   Copy,    ///< another name for its operand
   Memory,  ///< the user's own, which only spans reach
   Span,    ///< `picks` of a `Memory`
@@ -49,6 +53,9 @@ enum class Action : std::uint8_t {
   Read,  ///< compares its operand with the interpreter's
   Keep,  ///< holds its operand until here
 };
+
+/// Small whole numbers fall on edges, between them and outside.
+inline constexpr double lowest_edge = -3, bin_width = 0.75;
 
 /// As in `auto x = ...`, `Array x = ...` and `x = ...`.
 enum class Hold : std::uint8_t { Formula, Array, Assigned };
