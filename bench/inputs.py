@@ -5,13 +5,18 @@ from collections.abc import Callable
 from typing import Any
 
 Shape = tuple[int, ...]
-# Its kind is f32, f64, bf16, c64, u8, perm for a permutation, or spd for a positive definite matrix of f64.
+# Its kind is f32, f64, bf16, c64, u8, perm for a permutation, spd for a positive definite matrix of f64,
+# or a number, for random int32 keys below it.
 Input = tuple[Shape, str]
 Workload = tuple[Callable[..., Any], list[Any]]  # a function and its inputs, of which a bare shape is f32
 
 
 def typed(spec: Any) -> Input:
     return spec if isinstance(spec[0], tuple) else (spec, "f32")
+
+
+def keys(count: int, below: int) -> Input:
+    return (count,), str(below)
 
 
 def odd_shape(shape: Shape) -> Shape:

@@ -36,7 +36,7 @@ class Library {
   }
 
   static fm::Vector<std::int32_t> argument(Type<fm::Vector<std::int32_t>> /*type*/, const Input& input) {
-    return fm::from_host(input.permutation());
+    return fm::from_host(input.keys_below > 0 ? input.keys() : input.permutation());
   }
 
   static std::vector<float> argument(Type<std::vector<float>> /*type*/, const Input& input) { return input.elements(); }
@@ -95,5 +95,6 @@ Program program(const Inputs& inputs) {
 using Formulas = std::map<std::string_view, Program (*)(const Inputs&)>;
 
 Formulas simulation_formulas();
+Formulas group_formulas();
 
 }  // namespace bench

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import chart
-from results import FAST_MATH_TARGETS, GPU_PEERS, SIMULATION_TARGETS, TARGETS, Results
+from results import FAST_MATH_TARGETS, GPU_PEERS, GROUP_TARGETS, SIMULATION_TARGETS, TARGETS, Results
 
 ODD_ALLOWANCE = 1.1  # an odd variant may be this much further from the peers
 TARGET_COLUMNS = ("Workload", "Kernels", "fusemat, µs", "Fastest peer, µs", "Ratio", "Target", "")
@@ -77,6 +77,15 @@ def simulations(results: Results, title: str, suffix: str, allowance: float) -> 
         if results.get("fusemat", name + suffix)
     ]
     table(title, TARGET_COLUMNS, rows)
+
+
+def groups(results: Results) -> None:
+    rows = [
+        target_row(results, peer, name, target, 1)
+        for (peer, name), target in GROUP_TARGETS.items()
+        if results.get(peer, name)
+    ]
+    table("Groups", TARGET_COLUMNS, rows)
 
 
 def simulations_of(results: Results, peer: str) -> list[str]:
@@ -186,6 +195,7 @@ def main() -> None:
     simulations(results, "Simulations", "", 1)
     simulations(results, "Their odd variants", "_odd", ODD_ALLOWANCE)
     more_simulations(results)
+    groups(results)
     first_calls(results)
     sweep(results)
     libraries(results)

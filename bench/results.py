@@ -38,6 +38,15 @@ TARGETS: dict[str, float | None] = {
     "heat": 0.40,
 }
 FAST_MATH_TARGETS = {"mandelbrot": 0.95, "nbody": 0.95}
+GROUP_TARGETS = {
+    ("fusemat", "histogram"): 0.45,
+    ("fusemat", "group_mean"): 0.40,
+    ("fusemat", "scatter_add"): 2.50,
+    ("fusemat-fast", "scatter_add"): 1.05,
+    ("fusemat", "embedding_grad"): 0.70,
+    ("fusemat", "put"): 1.40,
+    ("fusemat", "compress"): 0.40,
+}
 SIMULATION_TARGETS = {
     "wave_survey": 0.25,
     "relax_residual": 0.20,

@@ -26,6 +26,7 @@ struct Input {
   Shape shape;
   std::uint32_t seed = 0;
   bool is_positive_definite = false;  ///< and so its elements are those of `positive_definite`
+  Index keys_below = 0;               ///< if not 0, an argument of indices holds `keys` rather than a `permutation`
 
   [[nodiscard]] Index rows() const { return shape.front(); }
   [[nodiscard]] Index cols() const { return shape.back(); }
@@ -46,6 +47,13 @@ struct Input {
   [[nodiscard]] std::vector<float> elements() const {
     std::vector<float> all(size());
     for (Index i = 0; i < std::ssize(all); ++i) all[i] = (*this)(i);
+    return all;
+  }
+
+  [[nodiscard]] Index key(Index i) const { return mix(static_cast<std::uint32_t>(i) + seed) * keys_below >> 24; }
+  [[nodiscard]] std::vector<std::int32_t> keys() const {
+    std::vector<std::int32_t> all(size());
+    for (Index i = 0; i < std::ssize(all); ++i) all[i] = static_cast<std::int32_t>(key(i));
     return all;
   }
 

@@ -37,6 +37,9 @@ std::vector<Workload> simulation_workloads(int shrink);
 /// Ten more, at odd sizes, which show how far the same mechanisms carry.
 std::vector<Workload> more_simulation_workloads(int shrink);
 
+/// Counting, adding up and placing by keys.
+std::vector<Workload> group_workloads(int shrink);
+
 /// The same with 1 taken from every extent above 64, named with the suffix `_odd`.
 std::vector<Workload> odd_variants(std::vector<Workload> workloads);
 
