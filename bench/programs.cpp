@@ -59,6 +59,7 @@ Formulas main_formulas() {
 Program fusemat_program(const Workload& workload) {
   Formulas all = main_formulas();
   all.merge(simulation_formulas());
+  all.merge(order_formulas());
   all.merge(group_formulas());
   return all.at(workload.formula)(workload.inputs);
 }

@@ -85,7 +85,7 @@ def groups(results: Results) -> None:
         for (peer, name), target in GROUP_TARGETS.items()
         if results.get(peer, name)
     ]
-    table("Groups", TARGET_COLUMNS, rows)
+    table("Order and groups", TARGET_COLUMNS, rows)
 
 
 def simulations_of(results: Results, peer: str) -> list[str]:

@@ -39,6 +39,16 @@ TARGETS: dict[str, float | None] = {
 }
 FAST_MATH_TARGETS = {"mandelbrot": 0.95, "nbody": 0.95}
 GROUP_TARGETS = {
+    ("fusemat", "sort_flat"): 1.25,
+    ("fusemat", "argsort_flat"): 1.10,
+    ("fusemat", "sort_rows"): 0.30,
+    ("fusemat", "sort_short_rows"): 0.10,
+    ("fusemat", "top_k_rows"): 0.20,
+    ("fusemat", "top_k_flat"): 0.20,
+    ("fusemat", "median_rows"): 0.06,
+    ("fusemat", "quantiles"): 0.30,
+    ("fusemat", "median_filter"): 0.30,
+    ("fusemat", "unique"): 1.10,
     ("fusemat", "histogram"): 0.45,
     ("fusemat", "group_mean"): 0.40,
     ("fusemat", "scatter_add"): 2.50,

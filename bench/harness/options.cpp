@@ -12,7 +12,7 @@ namespace bench {
 
 const char* const usage = R"([OPTION...] [WORKLOAD...]
 Checks and times workloads. A name may be a pattern, such as 'softmax*'.
-  --group NAME    main, odd, sweep, library, groups, simulations, odd-simulations or more-simulations;
+  --group NAME    main, odd, sweep, library, order, groups, simulations, odd-simulations or more-simulations;
                   by default main and odd, or all if workloads are named
   --peer NAME     only this peer, such as fusemat, fusemat-unfused or fusemat-fast
   --shrink K      arrays 4^K times smaller, K from 0 to 5; by default 0 on a GPU and 2 on the CPU
@@ -38,6 +38,7 @@ constexpr std::array all_groups{
     Group{"odd", [](int shrink) { return odd_variants(main_workloads(shrink)); }},
     Group{"sweep", sweep_workloads},
     Group{"library", library_workloads},
+    Group{"order", order_workloads},
     Group{"groups", group_workloads},
     Group{"simulations", simulation_workloads},
     Group{"odd-simulations", [](int shrink) { return odd_variants(simulation_workloads(shrink)); }},

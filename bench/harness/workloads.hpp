@@ -37,6 +37,9 @@ std::vector<Workload> simulation_workloads(int shrink);
 /// Ten more, at odd sizes, which show how far the same mechanisms carry.
 std::vector<Workload> more_simulation_workloads(int shrink);
 
+/// Sorting and selection.
+std::vector<Workload> order_workloads(int shrink);
+
 /// Counting, adding up and placing by keys.
 std::vector<Workload> group_workloads(int shrink);
 

@@ -7,27 +7,28 @@
 namespace fusemat::detail::ops {
 namespace {
 
-/// With the place where each first is among the sorted elements.
-Paired distinct(Ref source) {
+/// The sorted elements, and whether each is the first of its value.
+Paired runs_of(Ref source) {
   const Ref sorted = detach(sort(flattened(std::move(source)), {}));
   const std::int64_t length = sorted->shape[0];
-  if (length <= 1) return {sorted, uniform_like(sorted, DType::Int64, {length}, 0)};
+  if (length <= 1) return {sorted, uniform_like(sorted, DType::Bool, {length}, true)};
   const Ref before = slice_of(sorted, 0, 0, length - 1);
   Ref differs = step(Op::NotEqual, before, slice_of(sorted, 0, 1, length - 1));
   if (is_inexact(sorted->type)) differs = step(Op::LogicalAnd, std::move(differs), step(Op::Equal, before, before));
-  const Ref starts = nonzero(pad(std::move(differs), {{1}, {0}}, true));
-  return {gather(sorted, starts, 0, nullptr, current_mode()), starts};
+  return {sorted, pad(std::move(differs), {{1}, {0}}, true)};
 }
 
 }  // namespace
 
-Ref unique(Ref source) { return distinct(std::move(source)).values; }
+Ref unique(Ref source) {
+  const auto [sorted, is_first] = runs_of(std::move(source));
+  return compress(is_first, sorted, 0);
+}
 
 Paired unique_counts(Ref source) {
-  const std::int64_t length = element_count(source->shape);
-  Paired found = distinct(std::move(source));
-  found.others = diff(pad(std::move(found.others), {{0}, {1}}, length), 1, 0);
-  return found;
+  const auto [sorted, is_first] = runs_of(std::move(source));
+  const Ref starts = nonzero(is_first);
+  return {gather(sorted, starts, 0, nullptr, current_mode()), diff(pad(starts, {{0}, {1}}, sorted->shape[0]), 1, 0)};
 }
 
 Paired unique_inverse(Ref source) {

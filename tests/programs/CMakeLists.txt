@@ -36,7 +36,7 @@ endif()
 
 foreach(device IN LISTS devices)
   fusemat_add_test(${device} bench fusemat_bench --shrink 5 --once --group odd --peer fusemat --peer fusemat-fast)
-  fusemat_add_test(${device} bench.groups fusemat_bench --shrink 5 --once --group groups --peer fusemat --peer fusemat-fast)
+  fusemat_add_test(${device} bench.groups fusemat_bench --shrink 5 --once --group order --group groups --peer fusemat --peer fusemat-fast)
 endforeach()
 
 # The first python3 on the path may be a virtual environment that lacks the system's NumPy.
