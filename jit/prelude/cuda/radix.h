@@ -10,7 +10,7 @@ __device__ inline void clear_words(const fm::Lines<T>& lines) {
 // visit_piece: calls `visit` with each element of a block's piece of `line`
 template <int Threads, class T, class Visit>
 __device__ __forceinline__ void visit_piece(const fm::Lines<T>& lines, i64 line, i64 piece, Visit visit) {
-  constexpr int together = sizeof(T) == 8 ? 8 : 16;
+  constexpr int together = 8;
   const T* const elements = lines.elements + line * lines.length;
   for (i64 first = piece * together * Threads; first < lines.length; first += lines.blocks * together * Threads) {
     const int left = int(fm::minimum<i64>(lines.length - first, together * Threads)) - int(threadIdx.x);

@@ -39,8 +39,8 @@ Graph choose_sweeps(Graph graph, const jit::Target& target);
 Graph leave_totals_in_parts(Graph graph, const jit::Target& target);
 
 /// In the order in which they run.
-inline constexpr std::array passes{choose_products, fold_into_products, steady_scattered_sums,
-                                   cut_scans, choose_sorts,       order_scatters,     copy_refused_operands,
-                                   place_writes,    choose_sweeps,      leave_totals_in_parts};
+inline constexpr std::array passes{choose_products, fold_into_products,   steady_scattered_sums, cut_scans,
+                                   choose_sorts,    order_scatters,       copy_refused_operands, place_writes,
+                                   choose_sweeps,   leave_totals_in_parts};
 
 }  // namespace fusemat::plan

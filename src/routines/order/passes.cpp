@@ -25,7 +25,7 @@ std::string member_call(std::string_view type, std::string_view member) {
 /// A piece is long against the tallies that its block adds to the line's, and none of those overflows 32 bits.
 std::int64_t pieces_for(const Ordering& ordering, const jit::Target& target) {
   const std::int64_t wanted =
-      std::min(ceil_div(4 * target.multiprocessors, ordering.lines), ceil_div(ordering.length, 8192));
+      std::min(ceil_div(12 * target.multiprocessors, ordering.lines), ceil_div(ordering.length, 8192));
   return std::max(wanted, ceil_div(ordering.length, std::int64_t{1} << 30));
 }
 
