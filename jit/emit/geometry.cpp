@@ -119,10 +119,13 @@ Expression Geometry::outer_block() const {
   return number.value_or(literal(0));
 }
 
-/// Threads of a map do not cooperate, so those past the end need no mask.
+/// Where threads do not cooperate, those past the end need no mask.
 bool Geometry::leaves_early(int axis) const {
   const Axis& own = kernel_.axes[axis];
-  const bool cooperate = kernel_.inner_axis() >= 0 || kernel_.tally.slots > 0;
+  const int inner = kernel_.inner_axis();
+  const bool is_in_thread =
+      inner < 0 || (on_gpu() && kernel_.axes[inner].threads == 1 && kernel_.axes[inner].blocks == Axis::Blocks::One);
+  const bool cooperate = !is_in_thread || kernel_.tally.slots > 0;
   return !cooperate && own.role == Axis::Role::Outer && own.repeat == 1 && (!own.looped || !on_gpu());
 }
 

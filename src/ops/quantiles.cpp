@@ -1,7 +1,10 @@
 // `median` and `quantile`: one element is selected, and the next found by two folds.
 
+#include <algorithm>
 #include <cmath>
+#include <iterator>
 #include <limits>
+#include <vector>
 
 #include "fusemat/detail/evaluate.hpp"
 #include "fusemat/detail/ops/order.hpp"
@@ -56,7 +59,7 @@ Ref halfway(Ref low, Ref high) {
 /// The elements that fold into each result, along one last axis.
 class Lines {
  public:
-  Lines(const Ref& source, const Reduction& reduction) : length_(reduction.count()), type_(mean_type(source->type)) {
+  Lines(Ref source, const Reduction& reduction) : length_(reduction.count()), type_(mean_type(source->type)) {
     Dims kept;
     Dims order;
     for (const bool folded : {false, true}) {
@@ -67,7 +70,8 @@ class Lines {
     }
     axis_ = kept.size();
     kept.push_back(length_);
-    elements_ = reshape(transpose(cast_to(source, widened(source->type)), order), kept);
+    const DType comparable = widened(source->type);
+    elements_ = reshape(transpose(cast_to(std::move(source), comparable), order), kept);
   }
 
   [[nodiscard]] Ref lower_median() const { return selected(Fold::Median, elements_, {}); }
@@ -168,11 +172,12 @@ Ref by_sorting(const Lines& lines, const std::vector<Between>& places) {
   return move_axis(lines.finished(std::move(values)), {-1}, {0});
 }
 
-Ref median_of(const Ref& source, const Over& over, bool skips_nan) {
+Ref median_of(Ref source, const Over& over, bool skips_nan) {
   const Reduction reduction(source, over, skips_nan ? "nanmedian" : "median");
   if (element_count(source->shape) == 0) return reduction.finish_with(Limits::quiet_NaN(), mean_type(source->type));
-  Lines lines(source, reduction);
-  if (!skips_nan || !is_inexact(source->type)) {
+  const bool may_skip = skips_nan && is_inexact(source->type);
+  Lines lines(std::move(source), reduction);
+  if (!may_skip) {
     const Ref low = lines.lower_median();
     return reduction.finish(
         lines.finished(reduction.count() % 2 == 1 ? low : halfway(low, lines.after(low, reduction.count() / 2 - 1))));
@@ -186,19 +191,14 @@ Ref median_of(const Ref& source, const Over& over, bool skips_nan) {
 
 }  // namespace
 
-Ref median(Ref source, const Over& over) {
-  return median_of(source, over, false);
-}  // NOLINT(performance-unnecessary-value-param)
-Ref nanmedian(Ref source, const Over& over) {
-  return median_of(source, over, true);
-}  // NOLINT(performance-unnecessary-value-param)
+Ref median(Ref source, const Over& over) { return median_of(std::move(source), over, false); }
+Ref nanmedian(Ref source, const Over& over) { return median_of(std::move(source), over, true); }
 
-Ref quantiles(Ref source, std::span<const double> shares,
-              const Over& over) {  // NOLINT(performance-unnecessary-value-param)
+Ref quantiles(Ref source, std::span<const double> shares, const Over& over) {
   const Reduction reduction(source, over, "quantile");
   std::vector<Between> places;
   for (const double share : shares) {
-    if (!(share >= 0 && share <= 1)) fail<ValueError>("quantile", "{} is not between 0 and 1", share);
+    if (std::isnan(share) || share < 0 || share > 1) fail<ValueError>("quantile", "{} is not between 0 and 1", share);
     places.emplace_back(share, reduction.count());
   }
   const DType type = mean_type(source->type);
@@ -206,7 +206,7 @@ Ref quantiles(Ref source, std::span<const double> shares,
   for (const std::int64_t extent : reduction.result_shape()) shape.push_back(extent);
   if (shares.empty() || element_count(source->shape) == 0)
     return uniform_like(source, type, shape, Limits::quiet_NaN());
-  const Lines lines(source, reduction);
+  const Lines lines(std::move(source), reduction);
   return reshape(places.size() <= most_selected ? by_selection(lines, places, type) : by_sorting(lines, places), shape);
 }
 

@@ -60,7 +60,7 @@ bool is_better_cut(const Plan& plan, Cutting cutting, Key first_turn, int turns,
   if (turns < 2) return false;
   const auto is_too_dear = [&, price = Price(plan)](const Price& turn) {
     return price.bytes > tuning::allowed_traffic(turns, turn.bytes) ||
-           price.all_compiles > turn.all_compiles + tuning::extra_compiles(cutting == Cutting::OfPart) ||
+           price.all_compiles > tuning::allowed_compiles(turn.all_compiles, cutting == Cutting::OfPart) ||
            price.longest_compile > std::max(turn.longest_compile, tuning::longest_compile_of_turns);
   };
   // Most plans would do even if a turn cost nothing.

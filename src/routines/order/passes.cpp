@@ -10,7 +10,7 @@
 namespace fusemat::routines {
 namespace {
 
-constexpr int block_threads = 512;
+constexpr std::int64_t block_threads = 512;
 constexpr int word_bytes = 8;
 
 Pass clearing(std::int64_t words) {
@@ -25,7 +25,7 @@ std::string member_call(std::string_view type, std::string_view member) {
 /// A piece is long against the tallies that its block adds to the line's, and none of those overflows 32 bits.
 std::int64_t pieces_for(const Ordering& ordering, const jit::Target& target) {
   const std::int64_t wanted =
-      std::min(ceil_div(12 * target.multiprocessors, ordering.lines), ceil_div(ordering.length, 8192));
+      std::min(ceil_div(std::int64_t{12} * target.multiprocessors, ordering.lines), ceil_div(ordering.length, 8192));
   return std::max(wanted, ceil_div(ordering.length, std::int64_t{1} << 30));
 }
 
