@@ -7,10 +7,10 @@ namespace fusemat::plan {
 
 std::vector<Estimate> Estimates::of(const Graph& graph, Partition& parts) {
   std::vector<Estimate> estimates;
-  std::set<Outline::Totals> compiled;
+  std::set<GroupOutline::Totals> compiled;
   std::shared_ptr<const StencilUses> uses;
   for (Group& group : parts.groups) {
-    const Outline::Totals outline = outline_of(graph, parts, group, target_).totals;
+    const GroupOutline::Totals outline = outline_of(graph, parts, group, target_).totals;
     if (!std::holds_alternative<SweepSchedule>(group.schedule)) {
       // Index arithmetic and masks about double the work.
       const double computing = tuning::microseconds_to_compute(2 * outline.work, target_);

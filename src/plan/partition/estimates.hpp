@@ -18,7 +18,7 @@ class Estimates {
  private:
   const jit::Target& target_;
   /// Totals are enough to know the equal passes of a loop, which are then lowered only once.
-  std::map<Outline::Totals, Estimate> sweeps_;
+  std::map<GroupOutline::Totals, Estimate> sweeps_;
 };
 
 }  // namespace fusemat::plan

@@ -4,8 +4,8 @@
 
 namespace fusemat::plan {
 
-Outline outline_of(const Graph& graph, const Partition& parts, const Group& group, const jit::Target& target) {
-  Outline outline;
+GroupOutline outline_of(const Graph& graph, const Partition& parts, const Group& group, const jit::Target& target) {
+  GroupOutline outline;
   struct Demand {
     double elements = 0;  ///< that are read, at most
     double repeats = 1;   ///< of the work on each, as the CPU computes a patch wherever it might lie

@@ -5,7 +5,7 @@
 namespace fusemat::plan {
 
 /// What one group does, as far as its values tell without being lowered.
-struct Outline {
+struct GroupOutline {
   struct Totals {
     double bytes = 0;
     double work = 0;  ///< at the least, as if no value were computed twice
@@ -18,6 +18,6 @@ struct Outline {
   std::vector<ValueId> loaded;
 };
 
-Outline outline_of(const Graph& graph, const Partition& parts, const Group& group, const jit::Target& target);
+GroupOutline outline_of(const Graph& graph, const Partition& parts, const Group& group, const jit::Target& target);
 
 }  // namespace fusemat::plan
