@@ -9,6 +9,7 @@
 #include <algorithm>
 #include <cstdlib>
 #include <cstring>
+#include <mutex>
 #include <optional>
 #include <set>
 #include <vector>
@@ -50,12 +51,17 @@ struct Real {
   FUSEMAT_IMPORT(nvrtcGetPTX);
 };
 
+// This library is not instrumented, so ThreadSanitizer sees a lock here but not the guard of a static.
+std::mutex first_use;
+
 const Real& real() {
+  const std::scoped_lock lock(first_use);
   static const auto& loaded = *new Real;
   return loaded;
 }
 
 const fusemat::jit::DiskCache& cache() {
+  const std::scoped_lock lock(first_use);
   static const char* const folder = std::getenv("STAND_IN_CACHE_DIR");
   static const auto& opened = *new fusemat::jit::DiskCache(folder != nullptr ? folder : "", std::int64_t{1} << 30);
   return opened;
@@ -156,10 +162,15 @@ std::string describe_host_compile() {
   return text;
 }
 
+const std::string& host_description() {
+  const std::scoped_lock lock(first_use);
+  static const auto& description = *new std::string(describe_host_compile());
+  return description;
+}
+
 /// The shared object, or nothing, with the reason in `log`.
 std::optional<std::string> host_binary(const std::string& source, std::string& log) {
-  static const auto& description = *new std::string(describe_host_compile());
-  const std::string key = description + source;
+  const std::string key = host_description() + source;
   if (std::optional<std::string> kept = cache().find(key)) return kept;
 
   const fusemat::TemporaryFolder folder;
