@@ -123,7 +123,7 @@ TEST_CASE_TEMPLATE("many integers fold into few places and into many", T, std::i
     for (const int key : to_host(keys)) {
       const T term = terms[at++];
       const std::int64_t place = (key + places) % places;
-      folded[place] = static_cast<T>(folded[place] + term);
+      folded[place] = static_cast<T>(std::int64_t{folded[place]} + term);  // narrow totals wrap
       folded[places + place] = std::min(folded[places + place], term);
       folded[2 * places + place] = std::max(folded[2 * places + place], term);
     }
