@@ -1,6 +1,8 @@
-// Counting, adding up and placing by keys.
+// Counting, adding up and placing by keys, and joins.
 
 #include <cstdint>
+#include <utility>
+#include <vector>
 
 #include "library.hpp"
 
@@ -35,6 +37,12 @@ fm::Vector<float> put(const fm::Vector<float>& values, const Keys& keys, Index p
 
 fm::Vector<float> compress(const fm::Vector<float>& a) { return fm::compress(a > 1, a); }
 
+fm::Matrix<float> interleave(std::vector<fm::Vector<float>> parts) { return fm::stack(std::move(parts), fm::axis(1)); }
+
+fm::Matrix<float> concatenate(std::vector<fm::Matrix<float>> parts) {
+  return fm::concatenate(std::move(parts), fm::axis(1));
+}
+
 }  // namespace
 
 Formulas group_formulas() {
@@ -45,6 +53,8 @@ Formulas group_formulas() {
       {"embedding_grad", program<embedding_grad>},
       {"put", program<put>},
       {"compress", program<compress>},
+      {"interleave", program<interleave>},
+      {"concatenate", program<concatenate>},
   };
 }
 

@@ -18,4 +18,6 @@ def workloads(x: SimpleNamespace, shrink: int) -> dict[str, Workload]:
         "embedding_grad": (x.formula(lambda g, i: x.added((words, 768), i, g)), [(tokens, 768), keys(tokens, words)]),
         "put": (x.formula(lambda v, i: x.put(x.zeros_like(v), i, v)), [(scattered,), keys(scattered, scattered)]),
         "compress": (lambda a: a[a > 1], [(n,)]),
+        "interleave": (x.formula(lambda *parts: x.stack(parts, 1)), [(scattered,)] * 3),
+        "concatenate": (x.formula(lambda *parts: x.concatenate(parts, 1)), [(8192 >> 2 * shrink, 128)] * 64),
     }

@@ -3,11 +3,21 @@
 
 import argparse
 import statistics
-from collections.abc import Sequence
+from collections.abc import Container, Iterable, Sequence
 from pathlib import Path
 
 import chart
-from results import FAST_MATH_TARGETS, GPU_PEERS, GROUP_TARGETS, SIMULATION_TARGETS, TARGETS, Results
+from results import (
+    CPU_MEAN_TARGET,
+    CPU_TARGET,
+    FAST_MATH_TARGETS,
+    GPU_PEERS,
+    GROUP_TARGETS,
+    LONG_SORT_CPU_TARGETS,
+    SIMULATION_TARGETS,
+    TARGETS,
+    Results,
+)
 
 ODD_ALLOWANCE = 1.1  # an odd variant may be this much further from the peers
 TARGET_COLUMNS = ("Workload", "Kernels", "fusemat, µs", "Fastest peer, µs", "Ratio", "Target", "")
@@ -103,18 +113,28 @@ def more_simulations(results: Results) -> None:
     table("More simulations", ["Workload", "Kernels", "fusemat, µs", "GB/s, at one ideal pass a step"], rows)
 
 
-def simulations_on_cpu(results: Results) -> None:
+def beside_numpy(results: Results, title: str, names: Iterable[str], in_mean: Container[str]) -> None:
     rows, ratios = [], []
-    for name in simulations_of(results, "fusemat-cpu1"):
+    for name in names:
         ours, numpy = results.get("fusemat-cpu1", name), results.get("numpy", name)
-        ratio = quotient(ours, numpy)
-        rows.append([name, number(ours, 0), number(numpy, 0), number(ratio), verdict(ratio, 1.1)])
-        if ratio and name in SIMULATION_TARGETS:
+        ratio, target = quotient(ours, numpy), LONG_SORT_CPU_TARGETS.get(name, CPU_TARGET)
+        if ours:
+            rows.append(
+                [name, number(ours, 0), number(numpy, 0), number(ratio), number(target), verdict(ratio, target)]
+            )
+        if ratio and name in in_mean:
             ratios.append(ratio)
-    table("Simulations on the CPU, one thread", ["Workload", "fusemat, µs", "NumPy, µs", "Ratio", "1.10"], rows)
+    table(f"{title} on the CPU, one thread", ["Workload", "fusemat, µs", "NumPy, µs", "Ratio", "Target", ""], rows)
     if ratios:
         mean = statistics.geometric_mean(ratios)
-        print(f"\nGeometric mean of the {len(ratios)} that have targets: {mean:.3f} (target 0.5, {verdict(mean, 0.5)})")
+        outcome = f"target {CPU_MEAN_TARGET}, {verdict(mean, CPU_MEAN_TARGET)}"
+        print(f"\nGeometric mean of the {len(ratios)} that have targets: {mean:.3f} ({outcome})")
+
+
+def programs_on_cpu(results: Results) -> None:
+    beside_numpy(results, "Simulations", simulations_of(results, "fusemat-cpu1"), SIMULATION_TARGETS)
+    names = [name for peer, name in GROUP_TARGETS if peer == "fusemat"]
+    beside_numpy(results, "Order and groups", names, names)
 
 
 def first_calls(results: Results) -> None:
@@ -201,7 +221,7 @@ def main() -> None:
     libraries(results)
     stencils(results)
     cpu(results)
-    simulations_on_cpu(results)
+    programs_on_cpu(results)
     if seconds := results.get("g++ -O2", "build", "seconds"):
         print(f"\nAll workloads compile in {seconds:.1f} s with g++ -O2 (target 15 s, {verdict(seconds, 15)})")
     failures = [[*key, record["error"].split("\n")[0]] for key, record in results.records.items() if "error" in record]

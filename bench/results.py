@@ -56,7 +56,12 @@ GROUP_TARGETS = {
     ("fusemat", "embedding_grad"): 0.70,
     ("fusemat", "put"): 1.40,
     ("fusemat", "compress"): 0.40,
+    ("fusemat", "interleave"): 1.02,
+    ("fusemat", "concatenate"): 1.02,
 }
+# On one thread of the CPU, fusemat's time over NumPy's or SciPy's: for each program, and their geometric mean.
+CPU_TARGET, CPU_MEAN_TARGET = 1.1, 0.5
+LONG_SORT_CPU_TARGETS = dict.fromkeys(("sort_flat", "argsort_flat", "unique"), 2.0)
 SIMULATION_TARGETS = {
     "wave_survey": 0.25,
     "relax_residual": 0.20,

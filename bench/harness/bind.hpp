@@ -36,9 +36,9 @@ Program bind(Output (*formula)(Parameters...), const Inputs& inputs) {
   return detail::program_of<Library>(formula, arguments);
 }
 
-/// The same for a function from a list of arrays, one for each input, to another.
-template <class Library, class Array>
-Program bind(std::vector<Array> (*formula)(std::vector<Array>), const Inputs& inputs) {
+/// The same for a function of a list of arrays, one for each input.
+template <class Library, class Output, class Array>
+Program bind(Output (*formula)(std::vector<Array>), const Inputs& inputs) {
   std::vector<Array> arrays;
   arrays.reserve(inputs.size());
   for (const Input& input : inputs) arrays.push_back(Library::argument(std::type_identity<Array>{}, input));

@@ -42,6 +42,14 @@ void check_compress(const Inputs& in, const Results& results) {
   checks::compare(results.at(0), std::ssize(kept), [&](Index i) { return kept[i]; }, {.relative = 0});
 }
 
+/// Each row of the result is a row of every input in turn. A vector counts as a column.
+void check_side_by_side(const Inputs& in, const Results& results) {
+  const Index width = in[0].size() / in[0].rows();
+  const Index parts = std::ssize(in);
+  const auto element = [&](Index i) { return in[i / width % parts](i / width / parts * width + i % width); };
+  checks::compare(results.at(0), parts * in[0].size(), element, {.relative = 0});
+}
+
 Workload by_keys(const char* name, const Shape& values, Index places, checks::Check* check) {
   Workload workload{name, name, inputs({values, {values.front()}, {places}}), check, 0};
   workload.inputs[1].keys_below = places;
@@ -61,6 +69,8 @@ std::vector<Workload> group_workloads(int shrink) {
       by_keys("embedding_grad", {fewer(65536), 768}, fewer(50257), check_groups<false>),
       by_keys("put", {fewer(1 << 24)}, fewer(1 << 24), check_put),
       {"compress", "compress", inputs({{fewer(1 << 26)}}), check_compress, 0},
+      {"interleave", "interleave", inputs(std::vector(3, Shape{fewer(1 << 24)})), check_side_by_side},
+      {"concatenate", "concatenate", inputs(std::vector(64, Shape{fewer(8192), 128})), check_side_by_side, 0},
   };
 }
 

@@ -40,7 +40,7 @@ std::vector<Workload> more_simulation_workloads(int shrink);
 /// Sorting and selection.
 std::vector<Workload> order_workloads(int shrink);
 
-/// Counting, adding up and placing by keys.
+/// Counting, adding up and placing by keys, and joins.
 std::vector<Workload> group_workloads(int shrink);
 
 /// The same with 1 taken from every extent above 64, named with the suffix `_odd`.
