@@ -119,6 +119,37 @@ TEST_CASE("a radix sort passes over the digits that all keys share") {
   check_sorts<int>(2, 9000, false, [](std::int64_t k) { return static_cast<int>(k % 3 << 24 | k % 70'000 * 9); });
 }
 
+TEST_CASE("the CPU's quicksort finishes every short length, and splits every remainder") {
+  if (current_device().is_cuda()) return;
+  for (std::int64_t length = 2; length <= 170; ++length) {
+    check_sorts<float>(3, length);
+    check_sorts<double>(3, length);
+  }
+}
+
+TEST_CASE("lines that are in order, in reverse, nearly constant or lopsided sort too") {
+  constexpr std::int64_t length = 9000;
+  check_sorts<float>(2, length, false, [](std::int64_t k) { return static_cast<float>(length - k) * 0; });
+  for (const bool downwards : {false, true}) {
+    check_sorts<int>(2, length, downwards, [](std::int64_t k) { return static_cast<int>(k % (2 * length - 1) / 3); });
+    check_sorts<int>(2, length, downwards,
+                     [](std::int64_t k) { return k % 97 == 0 ? element<int>(k) : std::numeric_limits<int>::max(); });
+  }
+  // Its least elements are at the nine places that the first pivot comes from.
+  check_sorts<int>(2, length, false,
+                   [](std::int64_t k) { return static_cast<int>(k % 1000 == 500 ? -k : k * 31 % 997); });
+}
+
+TEST_CASE("argsort tells apart elements that differ only in their last bits") {
+  check_sorts<double>(2, 9000, false, [](std::int64_t k) {
+    return static_cast<double>(scrambled(k) >> 58) + static_cast<double>(k * 31 % 17) * 0x1p-46;
+  });
+}
+
+TEST_CASE("the places of 16-bit integers fill their keys, and outgrow them") {
+  for (const std::int64_t length : {65'536, 65'537}) check_sorts<std::int16_t>(1, length);
+}
+
 TEST_CASE("sorts take any axis, views, spans, 16-bit floats and empty arrays") {
   const Matrix<float16> m{{3, 1, 2}, {0, 5, -1}};
   static_assert(yields<float16, decltype(sort(m))>);
@@ -165,5 +196,6 @@ TEST_CASE("a bad axis or k is refused where it is written") {
 TEST_CASE("a sort of a few million" * doctest::test_suite("large")) {
   check_sorts<float>(1, 3'000'001);
   check_sorts<std::int64_t>(3, 500'001, true);
+  check_sorts<float>(300, 10'001);
   check_top_k<float>(1, 3'000'001, 100, false);
 }

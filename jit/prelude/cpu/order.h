@@ -1,4 +1,4 @@
-// Sorting and selecting. Short rows go through a network side by side, a row to each lane.
+// Sorting and selecting. Short rows go through a network side by side, a row to each lane, and others one at a time.
 
 // sort_side_by_side: each lane of the first `count` packs
 template <class Key, int Lanes>
@@ -15,98 +15,113 @@ __device__ inline void sort_side_by_side(fm::Pack<Key, Lanes>* keys, int count) 
   });
 }
 
-// sort_short_lines: a block has a line for each lane; `Kind` is `Sorted` or `Placed`
-template <class Kind, int Lanes, int Longest, class T>
-inline void sort_short_lines(const fm::Lines<T>& lines, i64 block) {
-  using Key = typename Kind::Key;
-  const int length = int(lines.length), count = int(fm::minimum<i64>(Lanes, lines.count - block * Lanes));
-  const T* const elements = lines.elements + block * Lanes * length;
-  auto* const results = static_cast<decltype(Kind::result(Key()))*>(lines.results) + block * Lanes * length;
-  alignas(64) fm::Pack<Key, Lanes> keys[Longest];
-  alignas(64) Key line[Longest];
-  for (int lane = 0; lane < Lanes; ++lane) {
-#pragma omp simd
-    for (int k = 0; k < (lane < count ? length : 0); ++k) line[k] = Kind::key(elements[lane * length + k], k);
-    for (int k = 0; k < length; ++k) keys[k][lane] = line[k];
-  }
-  fm::sort_side_by_side(keys, length);
-  for (int lane = 0; lane < count; ++lane) {
-    for (int k = 0; k < length; ++k) line[k] = keys[k][lane];
-#pragma omp simd
-    for (int k = 0; k < length; ++k) results[lane * length + k] = Kind::result(line[k]);
-  }
-}
+// SignedKeys: order keys as signed integers, which every processor can compare in vectors
+i32 as_signed(u32);
+i64 as_signed(u64);
+template <class T, bool Down>
+struct SignedKeys {
+  using Key = decltype(as_signed(fm::OrderKey<T>()));
+  __device__ static Key key(T x) { return fm::with_order_key<Key>(fm::order_key<Down>(x)); }
+  __device__ static T element(Key key) { return fm::with_order_key<T, Down>(fm::order_key(key)); }
+};
 
-// sort_line: by digits of `Bits`, from the lowest, but for those that all its keys share. The workspace has room for a
-// second copy of the results, and with `Places` for two of the elements after that.
-template <bool Down, bool Places, int Bits, class T>
-inline void sort_line(const fm::Lines<T>& lines, i64 line) {
-  constexpr int passes = (8 * sizeof(T) + Bits - 1) / Bits, bins = 1 << Bits;
-  const auto digit = [](T x, int pass) { return fm::order_key<Down>(x) >> (Bits * pass) & (bins - 1); };
-  const i64 length = lines.length, first = line * length, all = lines.count * length;
-  const T* from = lines.elements + first;
-  i64 next[passes][bins];
-  fm::fill(next, i64(0));
-  for (i64 k = 0; k < length; ++k) {
-    for (int pass = 0; pass < passes; ++pass) ++next[pass][digit(from[k], pass)];
-  }
-  int needed[passes], count = 0;
-  for (int pass = 0; pass < passes; ++pass) {
-    if (next[pass][digit(from[0], pass)] < length || (pass == passes - 1 && count == 0)) needed[count++] = pass;
-  }
-
-  T* const spare = reinterpret_cast<T*>(lines.workspace + (Places ? all : 0));
-  T* const elements[] = {Places ? spare + all : static_cast<T*>(lines.results), spare};
-  i64* const places[] = {static_cast<i64*>(lines.results), reinterpret_cast<i64*>(lines.workspace)};
-  for (int done = 0; done < count; ++done) {
-    const int pass = needed[done], side = (count - 1 - done) % 2;
-    for (i64 bin = 0, start = first; bin < bins; ++bin) {
-      const i64 size = next[pass][bin];
-      next[pass][bin] = start;
-      start += size;
-    }
-    for (i64 k = 0; k < length; ++k) {
-      const i64 to = next[pass][digit(from[k], pass)]++;
-      if (!Places || done < count - 1) elements[side][to] = from[k];
-      if constexpr (Places) places[side][to] = done == 0 ? k : places[1 - side][first + k];
-    }
-    from = elements[side] + first;
-  }
-}
-
-// select_key: the key of the element that has `rank` before it. It counts keys in bins between the least and the
-// greatest, and goes on with those of one bin, which it copies to `kept`.
-template <class T, class Key>
-inline Key select_key(const T* elements, i64 count, i64 rank, Key* kept) {
-  Key low = fm::last_key<Key>(), high = 0;
-#pragma omp simd reduction(min : low) reduction(max : high)
-  for (i64 k = 0; k < count; ++k) {
-    const Key key = fm::order_key(elements[k]);
-    low = key < low ? key : low;
-    high = key > high ? key : high;
-  }
-  if (low == high) return low;
-  const int bits = fm::minimum(fm::bits_for(count) / 2 + 2, 11);
-  const int shift = fm::maximum(64 - __builtin_clzll(high - low) - bits, 0);
-  i64 sizes[1 << 11];
-  for (int bin = 0; bin < 1 << bits; ++bin) sizes[bin] = 0;
-  for (i64 k = 0; k < count; ++k) ++sizes[(fm::order_key(elements[k]) - low) >> shift];
-  Key bin = 0;
-  for (; rank >= sizes[bin]; ++bin) rank -= sizes[bin];
-  if (shift == 0) return low + bin;
-  for (i64 k = 0, found = 0; found < sizes[bin]; ++k) {
-    kept[found] = fm::order_key(elements[k]);
-    found += (kept[found] - low) >> shift == bin;
-  }
-  return select_key(kept, sizes[bin], rank, kept);
-}
-
-// select_in_line: the workspace has room for a key of each element
+// restore_ties: zeros and NaNs are the elements that tie and can be told apart. Those of the sorted line are replaced
+// by those of the source, in its order.
 template <class T>
-inline void select_in_line(const fm::Lines<T>& lines, i64 line) {
-  auto* const kept = reinterpret_cast<fm::OrderKey<T>*>(lines.workspace) + line * lines.length;
-  for (i64 at = line; at < lines.selected * lines.count; at += lines.count) {
-    const auto key = fm::select_key(lines.elements + line * lines.length, lines.length, lines.ranks[at], kept);
-    static_cast<T*>(lines.results)[at] = fm::with_order_key<T>(key);
+inline void restore_ties(const T* source, T* sorted, i64 length) {
+  T *zero = sorted, *nan = sorted;
+  for (i64 k = 0; k < length; ++k) {
+    if (source[k] == 0) {
+      while (*zero != 0) ++zero;
+      *zero++ = source[k];
+    } else if (source[k] != source[k]) {
+      while (*nan == *nan) ++nan;
+      *nan++ = source[k];
+    }
   }
+}
+
+// own_keys: the workspace may have a key for each element. A thread keeps to that of its first line, which stays
+// cached.
+template <class Key, class T>
+inline Key* own_keys(const fm::Lines<T>& lines, i64 first_line) {
+  return reinterpret_cast<Key*>(lines.workspace) + first_line * lines.length;
+}
+
+// sort_line: the keys lie where the results will, unless they are wider
+template <bool Down, class T>
+inline void sort_line(const fm::Lines<T>& lines, i64 line, i64 first_line) {
+  using Keys = fm::SignedKeys<T, Down>;
+  using Key = typename Keys::Key;
+  const i64 length = lines.length;
+  const T* const source = lines.elements + line * length;
+  T* const sorted = static_cast<T*>(lines.results) + line * length;
+  Key* const keys = sizeof(Key) > sizeof(T) ? fm::own_keys<Key>(lines, first_line) : reinterpret_cast<Key*>(sorted);
+  Key loses_signs = 0;
+#pragma omp simd reduction(| : loses_signs)
+  for (i64 k = 0; k < length; ++k) {
+    keys[k] = Keys::key(source[k]);
+    if constexpr (fm::is_floating<T>) loses_signs |= fm::bits_of(source[k]) ^ fm::bits_of(Keys::element(keys[k]));
+  }
+  fm::quicksort(keys, length);
+#pragma omp simd
+  for (i64 k = 0; k < length; ++k) sorted[k] = Keys::element(keys[k]);
+  if (loses_signs < 0) fm::restore_ties(source, sorted, length);
+}
+
+// sort_places: a key has a place in its low bits, and above it as much of that element's order key as fits, leaving out
+// the first `shared` bits. Those that this leaves tied are sorted again. With none shared, key k is given place k.
+template <bool Down, class T, class Key>
+inline void sort_places(const T* elements, Key* keys, i64 count, Key place_mask, int shared = 0) {
+  using Unsigned = fm::OrderKey<Key>;
+  constexpr int key_bits = 8 * sizeof(Key), element_bits = 8 * sizeof(T);
+  const auto key_for = [=](Key place) {
+    const Unsigned bits = Unsigned(fm::order_key<Down>(elements[place])) << (key_bits - element_bits + shared);
+    return (fm::with_order_key<Key>(bits) & ~place_mask) | place;
+  };
+  if (shared == 0) {
+#pragma omp simd
+    for (Key k = 0; k < Key(count); ++k) keys[k] = key_for(k);
+  } else {
+    for (i64 k = 0; k < count; ++k) keys[k] = key_for(keys[k] & place_mask);
+  }
+  fm::quicksort(keys, count);
+  const int compared = shared + key_bits - __builtin_popcountll(place_mask);
+  if (compared >= element_bits) return;
+  for (i64 first = 0, last = 1; last < count; first = last++) {
+    while (last < count && (keys[last] | place_mask) == (keys[first] | place_mask)) ++last;
+    if (last - first > 1) sort_places<Down>(elements, keys + first, last - first, place_mask, compared);
+  }
+}
+
+// argsort_line: the keys lie where the results will, unless they are narrower
+template <bool Down, class Key, class T>
+inline void argsort_line(const fm::Lines<T>& lines, i64 line, i64 first_line) {
+  const i64 length = lines.length;
+  i64* const places = static_cast<i64*>(lines.results) + line * length;
+  Key* const keys = sizeof(Key) < sizeof(i64) ? fm::own_keys<Key>(lines, first_line) : reinterpret_cast<Key*>(places);
+  const Key place_mask = (Key(1) << fm::bits_for(length)) - 1;
+  fm::sort_places<Down>(lines.elements + line * length, keys, length, place_mask);
+#pragma omp simd
+  for (i64 k = 0; k < length; ++k) places[k] = keys[k] & place_mask;
+}
+
+// select_in_line: sorts only the ranges that hold a rank
+template <class T>
+inline void select_in_line(const fm::Lines<T>& lines, i64 line, i64 first_line) {
+  using Keys = fm::SignedKeys<T, false>;
+  using Key = typename Keys::Key;
+  const i64 length = lines.length, ranks = lines.selected * lines.count;
+  const T* const source = lines.elements + line * length;
+  Key* const keys = fm::own_keys<Key>(lines, first_line);
+#pragma omp simd
+  for (i64 k = 0; k < length; ++k) keys[k] = Keys::key(source[k]);
+  fm::quicksort(keys, length, [&](const Key* first, const Key* last) {
+    bool holds_rank = false;
+    for (i64 at = line; at < ranks; at += lines.count)
+      holds_rank |= u64(keys + lines.ranks[at] - first) < u64(last - first);
+    return holds_rank;
+  });
+  for (i64 at = line; at < ranks; at += lines.count)
+    static_cast<T*>(lines.results)[at] = Keys::element(keys[lines.ranks[at]]);
 }

@@ -74,26 +74,21 @@ Passes passes_on_gpu(const Ordering& ordering, const jit::Target& target) {
 }
 
 Passes passes_on_cpu(const Ordering& ordering) {
-  const auto [fold, type, lines, length, selected] = ordering;
-  const std::int64_t threads = std::clamp<std::int64_t>(lines * length >> 14, 1, 4096);
-  const int key_bytes = jit::key_bytes(fold, type);
-  if (selects(fold))
-    return {{{"select", "fm::select_in_line(lines, block);", lines, threads}}, lines * length * key_bytes};
-
-  // A network takes as long for one line as for a vector of them, which lie on the stack.
-  constexpr int longest_in_network = 2048;
-  if (key_bytes <= 8 && length <= (lines < 4 ? 64 : longest_in_network)) {
-    const int lanes = 64 / key_bytes;
-    const std::string body = fmt::format("fm::sort_short_lines<fm::{}<{}, {}>, {}, {}>(lines, block);",
-                                         sorts_places(fold) ? "Placed" : "Sorted", row(type).source, sorts_down(fold),
-                                         lanes, longest_in_network);
-    return {{{"sort_short_lines", body, ceil_div(lines, lanes), threads}}};
-  }
-  const int digit_bits = length < 256 ? 5 : length < 8192 || size_of(type) < 4 ? 8 : 11;
-  const std::string body =
-      fmt::format("fm::sort_line<{}, {}, {}>(lines, block);", sorts_down(fold), sorts_places(fold), digit_bits);
-  return {{{"sort_lines", body, lines, threads}},
-          lines * length * (sorts_places(fold) ? word_bytes + 2 * size_of(type) : size_of(type))};
+  const std::int64_t elements = ordering.lines * ordering.length;
+  const auto each_line = [&](const char* name, const std::string& function, int workspace_for_each) {
+    const std::int64_t threads = std::clamp<std::int64_t>(elements >> 14, 1, 4096);
+    return Passes{{{name, function + "(lines, block, first_block);", ordering.lines, threads}},
+                  elements * workspace_for_each};
+  };
+  const int bytes = size_of(ordering.type);
+  const int key_bytes = jit::key_bytes(ordering.fold, ordering.type);
+  const bool down = sorts_down(ordering.fold);
+  if (selects(ordering.fold)) return each_line("select", "fm::select_in_line", key_bytes);
+  if (!sorts_places(ordering.fold))
+    return each_line("sort", fmt::format("fm::sort_line<{}>", down), key_bytes > bytes ? key_bytes : 0);
+  const bool fits_32_bits = bytes < 4 && ordering.length <= 1 << (32 - 8 * bytes);
+  return each_line("argsort", fmt::format("fm::argsort_line<{}, {}>", down, fits_32_bits ? "i32" : "i64"),
+                   fits_32_bits ? 4 : 0);
 }
 
 }  // namespace fusemat::routines

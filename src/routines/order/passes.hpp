@@ -18,7 +18,7 @@ struct Ordering {
 
 struct Pass {
   std::string name;
-  std::string body;  ///< with `lines`, and on the CPU `block`
+  std::string body;  ///< with `lines`, and on the CPU `block` and the `first_block` of its thread
   std::int64_t blocks;
   std::int64_t threads;  ///< as for a launch
   std::int64_t blocks_each = 0, number = 0;
