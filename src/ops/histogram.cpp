@@ -49,6 +49,54 @@ void require_ascending(const Ref& edges) {
                    text(at));
 }
 
+Ref edge_at(const Ref& edges, std::int64_t k) { return reshape(slice_of(edges, 0, k, 1), {}); }
+
+/// The bin of each element is its `first`, or one of so many `more` after that.
+struct Candidates {
+  Ref first;
+  std::int64_t more;
+};
+
+/// Each step of a search waits for the one before. So the span of the inner edges is cut into equal cells, and a table
+/// says how many edges lie before each. Rounding keeps order, so only the edges in an element's own cell are in doubt.
+Candidates from_table(const Ref& elements, const Ref& edges, DType index) {
+  const std::int64_t inner = edges->shape[0] - 2;
+  const std::int64_t cells = std::clamp<std::int64_t>(16 * inner, 1 << 12, 1 << 18);
+  const Ref low = cast_to(edge_at(edges, 1), DType::Float64);
+  const Ref scale = static_cast<double>(cells) / (edge_at(edges, inner) - low);
+  const auto cell_of = [&](const Ref& x) {
+    Ref place = cast_to((x - low) * scale, DType::Int32);  // it saturates, and NaN gives 0
+    return step(Op::Minimum, step(Op::Maximum, std::move(place), 0), cells - 1);
+  };
+  const Ref crowds = count_in_bins(cell_of(slice_of(edges, 0, 1, inner)), cells, {}, "histogram");
+  const Ref before = cast_to(scanned(Fold::Sum, crowds, 0, inner_mode()) - crowds, index);
+  const Ref largest_crowd = reduced(Fold::Max, crowds, 1, inner_mode(), Folded::Dropped);
+  evaluate(std::array{before, largest_crowd});
+  return {gather(before, cell_of(elements), 0, nullptr, inner_mode()), read_scalar<std::int64_t>(largest_crowd)};
+}
+
+/// For each element of a vector, the last bin that starts at or below it, or else the first.
+Ref bins_between(const Ref& elements, const Ref& edges) {
+  constexpr std::int64_t most_compared = 16;          // which needs no look-up, and so vectorises
+  constexpr std::int64_t fewest_for_table = 1 << 16;  // that repay its launches and its wait
+  const std::int64_t last = edges->shape[0] - 2;
+  const DType index = fits(2 * last, DType::Int32) ? DType::Int32 : DType::Int64;
+  const Ref zeros = uniform_like(elements, index, elements->shape, 0);
+  if (last <= most_compared) {
+    Ref bin = zeros;
+    for (std::int64_t k = 1; k <= last; ++k) bin = bin + step(Op::LessEqual, edge_at(edges, k), elements);
+    return bin;
+  }
+  auto [bin, more] = elements->shape[0] < std::max(fewest_for_table, last) ? Candidates{zeros, last}
+                                                                           : from_table(elements, edges, index);
+  for (; more > 0; more /= 2) {
+    const Ref later = step(Op::Minimum, bin + (more + 1) / 2, last);
+    // On the CPU a select would become a branch, and be mispredicted.
+    bin = step(Op::Maximum, bin, later * step(Op::LessEqual, gather(edges, later, 0, nullptr, inner_mode()), elements));
+  }
+  return bin;
+}
+
 }  // namespace
 
 Ref histogram(Ref source, std::int64_t bins, double low, double high, Ref weights) {
@@ -83,10 +131,12 @@ Ref histogram(Ref source, Ref edges, Ref weights) {
   edges = detach(std::move(edges));
   evaluate(std::array{edges});
   require_ascending(edges);
-  Ref is_inside = step(Op::LessEqual, source, reshape(slice_of(edges, 0, bins, 1), {}));
-  Ref bin = searchsorted(slice_of(edges, 0, 0, bins), std::move(source), side::right) - 1;
-  return count_in_bins(step(Op::Where, std::move(is_inside), std::move(bin), -1), bins, std::move(weights),
-                       "histogram");
+  const Dims shape = source->shape;
+  const Ref x = flattened(std::move(source));
+  Ref is_inside =
+      step(Op::LogicalAnd, step(Op::GreaterEqual, x, edge_at(edges, 0)), step(Op::LessEqual, x, edge_at(edges, bins)));
+  Ref bin = step(Op::Where, std::move(is_inside), bins_between(x, edges), -1);
+  return count_in_bins(reshape(std::move(bin), shape), bins, std::move(weights), "histogram");
 }
 
 Ref bincount(Ref keys, std::int64_t count, Ref weights) {

@@ -1,14 +1,40 @@
 // `histogram` and `bincount`.
 
+#include <algorithm>
 #include <cmath>
 #include <complex>
 #include <cstdint>
 #include <type_traits>
+#include <vector>
 
 #include "support/counts.hpp"
 #include "support/expect.hpp"
 
 using fm::all, fm::Matrix, fm::range, fm::Vector, fm::weighted_by;
+
+namespace {
+
+/// Counts elements that lie on each edge, just below it, and halfway to the next.
+template <class T>
+void check_between_edges(std::int64_t count, std::int64_t bins, double (*edge)(double)) {
+  INFO(count, " elements in ", bins, " bins");
+  const Vector<double> edges =
+      tabulate<double>({bins + 1}, [&](std::int64_t k) { return edge(static_cast<double>(k)); });
+  const Vector<T> a = tabulate<T>({count}, [&](std::int64_t k) {
+    const auto near = static_cast<double>(k * 7919 % (bins + 2));
+    return k % 3 == 0 ? edge(near + 0.5) : k % 3 == 1 ? edge(near) : std::nextafter(edge(near), -HUGE_VAL);
+  });
+  const std::vector<double> limits = edges.to_vector();
+  std::vector<std::int64_t> counts(static_cast<std::size_t>(bins));
+  for (const T element : a.to_vector()) {
+    const auto x = static_cast<double>(element);
+    if (x >= limits.front() && x <= limits.back())
+      ++counts[static_cast<std::size_t>(std::upper_bound(limits.begin(), limits.end() - 1, x) - limits.begin() - 1)];
+  }
+  check(histogram(a, edges), fm::from_host(counts));
+}
+
+}  // namespace
 
 TEST_CASE("histogram counts the last edge, and drops NaN and what lies outside") {
   const Matrix<float> a{{0, 0.5F, 1, 2, 3}, {-0.F, -1e-30F, NAN, INFINITY, 3.0000002F}};
@@ -40,6 +66,24 @@ TEST_CASE("an element on an edge belongs to the bin that starts there, and its n
     check(histogram(edges, bins, 0.1, 0.7), fm::ones<std::int64_t>(bins));
     check(histogram(nextafter(edges, 0), bins, 0.1, 0.7), fm::cast<std::int64_t>(fm::arange(bins) < bins - 1));
   }
+}
+
+TEST_CASE("a bin between edges is found by comparing with each, by a search, and from a table") {
+  const auto uneven = [](double k) { return 0.1 * k * k - 7; };
+  check_between_edges<double>(500, 17, uneven);
+  check_between_edges<double>(500, 18, uneven);
+  check_between_edges<double>(65'535, 100, uneven);
+  check_between_edges<float>(65'536, 100, uneven);
+  check_between_edges<int>(65'536, 1000, uneven);
+}
+
+TEST_CASE("the table of a histogram copes with edges that crowd, repeat or are infinite") {
+  check_between_edges<double>(70'000, 40, [](double k) { return std::exp(3 * k); });
+  check_between_edges<double>(70'000, 40, [](double k) { return std::floor(k / 7); });
+  check_between_edges<double>(70'000, 40, [](double k) { return k < 1 ? 0 : k < 40 ? 1.0 : 2; });
+  check_between_edges<double>(70'000, 40, [](double k) { return k < 1 ? -HUGE_VAL : k > 39 ? HUGE_VAL : k; });
+  check_between_edges<double>(70'000, 40, [](double k) { return (k - 20) * 1e307; });
+  check_between_edges<double>(70'000, 40, [](double k) { return k > 40 ? NAN : k * 5e-324; });
 }
 
 TEST_CASE_TEMPLATE("histogram and bincount take any real type", T, bool, std::int8_t, std::uint64_t, fm::float16) {
