@@ -124,6 +124,8 @@ Program generate(std::uint64_t seed, int multiprocessors, bool grown, const Mix&
     const std::int64_t either = dice.percent(multiprocessors > 8 ? 97 : 50) ? 5000 : 24'000L * multiprocessors;
     theme = {simulation_shape(dice, mix.points != 0 ? mix.points : either), &Moves::simulation};
   }
+  const bool has_queries = Dice(seed, 3).percent(mix.queries);
+  if (has_queries && (theme.move == &Moves::fold || theme.move == &Moves::scan)) theme.move = &Moves::any_query;
   Dims shape = theme.shape;
   if (grown) grow(shape);
 
@@ -142,7 +144,8 @@ Program generate(std::uint64_t seed, int multiprocessors, bool grown, const Mix&
     const Id old = moves.dice.one_of(moves.visible);
     const bool has_shrunk = moves.size(newest) < element_count(shape) / 16;
     const Id x = dice.percent(has_shrunk ? 50 : 15) ? old : newest;
-    newest = theme.move != nullptr && step == themed_step ? (moves.*theme.move)(x) : moves.any_move(x);
+    const auto usual = has_queries && dice.percent(40) ? &Moves::any_query : &Moves::any_move;
+    newest = (moves.*(theme.move != nullptr && step == themed_step ? theme.move : usual))(x);
     newest = moves.hold(newest, dice.one_of({Hold::Formula, Hold::Formula, Hold::Array, Hold::Array, Hold::Assigned}));
     moves.visible.push_back(newest);
     if (const int choice = dice.below(100); choice < 6) {

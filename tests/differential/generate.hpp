@@ -4,11 +4,12 @@
 
 namespace differential {
 
-/// How often programs are of two special kinds, in percent.
+/// How often programs are of special kinds, in percent.
 struct Mix {
   int chains = 0;
   int simulations = 0;
   std::int64_t points = 0;  ///< of a simulation; with 0, as many as make a GPU cut it into tiles, or walk down it
+  int queries = 0;          ///< some of which wait for the device, and so cannot be planned without one
 };
 
 /// The program that `seed` stands for, on a device with so many multiprocessors. `grown` gives it other sizes.

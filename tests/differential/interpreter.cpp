@@ -7,26 +7,13 @@
 #include "library.hpp"
 #include "operations.hpp"
 #include "order.hpp"
+#include "places.hpp"
+#include "queries.hpp"
 
 namespace differential {
 namespace {
 
 using fusemat::detail::contains;
-using Places = std::vector<std::int64_t>;
-
-/// `first + dot(index, strides)` for each index of `shape`, in row-major order.
-Places places(const Dims& shape, const Dims& strides, std::int64_t first = 0) {
-  Places all{first};
-  for (int axis = 0; axis < shape.size(); ++axis) {
-    Places longer;
-    longer.reserve(all.size() * shape[axis]);
-    for (const std::int64_t place : all) {
-      for (std::int64_t i = 0; i < shape[axis]; ++i) longer.push_back(place + i * strides[axis]);
-    }
-    all = std::move(longer);
-  }
-  return all;
-}
 
 Places picked(const Dims& whole, const Dims& part, const Picks& picks) {
   const Layout layout = layout_of(whole, part, picks);
@@ -40,13 +27,6 @@ Places broadcast(const Dims& from, const Dims& shape, AxisSet ignored = 0) {
     picks.push_back({from[axis] == 1 || contains(ignored, axis) ? -1 : axis + shape.size() - from.size()});
   }
   return picked(from, shape, picks);
-}
-
-std::vector<Cell> select(const Tensor& source, const Places& places) {
-  std::vector<Cell> cells;
-  cells.reserve(places.size());
-  for (const std::int64_t place : places) cells.push_back(source.cells[place]);
-  return cells;
 }
 
 void paste(Tensor& base, const Tensor& patch, const Picks& box) {
@@ -125,7 +105,9 @@ class Interpreter {
       case Action::Gather: return gather(statement);
       case Action::Scatter: return scatter(statement);
       case Action::Histogram:
+      case Action::EdgeHistogram:
       case Action::Bincount: return count_in_bins(statement);
+      case Action::Query: return answer(statement, operand(statement, 0), values_[statement.operands.back()]);
       case Action::Reduce: return reduce(statement);
       case Action::Scan: return scan(statement);
       case Action::Order: return order(statement);
@@ -231,20 +213,17 @@ class Interpreter {
   std::vector<Cell> count_in_bins(const Statement& statement) {
     const Tensor& source = operand(statement, 0);
     const std::int64_t bins = statement.shape[0];
-    const auto edge = [&](std::int64_t k) {
-      return statement.action == Action::Bincount ? static_cast<double>(k)
-                                                  : lowest_edge + bin_width * static_cast<double>(k);
-    };
+    const std::vector<double> edges = edges_of(statement);
     std::vector totals(bins, Accumulator(Fold::Sum, statement.type));
     for (Accumulator& total : totals) total.add({});
     for (std::size_t k = 0; k < source.cells.size(); ++k) {
       if (source.cells[k].slack > 0) return std::vector(bins, Cell{.slack = unknown});
       const double x = convert(source.cells[k], source.type, DType::Float64).re;
-      if (statement.action == Action::Bincount && (x < 0 || x >= edge(bins)))
+      if (statement.action == Action::Bincount && (x < 0 || x >= edges.back()))
         throw InvalidProgram("a key is out of range");
-      if (std::isnan(x) || x < edge(0) || x > edge(bins)) continue;
+      if (std::isnan(x) || x < edges.front() || x > edges.back()) continue;
       std::int64_t bin = bins - 1;
-      while (x < edge(bin)) --bin;
+      while (x < edges[bin]) --bin;
       totals[bin].add(statement.operands.size() > 1
                           ? convert(operand(statement, 1).cells[k], operand(statement, 1).type, statement.type)
                           : Cell{.whole = 1});
@@ -253,14 +232,6 @@ class Interpreter {
     cells.reserve(totals.size());
     for (const Accumulator& total : totals) cells.push_back(total.result());
     return cells;
-  }
-
-  /// Where each line that is folded starts, and where its elements lie from there.
-  static std::pair<Places, Places> lines_of(const Dims& shape, AxisSet axes) {
-    Dims kept = shape;
-    Dims folded = shape;
-    for (int axis = 0; axis < shape.size(); ++axis) (contains(axes, axis) ? kept : folded)[axis] = 1;
-    return {places(kept, row_major_strides(shape)), places(folded, row_major_strides(shape))};
   }
 
   std::vector<Cell> reduce(const Statement& statement) {
@@ -293,9 +264,7 @@ class Interpreter {
     const auto [starts, line] = lines_of(statement.shape, 1U << statement.axis);
     std::vector<Cell> cells(source.cells.size());
     for (const std::int64_t start : starts) {
-      std::vector<Cell> of_line;
-      for (const std::int64_t place : line) of_line.push_back(source.cells[start + place]);
-      of_line = in_order(statement.fold, source.type, of_line);
+      const std::vector<Cell> of_line = in_order(statement.fold, source.type, select(source, line, start));
       for (std::size_t k = 0; k < line.size(); ++k) cells[start + line[k]] = of_line[k];
     }
     return cells;

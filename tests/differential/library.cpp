@@ -8,9 +8,11 @@
 #include "fusemat/detail/evaluate.hpp"
 #include "fusemat/detail/ops/histogram.hpp"
 #include "fusemat/error.hpp"
+#include "fusemat/scopes.hpp"
 #include "operations.hpp"
 #include "ops/folds.hpp"
 #include "plan/key/tape.hpp"
+#include "queries.hpp"
 
 namespace differential {
 namespace {
@@ -154,7 +156,8 @@ class Execution {
 
   [[nodiscard]] Ref make(const Statement& s, std::vector<Ref> operands) const {
     const fd::Mode mode = mode_of(s);
-    const auto weights = [&] { return s.operands.size() > 1 ? operands[1] : fd::Ref{}; };
+    const fusemat::Fusion for_compositions{mode.fused};
+    const auto second = [&] { return s.operands.size() > 1 ? operands[1] : fd::Ref{}; };
     switch (s.action) {
       case Action::Input: return input_(s);
       case Action::Constant: {
@@ -184,9 +187,13 @@ class Execution {
       case Action::Order: return fd::order(s.fold, operands[0], s.axis, mode);
       case Action::Matmul: return fd::ops::multiplied(operands[0], operands[1], mode);
       case Action::Histogram:
-        return fd::ops::histogram(operands[0], s.shape[0], lowest_edge,
-                                  lowest_edge + bin_width * static_cast<double>(s.shape[0]), weights());
-      case Action::Bincount: return fd::ops::bincount(operands[0], s.shape[0], weights());
+        return fd::ops::histogram(operands[0], s.shape[0], edges_of(s).front(), edges_of(s).back(), second());
+      case Action::EdgeHistogram: {
+        Ref edges = fd::upload(DType::Float64, {s.shape[0] + 1}, edges_of(s).data(), current_device());
+        return fd::ops::histogram(operands[0], std::move(edges), second());
+      }
+      case Action::Query: return ask_library(s, std::move(operands[0]), second());
+      case Action::Bincount: return fd::ops::bincount(operands[0], s.shape[0], second());
       case Action::Span: return span(s, s.shape);
       default: return operands[0];
     }

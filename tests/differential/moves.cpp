@@ -200,12 +200,15 @@ Id Moves::count_in_bins(Id x) {
   const bool has_keys = dice.percent(40);
   const Id source =
       has_keys ? map(Op::Mod, {cast(x, DType::Int32), number(DType::Int32, bins)}) : cast(x, real_type(type(x)));
-  Statement statement{has_keys ? Action::Bincount : Action::Histogram, DType::Int64, {bins}, {source}};
+  return perhaps_weighted({has_keys ? Action::Bincount : Action::Histogram, DType::Int64, {bins}, {source}});
+}
+
+Id Moves::perhaps_weighted(Statement counting) {
   if (dice.percent(60)) {
-    statement.operands.push_back(foldable(filling(any_type(), shape(x)), Fold::Sum));
-    statement.type = sum_type(type(statement.operands[1]));
+    counting.operands.push_back(foldable(filling(any_type(), shape(counting.operands[0])), Fold::Sum));
+    counting.type = sum_type(type(counting.operands[1]));
   }
-  return add(std::move(statement));
+  return add(std::move(counting));
 }
 
 Id Moves::through_empty(Id x) {

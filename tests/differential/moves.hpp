@@ -37,6 +37,9 @@ class Moves : public Writer {
   Id order(Id x, int axis);
   Id matmul(Id x);
 
+  // moves_queries.cpp
+  Id any_query(Id x);
+
   // moves_loops.cpp
   Id stencil(Id x);
   Id simulation(Id x) { return simulate(*this, x); }
@@ -54,7 +57,17 @@ class Moves : public Writer {
   Id regathered(Id x);
   Id refolded(Id x);
 
+  Id ask(Query query, Statement statement);
+  Id top_k(Id x);
+  Id quantiles(Id x);
+  Id unique(Id x);
+  Id isin(Id x);
+  Id masked(Id x);
+  Id between_edges(Id x);
+
   Fold any_fold();
+  int likely_long_axis(Id x);
+  Id perhaps_weighted(Statement counting);
   Id patch_for(Id x, const Part& box);
   Id wall(Id field);
   Id stencil_step(Id field, Id other, const Dims& margins, int form);

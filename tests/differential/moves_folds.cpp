@@ -55,19 +55,22 @@ Id Moves::all_pairs(Id x) {
   return reduce(any_fold(), result, across, across == 0b001U);
 }
 
+int Moves::likely_long_axis(Id x) {
+  const Dims extents = shape(x);
+  return dice.one_of({static_cast<int>(std::ranges::max_element(extents) - extents.begin()), dice.below(rank(x))});
+}
+
 Id Moves::scan(Id x) {
   if (rank(x) == 0) return regroup(x);
-  const Dims extents = shape(x);
-  const auto longest = static_cast<int>(std::ranges::max_element(extents) - extents.begin());
-  if (dice.percent(45)) return order(x, dice.one_of({longest, dice.below(rank(x))}));
+  if (dice.percent(45)) return order(x, likely_long_axis(x));
   const Fold fold = dice.percent(60) ? Fold::Sum : dice.one_of({Fold::Product, Fold::Min, Fold::Max});
   x = foldable(x, fold);
   return add({.action = Action::Scan,
               .type = type(x),
-              .shape = extents,
+              .shape = shape(x),
               .operands = {x},
               .fold = fold,
-              .axis = dice.one_of({longest, dice.below(rank(x))})});
+              .axis = likely_long_axis(x)});
 }
 
 Id Moves::order(Id x, int axis) {

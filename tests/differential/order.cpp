@@ -6,11 +6,13 @@
 
 namespace differential {
 
+bool Before::operator()(const Cell& a, const Cell& b) const {
+  if (!is_inexact(type)) return integer_of(a, type) < integer_of(b, type);
+  return a.re < b.re || (std::isnan(b.re) && !std::isnan(a.re));
+}
+
 std::vector<Cell> in_order(fusemat::detail::Fold fold, DType type, const std::vector<Cell>& line) {
-  const auto is_less = [&](const Cell& a, const Cell& b) {
-    if (!is_inexact(type)) return integer_of(a, type) < integer_of(b, type);
-    return a.re < b.re || (std::isnan(b.re) && !std::isnan(a.re));
-  };
+  const Before is_less{type};
   std::vector<std::size_t> places(line.size());
   std::iota(places.begin(), places.end(), 0);
   std::ranges::stable_sort(places, [&](std::size_t i, std::size_t j) {

@@ -2,6 +2,8 @@
 
 #include <fmt/ranges.h>
 
+#include <map>
+
 #include "cells.hpp"
 #include "dice.hpp"
 
@@ -28,10 +30,35 @@ std::string picks_text(const Picks& picks) {
   return fmt::format("[{}]", fmt::join(texts, ", "));
 }
 
+const char* name_of(Fold fold) {
+  static const std::map<Fold, const char*> names{{Fold::Sum, "sum"},
+                                                 {Fold::Product, "product"},
+                                                 {Fold::Min, "min"},
+                                                 {Fold::Max, "max"},
+                                                 {Fold::ArgMin, "argmin"},
+                                                 {Fold::ArgMax, "argmax"},
+                                                 {Fold::Replace, "replace"},
+                                                 {Fold::Sort, "sort"},
+                                                 {Fold::SortDown, "sort down"},
+                                                 {Fold::ArgSort, "argsort"},
+                                                 {Fold::ArgSortDown, "argsort down"},
+                                                 {Fold::Median, "median"}};
+  return names.at(fold);
+}
+
+std::string query_text(const Statement& statement) {
+  constexpr std::array queries{"top_k",          "median", "nanmedian", "quantiles", "unique", "unique_counts",
+                               "unique_inverse", "isin",   "nonzero",   "compress",  "mask"};
+  std::string text = queries[static_cast<std::size_t>(statement.query)];
+  if (statement.query == Query::TopK) text += fmt::format(" of {}", name_of(statement.fold));
+  if (statement.query == Query::Quantiles) text += fmt::format(" {}", shares_of(statement));
+  return text +
+         (statement.axes != 0 ? fmt::format(", axes {:#b}", statement.axes) : fmt::format(", axis {}", statement.axis));
+}
+
 std::string details(const Statement& statement) {
-  constexpr std::array folds{"sum", "product", "min", "max", "argmin", "argmax", "replace"};
   constexpr std::array fills{"small", "spread", "special", "indices"};
-  const char* fold = folds[static_cast<std::size_t>(statement.fold)];
+  const char* fold = name_of(statement.fold);
   switch (statement.action) {
     case Action::Memory:
     case Action::Input:
@@ -47,6 +74,7 @@ std::string details(const Statement& statement) {
     case Action::Order:
     case Action::Scan: return fmt::format("{}, axis {}", fold, statement.axis);
     case Action::Reduce: return fold;
+    case Action::Query: return query_text(statement);
     default: return statement.picks.empty() ? "" : picks_text(statement.picks);
   }
 }
@@ -61,6 +89,23 @@ Layout layout_of(const Dims& whole, const Dims& part, const Picks& picks) {
     if (picks[axis].axis >= 0) layout.strides[picks[axis].axis] += picks[axis].step * strides[axis];
   }
   return layout;
+}
+
+std::vector<double> edges_of(const Statement& statement) {
+  std::vector<double> edges;
+  for (std::int64_t k = 0; k <= statement.shape[0]; ++k) {
+    const std::int64_t quarters = statement.action == Action::Histogram ? 3 * k : k * k / 16;
+    edges.push_back(statement.action == Action::Bincount ? static_cast<double>(k)
+                                                         : static_cast<double>(quarters) / 4 - 3);
+  }
+  return edges;
+}
+
+std::vector<double> shares_of(const Statement& statement) {
+  Dice dice(statement.seed);
+  std::vector<double> shares(statement.shape[0]);
+  for (double& share : shares) share = dice.one_of({0., 1., 0.5, 0.25, 0.875, dice.fraction(), dice.fraction()});
+  return shares;
 }
 
 std::vector<Id> last_uses(const Program& program) {
@@ -86,10 +131,10 @@ Program with_other_values(Program program, int round) {
 }
 
 std::string to_string(const Program& program) {
-  constexpr std::array actions{"input", "constant", "iota",   "draw",      "map",      "view",    "reshape",
-                               "slide", "extend",   "write",  "build",     "gather",   "scatter", "reduce",
-                               "scan",  "order",    "matmul", "histogram", "bincount", "copy",    "memory",
-                               "span",  "store",    "eval",   "read",      "keep"};
+  constexpr std::array actions{
+      "input", "constant", "iota",    "draw",   "map",   "view",  "reshape", "slide",     "extend",         "write",
+      "build", "gather",   "scatter", "reduce", "scan",  "order", "matmul",  "histogram", "edge_histogram", "bincount",
+      "query", "copy",     "memory",  "span",   "store", "eval",  "read",    "keep"};
   constexpr std::array holds{"auto", "array", "assigned"};
   std::string text = program.wide_indices ? "  with 64-bit indices\n" : "";
   for (Id id = 0; id < program.size(); ++id) {

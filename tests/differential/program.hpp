@@ -41,9 +41,11 @@ enum class Action : std::uint8_t {
   Scan,
   Order,
   Matmul,
-  // Compositions, whose second operand, if any, is the weights.
-  Histogram,  ///< from `lowest_edge`, in bins of `bin_width`
+  // Compositions. Those that count in bins may have weights as a second operand.
+  Histogram,
+  EdgeHistogram,  ///< in unequal bins
   Bincount,
+  Query,
   // Names and memory.
   Copy,    ///< another name for its operand
   Memory,  ///< the user's own, which only spans reach
@@ -55,8 +57,20 @@ enum class Action : std::uint8_t {
   Keep,  ///< holds its operand until here
 };
 
-/// Small whole numbers fall on edges, between them and outside.
-inline constexpr double lowest_edge = -3, bin_width = 0.75;
+/// A program's shapes are fixed, so where the data decides a length along `axis`, ones fill it up to the longest.
+enum class Query : std::uint8_t {
+  TopK,  ///< the start of what `fold` would give
+  Median,
+  NanMedian,
+  Quantiles,
+  Unique,
+  UniqueCounts,
+  UniqueInverse,
+  IsIn,
+  Nonzero,
+  Compress,
+  ThroughMask,  ///< as a subscript, which may cover several axes
+};
 
 /// As in `auto x = ...`, `Array x = ...` and `x = ...`.
 enum class Hold : std::uint8_t { Formula, Array, Assigned };
@@ -76,6 +90,7 @@ struct Statement {
   Op op = Op::Data;
   Picks picks{};
   Fold fold = Fold::Sum;
+  Query query = Query::TopK;
   int axis = 0;
   AxisSet axes = 0;
   Fill fill = Fill::Small;
@@ -102,6 +117,12 @@ struct Layout {
   Dims strides;
 };
 Layout layout_of(const Dims& whole, const Dims& part, const Picks& picks);
+
+/// Of a statement that counts in bins. Small whole numbers fall on them, between them and outside.
+std::vector<double> edges_of(const Statement& statement);
+
+/// Of `Query::Quantiles`.
+std::vector<double> shares_of(const Statement& statement);
 
 /// For each value, the last statement that names it; its own if none does.
 std::vector<Id> last_uses(const Program& program);
