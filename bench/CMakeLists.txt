@@ -16,6 +16,9 @@ target_link_libraries(fusemat_bench PRIVATE bench_programs)
 add_executable(stencil_bench stencils.cpp)
 target_link_libraries(stencil_bench PRIVATE fusemat::fusemat)
 
+add_executable(layout_bench layouts.cpp)
+target_link_libraries(layout_bench PRIVATE fusemat::fusemat)
+
 if(FUSEMAT_BUILD_BASELINES)
   add_subdirectory(baselines)
 endif()

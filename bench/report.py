@@ -146,17 +146,30 @@ def first_calls(results: Results) -> None:
     table("First call", ["Peer", "Median, ms", "Longest, ms", "Target, ms", ""], rows)
 
 
+def percent_of(bandwidth: float | None, copy: float | None) -> str:
+    fraction = quotient(bandwidth, copy)
+    return "" if fraction is None else f"{fraction:.0%}" if fraction >= 0.7 else f"**{fraction:.0%}**"
+
+
 def sweep(results: Results) -> None:
     copy = results.bandwidth("device-copy", "copy") or results.bandwidth("fusemat", "copy")
 
     def share(workload: str) -> str:
-        fraction = quotient(results.bandwidth("fusemat", workload), copy)
-        return "" if fraction is None else f"{fraction:.0%}" if fraction >= 0.7 else f"**{fraction:.0%}**"
+        return percent_of(results.bandwidth("fusemat", workload), copy)
 
     lengths = [name.removeprefix("row_sum_") for _, name in results.records if name.startswith("row_sum_")]
     rows = [[n, *(share(f"{f}_{n}") for f in ("row_sum", "column_sum", "softmax"))] for n in dict.fromkeys(lengths)]
     title = f"Share of copy bandwidth ({number(copy, 0)} GB/s); the target is 70%"
     table(title, ["Row length", "Row sum", "Column sum", "Softmax"], rows)
+
+
+def layouts(results: Results) -> None:
+    peer = "fusemat-layouts"
+    copy = results.bandwidth(peer, "add_one")
+    names = dict.fromkeys(name.removesuffix("_bytes") for by, name in results.records if by == peer)
+    rows = [[name, *(percent_of(results.bandwidth(peer, name + of), copy) for of in ("", "_bytes"))] for name in names]
+    title = f"Layouts, beside a plain copy ({number(copy, 0)} GB/s); the target is 70%"
+    table(title, ["Layout", "Floats", "Bytes"], rows)
 
 
 def libraries(results: Results) -> None:
@@ -218,6 +231,7 @@ def main() -> None:
     groups(results)
     first_calls(results)
     sweep(results)
+    layouts(results)
     libraries(results)
     stencils(results)
     cpu(results)

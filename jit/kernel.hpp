@@ -71,7 +71,7 @@ enum class Code : std::uint8_t {
   Apply,    ///< `op` of the operands, or their `fold` if it has one
   Reduce,   ///< `fold` of operand 0 over `axis`, where `guard` holds
   Total,    ///< likewise over all points of a sweep, whose lanes lie along `axis`
-  Scan,     ///< the running `fold` of operand 0 along `axis`
+  Scan,     ///< the running `fold` of operand 0 along `axis`; with a board at `parameter`, on through `bound` blocks
   Order,    ///< what `fold` makes of operand 0 in order along `axis`, which is not looped
   Keep,     ///< operand 0 in memory, where the CPU delays and shifts it by moving pointers
   Delay,    ///< operand 0 as it was one turn earlier in the loop over `axis`
@@ -125,6 +125,7 @@ struct Instruction {
     if (guard != no_id) visit(guard);
   }
   [[nodiscard]] bool folds() const { return is_among(code, Code::Reduce, Code::Total); }
+  [[nodiscard]] bool links_blocks() const { return code == Code::Scan && parameter >= 0; }
   [[nodiscard]] bool is_access() const { return code == Code::Load || code == Code::Store; }
   /// The axes at whose every point it does something. A reduction works along an axis that its result does not vary on.
   [[nodiscard]] Varies works_along() const {
@@ -152,6 +153,7 @@ struct Axis {
   Role role = Role::Outer;
   Num extent{};
   Num row_length{};  ///< if not 0, the inner axis is walked in rows this long, and no turn spans two
+  int period = 0;    ///< if not 0, the axis runs through rows of this length, which the kernel knows
   int lanes = 1;
   int repeat = 1;
   int threads = 1;
@@ -195,6 +197,7 @@ struct Parameter {
     Output,    ///< pointer
     Partials,  ///< pointer to each block's result for one reduction
     Counters,  ///< pointer to the words in which blocks count their arrival
+    Board,     ///< pointer to zeros, among which the blocks of a scan leave their totals
     Flag,      ///< pointer to a word that a bad index sets
     Scalar,
     Number,  ///< of the index type
@@ -216,6 +219,13 @@ inline constexpr int exchanged_bytes = 40 << 10;
 /// How many values `Fold::Greatest` keeps for each place.
 inline constexpr int kept_greatest = 8;
 
+/// The size of the board on which a scan's blocks leave their totals, as `fm::scan_across_blocks` lays it out.
+constexpr std::int64_t board_words(DType type, std::int64_t lines, std::int64_t blocks_each) {
+  int levels = 1;
+  while ((blocks_each - 1) >> (5 * levels) > 0) ++levels;
+  return 1 + lines * levels * blocks_each * ((size_of(type) + 3) / 4);
+}
+
 /// Shared memory in which a block folds what it scatters, to pass on only one value for each place.
 struct Tally {
   int slots = 0;             ///< a power of two, or 0 if there is no tally
@@ -233,7 +243,7 @@ struct Kernel {
   bool overlaps = false;    ///< may be launched before the previous kernel has ended
   int vector_axis = -1;     ///< whose lanes make the innermost loop
   int resident_blocks = 0;  ///< that must fit a multiprocessor together; 0 leaves it to the compiler
-  Num blocks{};             ///< in all, if it has totals
+  Num blocks{};             ///< in all, if it has totals or draws tickets
   Tally tally{};
 
   std::vector<Axis> axes;
@@ -250,6 +260,11 @@ struct Kernel {
       if (axes[axis].role == Axis::Role::Inner) return axis;
     }
     return -1;
+  }
+  /// A board from which blocks draw their places in the order in which they start, or -1.
+  [[nodiscard]] int ticket_board() const {
+    const auto scan = std::ranges::find_if(instructions, &Instruction::links_blocks);
+    return scan == instructions.end() ? -1 : scan->parameter;
   }
   [[nodiscard]] int last_outer_axis() const {
     return static_cast<int>(std::ranges::count(axes, Axis::Role::Outer, &Axis::role)) - 1;

@@ -88,6 +88,9 @@ void Accesses::store(const Instruction& store) {
     statement = spliced("fm::add_compensated_into({}, {});", address(store), c_[value]);
   } else if (store.fold != Fold::Replace) {
     statement = spliced("fm::fold_into<{}>({}, {});", fold_type(store.fold), address(store), c_[value]);
+  } else if (store.scatters && store.guard != no_id && !c_.geometry.on_gpu() && !active.always()) {
+    return c_.text.line("fm::store_if({}, {}, {}, {});", active.expression(), c_.names.parameter(store.parameter),
+                        c_.index(store.index), c_[value]);
   } else if (goes_by_lane(store)) {
     statement = spliced("({})[{}] = {};", address(store), Geometry::variable(Loop{store.axis, true}), c_[value]);
   } else if (store.axis < 0) {

@@ -55,8 +55,9 @@ void declare_table(Text& text, const Kernel& kernel, const Names& names, const s
 
 /// Ends a block that its entry has no use for, and gives the others their arguments under the usual names.
 void read_entry(Text& text, const Kernel& kernel, const Names& names) {
-  text.line("const auto& entry = table.entries[blockIdx.z];");
-  text.line("if (blockIdx.x >= entry.blocks_x || blockIdx.y >= entry.blocks_y) return;");
+  text.line("const fm::TableBlock block;");
+  text.line("const auto& entry = table.entries[block.entry];");
+  text.line("if (block.x >= entry.blocks_x || block.y >= entry.blocks_y) return;");
   for (int index = 0; index < std::ssize(kernel.parameters); ++index)
     text.line("const auto {0} = entry.{0};", names.parameter(index));
 }
@@ -104,6 +105,7 @@ std::string kernel_text(const Kernel& launched, const Labels& labels, const std:
          : open_cpu_kernel(text, kernel, names, name, parameters);
   const std::size_t top = text.size();
   Context context(kernel, names, text);
+  if (takes_table(launched)) context.geometry.block_index = "block";
   kernel.tally.slots > 0 ? write_body_with_tally(context) : write_body(context);
   if (context.scratch_bytes + context.cluster_slots > 0) {
     text.insert(top, "__shared__ Shared shared;");

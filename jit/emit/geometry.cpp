@@ -97,7 +97,8 @@ Expression Geometry::block(int axis) const { return variable(axis, "block"); }
 
 Expression Geometry::grid_position(int axis) const {
   const Axis& own = kernel_.axes[axis];
-  Expression position{on_gpu() ? fmt::format("blockIdx.{}", "xyz"[own.grid_dimension]) : "block"};
+  Expression position{
+      on_gpu() && kernel_.ticket_board() < 0 ? fmt::format("{}.{}", block_index, "xyz"[own.grid_dimension]) : "block"};
   bool is_slowest = true;
   for (const Axis& other : kernel_.axes) {
     if (other.blocks == Axis::Blocks::One || other.grid_dimension != own.grid_dimension) continue;
@@ -147,6 +148,9 @@ void Geometry::locate_along(int axis, const std::optional<Expression>& start) {
 
 void Geometry::locate_thread() {
   const std::string_view index = names_.index_type();
+  if (const int board = kernel_.ticket_board(); board >= 0)
+    text_.line("const u32 block = fm::take_ticket({}, {}, shared);", names_.parameter(board),
+               names_.number(kernel_.blocks));
   for (int axis = 0; axis < kernel_.axis_count(); ++axis) {
     const Axis& own = kernel_.axes[axis];
     if (own.threads > 1) {

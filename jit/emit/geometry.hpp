@@ -37,6 +37,8 @@ class Geometry {
  public:
   Geometry(const Kernel& kernel, const Names& names, Text& text) : kernel_(kernel), names_(names), text_(text) {}
 
+  std::string_view block_index = "blockIdx";  ///< on a GPU
+
   /// Defines this thread's place along every axis that it does not loop over.
   void locate_thread();
   /// Around the turns of a looped axis.

@@ -15,6 +15,7 @@ const char* stem_of(Parameter::Role role) {
     case Parameter::Role::Input: return "in";
     case Parameter::Role::Output: return "out";
     case Parameter::Role::Partials: return "partials";
+    case Parameter::Role::Board: return "board";
     case Parameter::Role::Counters: return "counters";
     case Parameter::Role::Flag: return "bad_index";
     case Parameter::Role::Scalar: return "s";

@@ -63,6 +63,10 @@ void scan_packs(Context& context, Id scan, const Loops& loops) {
   } else {
     context.text.line("fm::scan_thread<{}>({});", fold, arguments);
   }
+  if (instruction.links_blocks()) {
+    context.text.line("fm::scan_across_blocks<{}>({}, {}, block, {}, shared);", fold, arguments,
+                      context.names.parameter(instruction.parameter), context.names.number(instruction.bound));
+  }
   context.text.close(rows.size());
   if (!has_base(context, instruction)) return;
 

@@ -1,7 +1,7 @@
 #pragma once
 
 // A CUDA kernel may take a table of arguments, so that one launch does the work of many. The third dimension of the
-// grid picks an entry. That has the arguments of one plain launch, and then its blocks along the other two dimensions.
+// grid counts the entries. Each has the arguments of one plain launch, and then its blocks along the other two.
 
 #include "jit/kernel.hpp"
 
@@ -19,8 +19,7 @@ inline bool takes_table(const Kernel& kernel) {
 /// Whether it leaves the third dimension free, and never asks for the size of its grid.
 inline bool may_take_table(const Kernel& kernel) {
   const auto has_blocks = [](const Axis& axis) { return axis.blocks != Axis::Blocks::One; };
-  const bool has_totals = !kernel.blocks.is(0);
-  return kernel.dialect == Dialect::Cuda && !has_totals &&
+  return kernel.dialect == Dialect::Cuda && kernel.blocks.is(0) &&
          std::ranges::count_if(kernel.axes, has_blocks) <= table_dimensions;
 }
 

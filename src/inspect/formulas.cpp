@@ -64,9 +64,11 @@ class FormulaWriter {
         task_(plan.tasks[task]),
         has_copy_(task > 0 && plan.tasks[task - 1].copies),
         vocabulary_(vocabulary),
-        loaded_(task_.reads.begin(), task_.reads.end()) {
+        loaded_(task_.reads.begin(), task_.reads.end()),
+        results_(task_.results(plan.graph)) {
     if (const Value& first = plan.graph[task_.writes.front()]; first.in_place) loaded_.insert(first.operands[0]);
-    for (const ValueId id : task_.writes) count_uses(id);
+    std::erase_if(loaded_, [&](ValueId id) { return graph[id].unset; });
+    for (const ValueId id : results_) count_uses(id);
   }
 
   std::vector<std::string> write() && {
@@ -74,13 +76,13 @@ class FormulaWriter {
       const std::string original = vocabulary_.name(task_.reads.front());
       return {fmt::format("{} = {}", vocabulary_.name(task_.writes.front()), original)};
     }
-    for (const ValueId id : task_.writes) form(id);
+    for (const ValueId id : results_) form(id);
     return std::move(lines_);
   }
 
  private:
   [[nodiscard]] bool is_given(ValueId id) const { return graph_[id].op == Op::Data || loaded_.contains(id); }
-  [[nodiscard]] bool is_stored(ValueId id) const { return std::ranges::count(task_.writes, id) > 0; }
+  [[nodiscard]] bool is_stored(ValueId id) const { return std::ranges::count(results_, id) > 0; }
   [[nodiscard]] bool is_anonymous(ValueId id) const {
     return !is_given(id) && !is_stored(id) && !vocabulary_.is_named(id);
   }
@@ -152,6 +154,7 @@ class FormulaWriter {
     const Expression shape{to_string(value.shape)};
     switch (value.op) {
       case Op::Const:
+        if (value.unset) return spliced("empty({})", shape);
         return value.shape.empty() ? vocabulary_.scalar(id) : spliced("full({}, {})", shape, vocabulary_.scalar(id));
       case Op::Iota: return spliced("arange({})", value.size());
       case Op::View: return viewed(form(value.operands[0]), id, graph_.operand(value, 0).shape, value.shape);
@@ -217,7 +220,8 @@ class FormulaWriter {
     if (std::ssize(axes) < rank) arguments.push_back(spell_axes(axes));
     if (value.chunk != 0) {
       arguments.push_back(spliced("in_chunks_of({})", value.chunk));
-      if (value.op == Op::Scan) arguments.push_back(spliced("starting_from({})", form(value.operands[1])));
+      const std::string_view carry = value.links ? "linked_through" : "starting_from";
+      if (value.op == Op::Scan) arguments.push_back(spliced("{}({})", carry, form(value.operands[1])));
     } else if (value.op == Op::Reduce && value.shape.size() == rank) {
       arguments.push_back({"keep_dims"});
     }
@@ -260,7 +264,8 @@ class FormulaWriter {
     if (changes_an_array(graph_[base]) && is_anonymous(base) && uses_.at(base) == 1) {
       build(base, last);
     } else if (!value.in_place || !has_copy_) {
-      const std::string original = value.in_place ? fmt::format("move({})", form(base).text) : form(base).text;
+      const std::string original =
+          value.in_place && !graph_[base].unset ? fmt::format("move({})", form(base).text) : form(base).text;
       lines_.push_back(fmt::format("{} = {}", vocabulary_.name(last), original));
     }
     Expression array{vocabulary_.name(last)};
@@ -286,6 +291,7 @@ class FormulaWriter {
   bool has_copy_;  ///< the task before made the array that this one writes to
   Vocabulary& vocabulary_;
   std::set<ValueId> loaded_;
+  std::vector<ValueId> results_;
   std::map<ValueId, int> uses_;
   std::map<ValueId, Expression> forms_;
   std::vector<std::string> lines_;
@@ -299,10 +305,10 @@ std::vector<std::string> formulas_of(const Plan& plan, const Graph& graph, int t
 
 bool is_reserved(std::string_view word) {
   static constexpr auto others = std::to_array<std::string_view>(
-      {"all",    "arange",   "argmax",      "argmin", "axes",     "axis",      "broadcast_to", "cumprod",
-       "cumsum", "diagonal", "false",       "full",   "inf",      "keep_dims", "max",          "min",
-       "move",   "nan",      "pad",         "roll",   "new_axis", "none",      "prod",         "put",
-       "range",  "reshape",  "scatter_add", "sum",    "take",     "transpose", "true"});
+      {"all",    "arange",   "argmax",  "argmin",      "axes", "axis",     "broadcast_to", "cumprod",
+       "cumsum", "diagonal", "empty",   "false",       "full", "inf",      "keep_dims",    "max",
+       "min",    "move",     "nan",     "pad",         "roll", "new_axis", "none",         "prod",
+       "put",    "range",    "reshape", "scatter_add", "sum",  "take",     "transpose",    "true"});
   const auto is_function = [&](const detail::OpRow& entry) {
     return entry.name == word && is_elementwise(entry.op) && operator_for(entry.op).empty();
   };

@@ -103,7 +103,7 @@ class Paragraph final : public Vocabulary {
 
   std::vector<std::string> stores() {
     std::vector<std::string> lines;
-    for (const ValueId id : first_.task().writes) {
+    for (const ValueId id : first_.task().results(first_.named.plan.graph)) {
       const std::string_view reason = first_.task().copies ? "a copy to write to, as the original is still in use"
                                                            : to_string(first_.named.plan.reasons[id]);
       lines.push_back(fmt::format("{} ({})", declaration(id), reason));

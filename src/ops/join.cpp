@@ -6,9 +6,6 @@
 namespace fusemat::detail::ops {
 namespace {
 
-/// Fused, every element tests which part it lies in. With more parts than this it is cheaper to write each in place.
-constexpr std::size_t max_fused_parts = 16;
-
 const Dims& first_shape(const std::vector<Ref>& parts, std::string_view what) {
   if (parts.empty()) fail<ValueError>(what, "there must be at least one array");
   return parts.front()->shape;
@@ -30,12 +27,11 @@ Ref join(std::vector<Ref> parts, DType type, int axis, std::string_view what) {
   std::erase_if(parts, [](const Ref& part) { return element_count(part->shape) == 0; });
   if (parts.size() == 1) return cast_to(std::move(parts.front()), type, current_mode());
 
-  const PasteUse use = parts.size() <= max_fused_parts ? PasteUse::Build : PasteUse::Write;
   Picks box = whole_axes(shape.size());
   for (Ref& part : parts) {
     const std::int64_t extent = part->shape[axis];
     const Mode mode = &part == &parts.back() ? current_mode() : inner_mode();
-    whole = paste(std::move(whole), cast_to(std::move(part), type), box, use, mode);
+    whole = paste(std::move(whole), cast_to(std::move(part), type), box, PasteUse::Build, mode);
     box[axis].start += extent;
   }
   return whole;

@@ -90,14 +90,19 @@ class Lines {
     return selected(Fold::Select, std::move(repeated), std::move(stacked));
   }
 
+  struct Next {
+    Ref element;
+    Ref has_nan;  ///< of its line, which this finds out at no cost
+  };
+
   /// The element after `low`, which has `rank` before it, if there is one.
-  [[nodiscard]] Ref after(const Ref& low, Term rank) const {
-    const Ref is_above = step(Op::Greater, elements_, low);
+  [[nodiscard]] Next after(const Ref& low, Term rank) const {
+    const Ref is_above = step(Op::LogicalNot, step(Op::LessEqual, elements_, low));
     Ref greatest =
         is_inexact(low->type) ? uniform_like(low, low->type, {}, Limits::infinity()) : fold(Fold::Max, elements_);
-    Ref next = fold(Fold::Min, step(Op::Where, is_above, elements_, std::move(greatest)));
+    const Ref next = fold(Fold::Min, step(Op::Where, is_above, elements_, std::move(greatest)));
     Ref is_last_of_its_value = step(Op::Equal, count_of(is_above) + std::move(rank), length_ - 1);
-    return step(Op::Where, std::move(is_last_of_its_value), std::move(next), low);
+    return {step(Op::Where, std::move(is_last_of_its_value), next, low), step(Op::NotEqual, next, next)};
   }
 
   /// Makes every NaN infinite, and counts the other elements.
@@ -150,7 +155,8 @@ Ref by_selection(const Lines& lines, const std::vector<Between>& places, DType t
     const Ref low = places.size() == 1
                         ? lows
                         : reshape(slice_of(lows, 0, static_cast<std::int64_t>(k), 1), replace_axis(lows->shape, 0, {}));
-    values.push_back(lines.finished(interpolated(low, lines.after(low, ranks[k]), scalar_of(places[k].fraction))));
+    const auto [high, has_nan] = lines.after(low, ranks[k]);
+    values.push_back(lines.finished(interpolated(low, high, scalar_of(places[k].fraction)), has_nan));
   }
   return values.size() == 1 ? values[0] : stack(std::move(values), type, 0);
 }
@@ -179,13 +185,14 @@ Ref median_of(Ref source, const Over& over, bool skips_nan) {
   Lines lines(std::move(source), reduction);
   if (!may_skip) {
     const Ref low = lines.lower_median();
-    return reduction.finish(
-        lines.finished(reduction.count() % 2 == 1 ? low : halfway(low, lines.after(low, reduction.count() / 2 - 1))));
+    if (reduction.count() % 2 == 1) return reduction.finish(lines.finished(low));
+    const auto [high, has_nan] = lines.after(low, reduction.count() / 2 - 1);
+    return reduction.finish(lines.finished(halfway(low, high), has_nan));
   }
   const Ref count = lines.set_nans_aside();
   const Ref rank = step(Op::ShiftRight, step(Op::Maximum, count - 1, 0), 1);
   const Ref low = lines.at(rank);
-  Ref high = step(Op::Where, step(Op::Equal, step(Op::BitAnd, count, 1), 1), low, lines.after(low, rank));
+  Ref high = step(Op::Where, step(Op::Equal, step(Op::BitAnd, count, 1), 1), low, lines.after(low, rank).element);
   return reduction.finish(lines.finished(halfway(low, std::move(high)), step(Op::Equal, count, 0)));
 }
 

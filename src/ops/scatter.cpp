@@ -31,8 +31,7 @@ Ref group_numbers(const Places& places, std::int64_t extent, Device device) {
   DType type = DType::UInt8;
   while (!fits(places.count(), type)) type = integer_type(false, 2 * static_cast<std::size_t>(size_of(type)));
   const Dims shape = replace_axis(places.indices->shape, places.axis, {extent});
-  const auto bytes = static_cast<std::size_t>(element_count(shape) * size_of(type));
-  const Ref ballot = stored(type, shape, allocate(device, bytes), device);
+  const Ref ballot = unfilled(type, shape, device);
   return places.read(places.write(Fold::Replace, ballot, cast_to(places.positions() + 1, type)));
 }
 

@@ -1,7 +1,5 @@
 // `searchsorted`, `nonzero` and `compress`.
 
-#include <cstdlib>
-
 #include "fusemat/detail/evaluate.hpp"
 #include "fusemat/detail/ops/reduce.hpp"
 #include "ops/folds.hpp"
@@ -19,23 +17,48 @@ Ref comes_before(const Ref& element, const Ref& value, side which) {
   return step(Op::LogicalOr, std::move(before), std::move(before_nan));
 }
 
+constexpr std::int64_t word_bits = 32;
+
+DType place_type(std::int64_t length) { return fits(length, DType::Int32) ? DType::Int32 : DType::Int64; }
+
+Ref bit_counts(Ref words, DType type) {
+  const Dims shape = words->shape;
+  return cast_to(elementwise(Op::BitCount, DType::UInt32, shape, {&words, 1}, inner_mode()), type);
+}
+
+/// 1, 2, 4, ...
+Ref single_bits() { return step(Op::ShiftLeft, 1, cast_to(iota(word_bits), DType::UInt32)); }
+
+/// A column of words, with a bit for each element of the vector `mask`. The last comes first, so that what reads the
+/// mask's operands next finds their start in the cache.
+Ref words_backwards(Ref mask) {
+  const std::int64_t spare = -mask->shape[0] & (word_bits - 1);
+  const Dims shape{(mask->shape[0] + spare) / word_bits, word_bits};
+  Ref rows = flip(reshape(pad(cast_to(std::move(mask), DType::Bool), {{0}, {spare}}, false), shape), {0});
+  return reduce(Fold::Sum, step(Op::Where, std::move(rows), single_bits(), 0), 1U << 1, inner_mode());
+}
+
 /// The elements of the vector `values` where `mask` is true. It waits for their count.
+/// Only a bit for each element and a count for each word are stored, from which every element finds its place.
 Ref packed(Ref mask, Ref values) {
   const std::int64_t length = mask->shape[0];
   if (length == 0) return values;
-  mask = detach(cast_to(std::move(mask), DType::Bool));
-  const DType type = fits(length, DType::Int32) ? DType::Int32 : DType::Int64;
-  Ref running = scanned(Fold::Sum, cast_to(mask, type), 0, inner_mode());
-  // The sign holds the mask, so that only one array is stored.
-  const Ref ordinals = last_step(Op::Where, std::move(mask), running, step(Op::Negate, running));
-  running = {};
-  evaluate(std::array{ordinals});
-  const Ref last = slice_of(ordinals, 0, length - 1, 1);
-  const Dims shape{std::abs(type == DType::Int32 ? read_scalar<std::int32_t>(last) : read_scalar<std::int64_t>(last))};
-  Ref zeros = uniform_like(ordinals, values->type, shape, false);
-  if (shape[0] == 0) return zeros;
-  return scatter(Fold::Replace, zeros, step(Op::Maximum, ordinals, 0) - 1, detach(std::move(values)), 0, nullptr,
-                 current_mode());
+  const DType type = place_type(length);
+  const Ref backwards = detach(words_backwards(std::move(mask)));
+  const Ref to_the_end = scanned(Fold::Sum, bit_counts(backwards, type), 0, inner_mode());
+  evaluate(std::array{backwards, to_the_end});
+
+  const Ref total = slice_of(to_the_end, 0, to_the_end->shape[0] - 1, 1);
+  const Ref words = flip(backwards, {0});
+  const Ref bits = single_bits();
+  Ref places = total - flip(to_the_end, {0}) + bit_counts(step(Op::BitAnd, words, bits - 1), type);
+  places = step(Op::Where, cast_to(step(Op::BitAnd, words, bits), DType::Bool), std::move(places), -1);
+  places = slice_of(flattened(std::move(places)), 0, 0, length);
+
+  const std::int64_t count = type == DType::Int32 ? read_scalar<std::int32_t>(total) : read_scalar<std::int64_t>(total);
+  if (count == 0) return uniform_like(total, values->type, {0}, false);
+  const Ref kept = unfilled(values->type, {count}, device_of(total));
+  return scatter(Fold::Replace, kept, std::move(places), detach(std::move(values)), 0, nullptr, current_mode());
 }
 
 }  // namespace
@@ -69,7 +92,9 @@ Ref compress(Ref mask, Ref source, AxisOrFlat axis) {
                      along, shape_text(source->shape));
   }
   if (source->shape.size() == 1) return packed(std::move(mask), std::move(source));
-  return take(std::move(source), nonzero(std::move(mask)), along);
+  const std::int64_t length = mask->shape[0];
+  Ref positions = cast_to(iota(length, mask->device), place_type(length));
+  return take(std::move(source), packed(std::move(mask), std::move(positions)), along);
 }
 
 }  // namespace fusemat::detail::ops

@@ -1,5 +1,7 @@
 #include "ops/steps.hpp"
 
+#include "fusemat/detail/evaluate.hpp"
+
 namespace fusemat::detail::ops {
 
 Ref step_in(Mode mode, Op op, std::span<Term> terms) {
@@ -34,6 +36,10 @@ Ref flattened(Ref value) {
 
 Ref uniform_like(const Ref& neighbour, DType type, const Dims& shape, const Number& value) {
   return constant(type, to_bits(value, type, "fill"), shape, neighbour->device);
+}
+
+Ref unfilled(DType type, const Dims& shape, Device device) {
+  return stored(type, shape, allocate(device, static_cast<std::size_t>(element_count(shape) * size_of(type))), device);
 }
 
 Picks whole_axes(int rank) {

@@ -65,6 +65,9 @@ Ref flattened(Ref value);
 /// `value` at every index, where `neighbour` is.
 Ref uniform_like(const Ref& neighbour, DType type, const Dims& shape, const Number& value);
 
+/// New memory, for a scatter that writes every element that is later read.
+Ref unfilled(DType type, const Dims& shape, Device device);
+
 /// The picks that take every axis whole.
 Picks whole_axes(int rank);
 

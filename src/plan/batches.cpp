@@ -14,6 +14,8 @@ namespace {
 constexpr std::size_t fewest_in_batch = 4;
 /// A task that moves more takes several times as long as its launch.
 constexpr std::int64_t batched_task_bytes = 8 << 20;
+/// The blocks of a table are numbered in 32 bits.
+constexpr std::int64_t most_blocks = std::int64_t{1} << 31;
 /// Every entry gets as many blocks as the largest. So many that end at once take less time than a launch.
 constexpr std::int64_t idle_blocks_of_entry = 1024;
 
@@ -29,14 +31,16 @@ std::int64_t counters_of(const KernelCall& call) {
 class Batch {
  public:
   /// Others may join `first` if it `is_open`.
-  Batch(Task& first, bool is_open) : is_open_(is_open) { add(first); }
+  Batch(Task& first, bool is_open, bool joins) : is_open_(is_open), joins_(joins) { add(first); }
 
   [[nodiscard]] bool admits(const KernelCall& call) {
     if (!is_open_ || call.kernel != call_of(*members_[0]).kernel) return false;
     if (!capacity_) capacity_ = jit::argument_layout(jit::with_table(call.kernel)).entries;
     const auto grid = grid_with(call);
-    return members_.size() < *capacity_ && counters_ + counters_of(call) <= devices::Backend::counter_count &&
-           blocks_of(grid) <= busy_blocks_ + blocks_of(call.grid) + idle_blocks_of_entry * grid[2];
+    return members_.size() < *capacity_ && blocks_of(grid) <= most_blocks &&
+           counters_ + counters_of(call) <= devices::Backend::counter_count &&
+           blocks_of(grid) <= busy_blocks_ + blocks_of(call.grid) +
+                                  std::max(idle_blocks_of_entry * grid[2], joins_ ? busy_blocks_ : 0);
   }
 
   void add(Task& task) {
@@ -47,7 +51,7 @@ class Batch {
     counters_ += counters_of(call_of(task));
   }
 
-  [[nodiscard]] bool pays() const { return members_.size() >= fewest_in_batch; }
+  [[nodiscard]] bool pays() const { return members_.size() >= (joins_ ? 2 : fewest_in_batch); }
 
   void move_to(std::vector<Task>& tasks, const Graph& graph) {
     if (pays()) return tasks.push_back(as_one_task(graph));
@@ -82,12 +86,15 @@ class Batch {
       task.bytes_read += member->bytes_read;
       task.bytes_written += member->bytes_written;
     }
+    for (const ValueId id : task.writes) readers.erase(id);
+    std::erase_if(readers, [&](const auto& reader) { return graph[reader.first].unset; });
     for (const auto& [id, count] : readers) task.reads.push_back(id);
     std::erase_if(all.may_overwrite, [&](const auto& pair) { return readers[pair.second] > 1; });
     return task;
   }
 
   bool is_open_;
+  bool joins_;  ///< its tasks write parts that lie side by side, and so gain by running together at any size
   std::vector<Task*> members_;
   std::optional<std::size_t> capacity_;  ///< once it is known
   std::array<std::uint32_t, 3> grid_{1, 1, 0};
@@ -105,7 +112,8 @@ class Batches {
     const int end = static_cast<int>(batches_.size());
     int place = is_open ? earliest_place(task, needs) : end;
     while (place < end && !batches_[place].admits(std::get<KernelCall>(task.call))) ++place;
-    place < end ? batches_[place].add(task) : void(batches_.emplace_back(task, is_open));
+    place < end ? batches_[place].add(task)
+                : void(batches_.emplace_back(task, is_open, graph_[task.writes.front()].joins));
     for (const ValueId id : needs) needed_in_[id] = std::max(needed_in_[id], place);
     for (const ValueId id : task.writes) written_in_[id] = place;
     if (writes_to_span(task)) first_free_ = place + 1;
@@ -127,14 +135,18 @@ class Batches {
 
   [[nodiscard]] bool may_share_launch(const Task& task) const {
     const auto* call = std::get_if<KernelCall>(&task.call);
+    const Value& written = graph_[task.writes.front()];
     return call != nullptr && jit::may_take_table(call->kernel) && !task.copies && !writes_to_span(task) &&
-           graph_[task.writes.front()].mode.fused && task.bytes_read + task.bytes_written <= batched_task_bytes;
+           written.mode.fused && (written.joins || task.bytes_read + task.bytes_written <= batched_task_bytes);
   }
 
   [[nodiscard]] int earliest_place(const Task& task, const std::vector<ValueId>& needs) const {
     int place = first_free_;
-    for (const ValueId id : needs) place = std::max(place, written_in_[id] + 1);
     const Value& written = graph_[task.writes.front()];
+    for (const ValueId id : needs) {
+      const bool lies_beside = written.joins && id == written.operands[0] && graph_[id].joins;
+      place = std::max(place, written_in_[id] + (lies_beside ? 0 : 1));
+    }
     if (!written.in_place) return place;
     // It passes no batch, since the recovery from a failure of any may need its base.
     return std::max({place, needed_in_[written.operands[0]] + 1, static_cast<int>(batches_.size()) - 1});
@@ -149,7 +161,7 @@ class Batches {
 }  // namespace
 
 void launch_together(Plan& plan) {
-  if (plan.tasks.size() < fewest_in_batch) return;
+  if (plan.tasks.size() < 2) return;
   Batches batches(plan.graph);
   for (std::size_t at = 0; at < plan.tasks.size(); ++at)
     batches.add(plan.tasks[at], at > 0 && plan.tasks[at - 1].copies);

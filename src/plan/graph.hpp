@@ -24,8 +24,9 @@ struct Slice {
   std::int64_t step = 1;
   std::int64_t start = 0;  ///< if `word` is -1
   int word = -1;
-  int alignment = 1;  ///< divides a late start
-  int length = -1;    ///< the word of a late length, for which the shape of the part has only a capacity
+  int alignment = 1;       ///< divides a late start, or one that is passed
+  int length = -1;         ///< the word of a late length, for which the shape of the part has only a capacity
+  bool is_passed = false;  ///< a known start is still an argument, so that kernels which differ only in that are one
 
   friend bool operator==(const Slice&, const Slice&) = default;
 };
@@ -45,14 +46,18 @@ struct Definition {
   int word = -1;             ///< the late-bound bits of a constant
   std::int64_t literal = 0;  ///< a constant that has no word, which a pass made
   bool zero = false;         ///< a late-bound constant is 0; told only where it meets the result of a routine
+  bool unset = false;        ///< a constant that stands for new memory, in which only what is written is ever used
   Slices slices{};
   bool writes = false;   ///< a scatter, or a paste that is an assignment
   bool through = false;  ///< a paste into the user's memory, for which no copy will do
+  bool joins = false;    ///< a write that shares no element with such a write under it
   Along along{};
   Lengths lengths{};  ///< of the terms of a reduction, or of a product with a vector
   /// If not 0, a fold begins again after so many elements. A reduction then has a result for each chunk, and a scan
   /// starts each from the next entry of its second operand.
   std::int64_t chunk = 0;
+  /// Or else the blocks of such a scan tell each other their totals, and that operand is zeros for them to do it in.
+  bool links = false;
   const detail::UserFunction* function = nullptr;
   detail::RoutineUse use{};
   int result = 0;  ///< which of a routine's

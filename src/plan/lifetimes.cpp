@@ -27,6 +27,14 @@ std::vector<ValueId> Task::needs(const Graph& graph) const {
   return all;
 }
 
+std::vector<ValueId> Task::results(const Graph& graph) const {
+  std::vector<ValueId> all = writes;
+  for (const ValueId id : writes) {
+    if (graph[id].joins) std::erase(all, graph[id].operands[0]);
+  }
+  return all;
+}
+
 void find_lifetimes(Plan& plan) {
   plan.last_read.assign(plan.graph.size(), -1);
   plan.written_by.assign(plan.graph.size(), -1);

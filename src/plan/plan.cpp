@@ -19,6 +19,7 @@ void count_traffic(Task& task, const Graph& graph, const Builder& lowered) {
   std::map<ValueId, std::int64_t> read;
   for (Id id = 0; id < lowered.kernel.size(); ++id) {
     const Instruction& access = lowered.kernel[id];
+    if (live[id] && access.links_blocks()) read[static_cast<ValueId>(lowered.bindings[access.parameter].source)] = 0;
     if (!live[id] || !access.is_access()) continue;
     std::int64_t bytes = size_of(access.type);
     for (int axis = 0; axis < lowered.kernel.axis_count(); ++axis) {

@@ -21,6 +21,8 @@ struct Task {
 
   /// What it reads, and the base that it writes to if it runs in place.
   [[nodiscard]] std::vector<ValueId> needs(const Graph& graph) const;
+  /// What it writes, but for the stages of a join that it also carries on.
+  [[nodiscard]] std::vector<ValueId> results(const Graph& graph) const;
 };
 
 /// A piece of memory, which may hold several values one after another.

@@ -33,7 +33,7 @@ ValueId donor(const Plan& plan, int at, ValueId written, const std::vector<Value
   const Graph& graph = plan.graph;
   const Task& task = plan.tasks[at];
   if (task.copies) return no_value;
-  if (graph[written].in_place) return graph[written].operands[0];
+  if (graph[written].in_place) return graph.operand(graph[written], 0).unset ? no_value : graph[written].operands[0];
   const auto* call = std::get_if<KernelCall>(&task.call);
   if (call == nullptr) return no_value;
   // In a replayed plan, every launch that touches memory other than the scratch has to be updated for each run.

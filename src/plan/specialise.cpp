@@ -7,6 +7,7 @@
 #include "fusemat/error.hpp"
 #include "plan/lower/cpu_rewrites.hpp"
 #include "plan/lower/widen.hpp"
+#include "plan/schedules/flat_rows.hpp"
 
 namespace fusemat::plan {
 namespace {
@@ -124,7 +125,8 @@ std::array<std::uint32_t, 3> lay_out_grid(Split& split, const Profile& profile, 
     axis.thread_stride = std::exchange(thread_stride, thread_stride * axis.threads);
     if (axis.blocks == Axis::Blocks::One) continue;
     // Only the first dimension may pass 65,535; axes that share it are told apart by a division.
-    if (target.is_gpu() && next_dimension < 3 && (next_dimension == 0 || axis.count.literal <= 65535)) {
+    if (target.is_gpu() && !profile.links && next_dimension < 3 &&
+        (next_dimension == 0 || axis.count.literal <= 65535)) {
       axis.grid_dimension = next_dimension++;
     }
     grid[axis.grid_dimension] *= axis.count.literal;
@@ -165,6 +167,7 @@ void add_partials(Builder& builder) {
   for (const Axis& axis : kernel.axes)
     parts *= axis.count.literal * (is_cut && axis.role == Axis::Role::Outer ? axis.tile() : 1);
   for (Instruction& instruction : kernel.instructions) {
+    if (instruction.links_blocks()) kernel.blocks = {parts};
     if (instruction.code == Code::Total) {
       kernel.blocks = {parts};
     } else if (!is_cut || instruction.code != Code::Reduce || instruction.axis != inner) {
@@ -180,8 +183,10 @@ void add_partials(Builder& builder) {
 void extract_parameters(Builder& builder, KernelCall& call) {
   jit::Kernel& kernel = call.kernel = builder.kernel;
   std::vector<int*> uses;
+  int largest_known = 1;
+  for (const Axis& axis : kernel.axes) largest_known = std::max(largest_known, 2 * axis.period);
   const auto generalise = [&](jit::Num& number) {
-    if (std::abs(number.literal) <= 1) return;
+    if (std::abs(number.literal) <= largest_known) return;
     number = {0, builder.bind({{Role::Number}, number.literal, true})};
     uses.push_back(&number.parameter);
   };
@@ -229,12 +234,12 @@ void extract_parameters(Builder& builder, KernelCall& call) {
       if (own.code != Code::Div || !own.bound.is(-term.stride.literal)) generalise(term.stride);
     }
     const std::int64_t bound = instruction.bound.literal;
-    const bool is_bit_trick =
-        (instruction.code == Code::Div || instruction.code == Code::Mod) && (bound == 2 || bound == 4);
+    // A division by a parameter takes twenty instructions, which shows where elements are small.
+    const bool is_small_divisor = is_among(instruction.code, Code::Div, Code::Mod) && bound <= tuning::unrolled_length;
     // Where it divides only the places of unrolled axes, the compiler can do that.
     const bool is_known = instruction.varies != 0 && (instruction.varies & ~unrolled_axes) == 0 && !kernel.sweep &&
                           is_among(instruction.code, Code::Div, Code::Mod);
-    if (instruction.code != Code::Shift && !is_bit_trick && !is_known) generalise(instruction.bound);
+    if (instruction.code != Code::Shift && !is_small_divisor && !is_known) generalise(instruction.bound);
   }
 
   std::ranges::stable_sort(uses, {}, [&](const int* use) { return builder.bindings[*use].parameter.role; });
@@ -255,6 +260,7 @@ KernelCall specialise(const Builder& lowered, Split (*choose_split)(const Profil
                       const jit::Target& target, std::int64_t narrow_index_limit) {
   Builder merged = merge_axes(lowered);
   if (!target.is_gpu() && merged.kernel.inner_axis() >= 0) merged = park_costly_value(walk_in_rows(merged));
+  if (target.is_gpu()) merged = flatten_rows(std::move(merged));
   const Profile profile(merged);
   Split split = choose_split(profile, target);
   complete_axes(split, profile, target, merged.kernel.sweep);

@@ -198,8 +198,10 @@ inline constexpr std::int64_t fewest_product_pieces = 4;
 inline constexpr std::int64_t fewest_chunks = 8;
 /// A block takes each row, and so many fill a device.
 inline constexpr std::int64_t enough_scanned_rows = 1024;
-/// Otherwise it takes so much of a row, which it holds in registers.
+/// Otherwise a core takes so much of a row.
 inline constexpr std::int64_t row_chunk = 4096;
+/// Or a block so much, which it holds in registers while it waits for the blocks before it.
+constexpr std::int64_t linked_chunk(int element_bytes) { return 65536 / std::max(4, element_bytes); }
 /// A thread takes each chunk of a column, and so many fill a device.
 inline constexpr std::int64_t column_chunks = 1 << 18;
 /// The totals of any shorter chunks would be a large part of the work.
@@ -241,6 +243,21 @@ inline constexpr std::int64_t listed_for_each_place = 4;
 inline constexpr std::int64_t total_parts = 32;
 /// So few blocks would be slow for more.
 inline constexpr std::int64_t longest_total_in_parts = 1 << 18;
+
+// Joins.
+
+/// Every element of a fused join tests each of its parts.
+inline constexpr std::int64_t most_fused_parts = 16;
+/// Of each row. Memory is not written in shorter pieces at full speed.
+inline constexpr std::int64_t narrow_part_bytes = 32;
+/// Whether those tests take less time than the launches would that write so many parts to their places.
+constexpr bool gains_by_fusing_parts(std::int64_t parts, std::int64_t elements, int element_bytes,
+                                     const jit::Target& target) {
+  constexpr std::int64_t cost_of_test = 6;
+  const auto size = static_cast<double>(elements);
+  return microseconds_to_compute(size * static_cast<double>(cost_of_test * parts), target) <=
+         microseconds_to_move(size * element_bytes, target) + static_cast<double>(parts) * launch_microseconds(target);
+}
 
 // Writes. One that is fused costs every element of the array a select and the arithmetic of the patch.
 

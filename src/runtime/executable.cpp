@@ -64,6 +64,7 @@ void add_kernel(Executable& executable, const plan::Task& task, const std::share
     };
     switch (binding.parameter.role) {
       case Role::Input:
+      case Role::Board:
       case Role::Output: patch(Source::Slot, executable.plan.slot_of[binding.source]); break;
       case Role::Partials: patch(Source::Scratch, *partials++); break;
       case Role::Counters: patch(Source::Counters, binding.source); break;

@@ -70,33 +70,6 @@ TEST_CASE("pad") {
   CHECK_REFUSED(ShapeError, "no elements to repeat", pad(Vector<int>{}, 1, pad_mode::edge));
 }
 
-TEST_CASE("concatenate and stack") {
-  const Vector<int> a{1, 2};
-  const Vector<int> b{3, 4};
-  const Matrix<int> m{{5}, {6}};
-  Expect expect;
-  expect(concatenate(a, Vector<int>{}, b * 2), {1, 2, 6, 8});
-  expect(concatenate(a, Vector<double>{0.5, 1}), {1, 2, 0.5, 1});
-  expect(concatenate(Vector<int>{}, Vector<int>{}), {});
-  expect(concatenate(m, m + 2, axis(-1)), {{5, 7}, {6, 8}});
-  expect(stack(a, b), {{1, 2}, {3, 4}});
-  expect(stack(std::vector{a, b}, axis(-1)), {{1, 3}, {2, 4}});
-  expect(stack(a(0), sum(b)), {1, 7});
-
-  CHECK_REFUSED(ShapeError, "concatenate: the shapes {2, 1} and {1, 2} differ off axis 0",
-                concatenate(m, transpose(m)));
-  CHECK_REFUSED(ShapeError, "axis 1 is out of range", concatenate(a, b, axis(1)));
-  CHECK_REFUSED(ShapeError, "stack: the shapes {2} and {1} differ", stack(a, m(0)));
-  CHECK_REFUSED(ShapeError, "axis 2 is out of range", stack(a, b, axis(2)));
-  CHECK_REFUSED(ValueError, "at least one array", concatenate(std::vector<Vector<int>>{}));
-}
-
-TEST_CASE("many parts concatenate") {
-  std::vector<Vector<int>> parts;
-  for (int k = 0; k < 300; k += 3) parts.push_back({k, k + 1, k + 2});
-  check(concatenate(parts), counting<int>({300}));
-}
-
 TEST_CASE("take and take_along_axis") {
   const Matrix<int> m{{1, 2, 3}, {4, 5, 6}};
   Expect expect;

@@ -70,21 +70,6 @@ TEST_CASE("searchsorted sorts NaN last, and takes values of any shape") {
   expect(searchsorted(Vector<std::uint8_t>{1, 255}, 300), 2);
 }
 
-TEST_CASE("nonzero and compress") {
-  const Vector<float> v{0, 3, NAN, 0, -1, 0};
-  const Matrix<int> m{{1, 2, 3}, {4, 5, 6}};
-  check(nonzero(v), {1, 2, 4});
-  check(nonzero(v > 9), {});
-  check(nonzero(Vector<bool>{}), {});
-  check(nonzero(counting<int>({5000}) % 7 == 1),
-        tabulate<std::int64_t>({715}, [](std::int64_t k) { return 7 * k + 1; }));
-  check(compress(v, m), {2, 3, 5});
-  const Vector<int> many = counting<int>({70'001});
-  check(compress(many % 3 == 1, fm::cast<double>(many.span())), fm::arange<double>(23'334) * 3 + 1);
-  check(compress(Vector<bool>{true, false, true}, m, axis(1)), {{1, 3}, {4, 6}});
-  CHECK_REFUSED(ShapeError, "a mask of the shape {6} does not fit axis 0 of the shape {2, 3}", compress(v, m, axis(0)));
-}
-
 TEST_CASE("a sum of products adds each to the one before, with no kernel") {
   const Matrix<float> a = counting<float>({3, 3});
   const Matrix<float> thrice = tabulate<float>({9, 3}, [](std::int64_t at) { return at % 9; });

@@ -27,16 +27,21 @@ if(EXISTS "${data}/uci")
   set(digits "${data}/uci/digits-pixels.npy" "${data}/uci/digits-labels.npy")
   add_program_test(example.nearest_mean "^1626 of 1797" nearest_mean ${digits})
   add_program_test(example.classifier "accuracy: ${at_least_95}" classifier ${digits})
+  # These figures are NumPy's.
+  add_program_test(example.describe
+    "55.64, 62.14, 67.41.*8 +174 +63.23 +4.71 +.59.90, 63.11, 66.79.*1626, 1331, 1195. are .3.30, 2.85, 2.64" describe ${digits})
   add_program_test(example.demo_on_file "1797 x 64.*Fused against unfused.*unfused" demo "${data}/uci/digits-pixels.npy")
 else()
   message(WARNING "SKIPPED: no digits in ${data}/uci, so the examples are tested on generated data alone")
   add_program_test(example.nearest_mean "^19[0-9][0-9] of 2000" nearest_mean)
   add_program_test(example.classifier "accuracy: 9[0-9]\\." classifier)
+  add_program_test(example.describe "7.63,  9.06, 10.61.*are .3.45, " describe)
 endif()
 
 foreach(device IN LISTS devices)
   fusemat_add_test(${device} bench fusemat_bench --shrink 5 --once --group odd --peer fusemat --peer fusemat-fast)
   fusemat_add_test(${device} bench.groups fusemat_bench --shrink 5 --once --group order --group groups --peer fusemat --peer fusemat-fast)
+  fusemat_add_test(${device} bench.layouts layout_bench add_one "interleave_3*" nonzero)
 endforeach()
 
 # The first python3 on the path may be a virtual environment that lacks the system's NumPy.

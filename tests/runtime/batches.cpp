@@ -169,7 +169,7 @@ TEST_CASE("explain and source show the launch as it is made") {
   const std::string explanation = fm::explain(update);
   CHECK(explanation.starts_with("1 kernel on"));
   CHECK_MESSAGE(explanation.find("out3(range(8, 16)) = 5") != std::string::npos, explanation);
-  CHECK(fm::source(update).find("table.entries[blockIdx.z]") != std::string::npos);
+  CHECK(fm::source(update).find("table.entries[block.entry]") != std::string::npos);
 }
 
 /// Runs of one statement on many arrays, each of which may read another of them.

@@ -117,6 +117,22 @@ Program scan_in_chunks() {
           [](Arrays& a) { a.line = reshape(cumsum(reshape(a.line, {length / 2, 2}), axis(0)), {length}); }, evaluate};
 }
 
+Program scan_across_blocks() {
+  return {[](Arrays& a) { a.line(7) += 2; },
+          [](Arrays& a) { a.line = cumsum(concatenate(a.line, a.line + 1))(range(length, 2 * length)); }, evaluate};
+}
+
+Program join_in_place() {
+  return {[](Arrays& a) { a.m(1, all) += 1; },
+          [](Arrays& a) {
+            std::vector<fm::Matrix<float>> parts;
+            for (int row = side - 2; row >= 0; row -= 2) parts.emplace_back(a.m(range(row, row + 2)) + a.v);
+            parts[5] = -parts[5];  // a kernel of its own
+            a.m = concatenate(parts);
+          },
+          [](Arrays& a) { a.v += 1; }, evaluate};
+}
+
 Program vote_on_places() {
   return {[](Arrays& a) { a.places(1) += 1; },
           [](Arrays& a) { put(a.v, a.places, a.m(0, range(0, 3)) + fm::cast<float>(a.places), axis(0)); },
@@ -231,8 +247,8 @@ TEST_CASE("failures during launches that several tasks share") {
   check_every_failure(program);
 }
 TEST_CASE("failures between the kernels of one operation") {
-  for (const Program& program : {scan_in_chunks(), vote_on_places(), sums_in_fixed_point(), lists_of_rows(),
-                                 total_in_parts(), broadcast_batches()}) {
+  for (const Program& program : {scan_in_chunks(), scan_across_blocks(), join_in_place(), vote_on_places(),
+                                 sums_in_fixed_point(), lists_of_rows(), total_in_parts(), broadcast_batches()}) {
     check_every_failure(program);
   }
 }

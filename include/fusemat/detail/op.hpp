@@ -38,6 +38,7 @@ enum class Op : std::uint8_t {
   ScaleOf,  ///< this and the next two are steps of a sum in fixed point, which only a pass writes
   FixedDigit,
   FromFixed,
+  BitCount,  ///< of a uint32, only as a step of a composition
   Add,
   Subtract,
   Multiply,
@@ -176,6 +177,7 @@ inline constexpr std::array op_table{
     OpRow{Op::ScaleOf, "scale_of", 1, TypeRule::None, 2, ""},
     OpRow{Op::FixedDigit, "fixed_digit", 4, TypeRule::None, 6, ""},
     OpRow{Op::FromFixed, "from_fixed", 2, TypeRule::None, 6, ""},
+    OpRow{Op::BitCount, "bit_count", 1, TypeRule::None, 2, ""},
     OpRow{Op::Add, "add", 2, TypeRule::Same, 1, "+"},
     OpRow{Op::Subtract, "subtract", 2, TypeRule::Same, 1, "-"},
     OpRow{Op::Multiply, "multiply", 2, TypeRule::Same, 1, "*"},
@@ -280,7 +282,7 @@ constexpr bool is_draw(Op op) { return is_among(op, Op::RandomBits, Op::Uniform,
 
 constexpr bool is_elementwise(Op op) {
   return row(op).rule != TypeRule::None ||
-         is_among(op, Op::Call, Op::Cast, Op::Where, Op::ScaleOf, Op::FixedDigit, Op::FromFixed);
+         is_among(op, Op::Call, Op::Cast, Op::Where, Op::ScaleOf, Op::FixedDigit, Op::FromFixed, Op::BitCount);
 }
 
 constexpr bool is_routine_result(Op op) { return is_among(op, Op::Routine, Op::Result); }
@@ -300,7 +302,7 @@ constexpr bool may_approximate(Op op) {
   const bool moves_sign = is_among(op, Op::Negate, Op::Abs, Op::Sign, Op::CopySign, Op::Conj);
   const bool is_rounded_exactly =
       is_among(op, Op::Cast, Op::Add, Op::Subtract, Op::Multiply, Op::Square, Op::Fma, Op::Fdim, Op::Floor, Op::Ceil,
-               Op::Trunc, Op::Rint, Op::ScaleOf, Op::FixedDigit, Op::FromFixed);
+               Op::Trunc, Op::Rint, Op::ScaleOf, Op::FixedDigit, Op::FromFixed, Op::BitCount);
   return is_elementwise(op) && !is_logic && !selects && !moves_sign && !is_rounded_exactly;
 }
 

@@ -57,6 +57,13 @@ __device__ inline void store_some(T* to, const fm::Pack<T, Lanes>& pack, i64 cou
   }
 }
 
+// store_if: with no branch, which a mask that follows no pattern would mislead half the time
+template <class T>
+__device__ inline void store_if(bool wanted, T* array, i64 index, T value) {
+  T spare;
+  *reinterpret_cast<T*>(u64(&spare) + ((u64(array) + index * sizeof(T) - u64(&spare)) & -u64(wanted))) = value;
+}
+
 // is_set: a bool read as a byte, without which g++ vectorises no use of one in memory, or of one for all lanes
 __device__ inline bool is_set(const bool& flag) { return reinterpret_cast<const u8&>(flag) != 0; }
 

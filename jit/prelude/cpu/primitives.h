@@ -58,3 +58,6 @@ template <class T>
 __device__ inline T quick_sqrt(T x) {
   return ::sqrt(x);
 }
+
+// bit_count: how many bits are set
+__device__ inline u32 bit_count(u32 bits) { return __builtin_popcount(bits); }

@@ -80,6 +80,18 @@ __device__ inline void store_some(T* to, const fm::Pack<T, Lanes>& pack, Index c
   }
 }
 
+// TableBlock: where a block works, in a launch for a table. The entries take turns, so that the parts of a join are
+// written side by side at one time, and the cache puts them together.
+struct TableBlock {
+  u32 entry, x, y;
+  __device__ TableBlock() {
+    const u32 number = (blockIdx.z * gridDim.y + blockIdx.y) * gridDim.x + blockIdx.x, in_entry = number / gridDim.z;
+    entry = number - in_entry * gridDim.z;
+    y = in_entry / gridDim.x;
+    x = in_entry - y * gridDim.x;
+  }
+};
+
 // wait_for_previous_kernel: which may still be running, since this one is launched early; and lets the next start early
 __device__ inline void wait_for_previous_kernel() {
 #if __CUDA_ARCH__ >= 900

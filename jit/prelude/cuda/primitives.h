@@ -53,3 +53,6 @@ __device__ inline T divide_at_rest(T a, T b) {
   const T quotient = (a == 0 ? T(0x1p-60) : a) / b;  // finite, unless b is 0 or NaN
   return a == 0 ? a * quotient : quotient;
 }
+
+// bit_count: how many bits are set
+__device__ inline u32 bit_count(u32 bits) { return __popc(bits); }

@@ -84,7 +84,14 @@ Index Builder::coordinate(int axis) {
   const std::int64_t beyond = kernel.sweep ? 1024 : 0;
   const std::int64_t last = (kernel.axes[axis].run().literal - 1) / lanes * lanes;
   const int aligned = std::gcd(lanes, std::gcd(kernel.axes[axis].lead_in, kernel.axes[axis].lead_out));
-  const Index first = index_of(add({.code = Code::Coord, .axis = axis}, {-beyond, last + beyond, aligned}));
+  Index first = index_of(add({.code = Code::Coord, .axis = axis}, {-beyond, last + beyond, aligned}));
+  // If a group of lanes is whole rows, the compiler then knows the place of each lane in its row.
+  const int period = kernel.axes[axis].period;
+  if (period > 0 && lanes % period == 0) {
+    first = index_of(add({.code = Code::Div, .nonnegative = true, .index = first, .bound = {period}},
+                         {0, last / period, lanes / period})) *
+            period;
+  }
   return lanes == 1 ? first : first + index_of(add({.code = Code::Lane, .axis = axis}, {0, lanes - 1}));
 }
 
@@ -263,6 +270,20 @@ std::vector<bool> live_instructions(const jit::Kernel& kernel) {
   return live;
 }
 
+namespace {
+
+/// The place along `axis` of `old`, given that along the new axis which it may share with its neighbours.
+Index place_of(Builder& built, const Index& shared, const Builder& old, int axis, const std::vector<int>& new_axis) {
+  std::int64_t stride = 1;
+  for (int later = axis + 1; later < std::ssize(new_axis) && new_axis[later] == new_axis[axis]; ++later)
+    stride *= old.extent(later);
+  const Index through = stride == 1 ? shared : built.quotient(shared, stride);
+  if (axis == 0 || new_axis[axis - 1] != new_axis[axis]) return through;
+  return through - built.quotient(shared, stride * old.extent(axis)) * old.extent(axis);
+}
+
+}  // namespace
+
 Builder rebuild(const Builder& old, const std::vector<Axis>& axes) {
   std::vector<int> same_axes(axes.size());
   std::iota(same_axes.begin(), same_axes.end(), 0);
@@ -293,7 +314,7 @@ Builder rebuild(const Builder& old, const std::vector<Axis>& axes, const std::ve
       case Code::Coord:
         if (instruction.axis < 0) break;
         if (old.kernel.axes[old.kernel[id].axis].row_length.is(0)) forms[id] = built.row_start(instruction.axis);
-        forms[id] = forms[id] + built.coordinate(instruction.axis);
+        forms[id] = place_of(built, forms[id] + built.coordinate(instruction.axis), old, old.kernel[id].axis, new_axis);
         break;
       case Code::Affine: forms[id] = index; break;
       case Code::Div: forms[id] = built.quotient(index, bound); break;

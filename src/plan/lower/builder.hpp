@@ -109,7 +109,8 @@ class Builder {
   std::map<Binding, int> bound_;
 };
 
-/// Builds `old` again over `axes`. Old axis k becomes `new_axis[k]`, or stays at 0 if that is -1.
+/// Builds `old` again over `axes`. Old axis k becomes `new_axis[k]`, or stays at 0 if that is -1. Neighbours that
+/// become one axis lie along it in row-major order.
 Builder rebuild(const Builder& old, const std::vector<Axis>& axes, const std::vector<int>& new_axis);
 Builder rebuild(const Builder& old, const std::vector<Axis>& axes);
 

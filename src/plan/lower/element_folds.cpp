@@ -1,5 +1,6 @@
 // The elements of reductions, scans and sorts.
 
+#include "base/rounding.hpp"
 #include "plan/lower/elements.hpp"
 #include "plan/lower/lengths.hpp"
 
@@ -62,6 +63,16 @@ Id Elements::reduce(const Value& value, const Site& site) {
 
 /// The partition keeps a scan in its own frame, where its axis is the inner one.
 Id Elements::scan(const Value& value, const Site& site) {
+  if (value.links) {
+    return builder.add(
+        {.code = Code::Scan,
+         .type = value.type,
+         .fold = value.along.fold,
+         .operands = {element(value.operands[0], site)},
+         .bound = {ceil_div(value.shape[value.axis()], value.chunk)},
+         .parameter = bind_pointer(jit::Parameter::Role::Board, value.operands[1], graph.operand(value, 1)),
+         .axis = builder.kernel.inner_axis()});
+  }
   const Id running = fold(value, Code::Scan, element(value.operands[0], site), builder.kernel.inner_axis());
   if (value.chunk == 0) return running;
   Position chunk = site.at;

@@ -85,8 +85,10 @@ Position broadcast_from(const Position& position, const Dims& shape) {
 }
 
 Index start_of(Builder& builder, const Slice& slice, std::int64_t extent) {
-  if (slice.word < 0) return {{slice.start}, {}};
-  const int parameter = builder.bind({{jit::Parameter::Role::Number}, slice.word});
+  if (slice.word < 0 && !slice.is_passed) return {{slice.start}, {}};
+  // With an alignment of its own, it shares no parameter with a number that happens to be equal.
+  const int parameter =
+      builder.bind({{jit::Parameter::Role::Number}, slice.is_passed ? slice.start : slice.word, slice.is_passed, 1});
   return index_of(builder.add({.code = Code::Start, .parameter = parameter}, {0, extent - 1, slice.alignment}));
 }
 

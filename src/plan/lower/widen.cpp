@@ -1,5 +1,8 @@
 #include "plan/lower/widen.hpp"
 
+#include <bit>
+#include <numeric>
+
 namespace fusemat::plan {
 namespace {
 
@@ -8,7 +11,8 @@ namespace {
 bool may_overhang(const Builder& builder, const Instruction& access) {
   const Axis& axis = builder.kernel.axes[access.axis];
   const std::int64_t size = builder.bindings[access.parameter].padded_size;
-  const bool is_one_piece = builder.alignment(access.index, no_id, axis.lanes) == axis.lanes &&
+  const bool is_one_piece = std::has_single_bit(static_cast<unsigned>(axis.lanes)) &&
+                            builder.alignment(access.index, no_id, axis.lanes) == axis.lanes &&
                             axis.lanes * size_of(access.type) <= jit::padding_bytes(builder.kernel.dialect);
   if (builder.kernel.sweep || !axis.ragged || size == 0 || !is_one_piece ||
       builder.kernel.has_guard_for_each_lane(access))
@@ -28,7 +32,7 @@ void widen(const Builder& builder, Instruction& access) {
     jit::Varies rest = builder.varies(access.index - index_of(lane));
     const bool masks_lanes = (access.code == Code::Load || kernel.sweep) && kernel.vectorises(access);
     if (access.guard != no_id && !masks_lanes) rest |= kernel[access.guard].varies;
-    const int limit = std::min(kernel.axes[axis].lanes, builder.pointer_alignment(access));
+    const int limit = std::gcd(kernel.axes[axis].lanes, builder.pointer_alignment(access));
     const int width = on_gpu ? static_cast<int>(builder.alignment(access.index, lane, limit)) : 1;
     if ((rest & jit::lane_bit(axis)) != 0 || (on_gpu && width == 1)) continue;
     access.axis = axis;

@@ -34,7 +34,8 @@ class Levels {
     int placed = 0;
     for (const std::vector<ValueId>& statement : by_statement(graph_)) {
       for (const ValueId id : statement) {
-        if (graph_[id].op != Op::Data) is_routine_result(graph_[id].op) ? place_call(id) : place(id);
+        if (graph_[id].op != Op::Data && !graph_[id].unset)
+          is_routine_result(graph_[id].op) ? place_call(id) : place(id);
         cones_[id].place = placed++;
       }
       room_.end_statement();
@@ -112,6 +113,7 @@ class Levels {
     const Cone& cone = cones_[id];
     if (cone.level < 0) return {};
     if (cone.opaque) return {cone.forced};
+    if (user.links && k == 1) return {Reason::Board};
     // Whatever goes through all of it can still do so in the kernel that stores it.
     const Edge edge = edge_to(graph_, user, k);
     if (cone.forced == Reason::Overwritten && (user.in_place || edge.kind != Edge::Kind::Same)) return {cone.forced};
@@ -119,7 +121,7 @@ class Levels {
     if (cone.depth >= std::min(tuning::deepest, capacity_)) return {Reason::TooLarge};
     if (cone.divisions >= tuning::most_divisions) return {Reason::TooLarge};
     if (user.op == Op::Reduce && cone.phases >= tuning::most_phases) return {Reason::TooLarge};
-    if (user.op == Op::Order && cone.cost.work > tuning::heavy_weight) return {Reason::TooLarge};
+    if ((user.op == Op::Order || user.links) && cone.cost.work > tuning::heavy_weight) return {Reason::TooLarge};
     if (!user.mode.fused && !value.mode.inner && cone.cost.work > tuning::load_cost && !detail::is_view(value.op)) {
       return {Reason::Unfused};
     }

@@ -20,6 +20,7 @@ enum class Reason : std::uint8_t {
   Overwritten,
   Overlap,
   Incomplete,
+  Board,
   AcrossRows,
   Broadcast,
   Reindexed,

@@ -28,9 +28,14 @@ Graph order_scatters(Graph graph, const jit::Target& target);
 /// Gives a routine a copy of any stored operand that it cannot read as it lies.
 Graph copy_refused_operands(Graph graph, const jit::Target& target);
 
+/// Decides whether each element of a join looks for its part, or each part is written to its place.
+Graph place_joins(Graph graph, const jit::Target& target);
+
 /// Decides which writes run in place, and which are computed along with the array that they change.
 Graph place_writes(Graph graph, const jit::Target& target);
 bool can_run_in_place(const Graph& graph, const Value& value);
+/// Of computing an element of each value from stored data, up to a little more than a fused patch may cost.
+std::vector<int> costs_from_memory(const Graph& graph);
 
 /// Decides whether stencils run in sweeps, and how many to a sweep. It tries partitions, and so lives beside those.
 Graph choose_sweeps(Graph graph, const jit::Target& target);
@@ -39,8 +44,8 @@ Graph choose_sweeps(Graph graph, const jit::Target& target);
 Graph leave_totals_in_parts(Graph graph, const jit::Target& target);
 
 /// In the order in which they run.
-inline constexpr std::array passes{choose_products, fold_into_products,   steady_scattered_sums, cut_scans,
-                                   choose_sorts,    order_scatters,       copy_refused_operands, place_writes,
-                                   choose_sweeps,   leave_totals_in_parts};
+inline constexpr std::array passes{choose_products, fold_into_products, steady_scattered_sums, cut_scans,
+                                   choose_sorts,    order_scatters,     copy_refused_operands, place_joins,
+                                   place_writes,    choose_sweeps,      leave_totals_in_parts};
 
 }  // namespace fusemat::plan

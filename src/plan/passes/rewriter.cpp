@@ -47,6 +47,10 @@ ValueId Rewriter::literal(std::int64_t number, DType type, const Dims& shape) {
   return add({.op = Op::Const, .type = type, .shape = shape, .literal = number});
 }
 
+ValueId Rewriter::unset(DType type, const Dims& shape) {
+  return add({.op = Op::Const, .type = type, .shape = shape, .unset = true});
+}
+
 ValueId Rewriter::positions(int axis, const Dims& shape) {
   return view(add({.op = Op::Iota, .type = DType::Int64, .shape = {shape[axis]}}), shape, {Slice{.axis = axis}});
 }

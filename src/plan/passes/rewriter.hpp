@@ -20,6 +20,8 @@ class Rewriter : public GraphBuilder {
   ValueId step(Definition definition);
 
   ValueId literal(std::int64_t number, DType type, const Dims& shape = {});
+  /// New memory, as the base of writes that reach every element which is later read.
+  ValueId unset(DType type, const Dims& shape);
   /// 0, 1, ... along `axis`, as int64.
   ValueId positions(int axis, const Dims& shape);
 

@@ -1,3 +1,4 @@
+#include "jit/kernel.hpp"
 #include "plan/passes/passes.hpp"
 #include "plan/passes/rewriter.hpp"
 #include "plan/tuning.hpp"
@@ -108,13 +109,25 @@ ValueId scanned(Rewriter& graph, Fold fold, ValueId source, int axis) {
       {.op = Op::Scan, .type = terms.type, .shape = terms.shape, .operands = {source}, .along = {1U << axis, fold}});
 }
 
+/// One pass, in which a block takes each chunk of a row.
+ValueId linked(Rewriter& graph, const Value& scan) {
+  const std::int64_t length = scan.shape[scan.axis()];
+  Definition chunks = scan;
+  chunks.chunk = tuning::linked_chunk(size_of(scan.type));
+  chunks.links = true;
+  const std::int64_t words = jit::board_words(scan.type, scan.size() / length, ceil_div(length, chunks.chunk));
+  chunks.operands.push_back(graph.literal(0, DType::UInt64, {words}));
+  return graph.step(std::move(chunks));
+}
+
 }  // namespace
 
-Graph cut_scans(Graph graph, const jit::Target& /*target*/) {
+Graph cut_scans(Graph graph, const jit::Target& target) {
   const auto is_long = [](const Graph& old, ValueId id) {
     return old[id].op == Op::Scan && chunk_for(old[id].shape, old[id].axis()) != 0;
   };
-  return Rewriter::rewrite(std::move(graph), is_long, [](Rewriter& rewriter, const Value& scan) {
+  return Rewriter::rewrite(std::move(graph), is_long, [&](Rewriter& rewriter, const Value& scan) {
+    if (target.is_gpu() && row_major_strides(scan.shape)[scan.axis()] == 1) return linked(rewriter, scan);
     return scanned(rewriter, scan.along.fold, scan.operands[0], scan.axis());
   });
 }

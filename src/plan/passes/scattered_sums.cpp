@@ -108,8 +108,8 @@ class ScatteredSum {
 
   /// The sum of the terms for each of `extent` places, as doubles. One pass finds the scale of each place, and another
   /// adds up digits: so short that all the terms cannot overflow one, and so many that together they lose under half a
-  /// unit in the last place of the largest.
-  ValueId in_fixed_point(ValueId indices, std::int64_t extent, const Along& along) {
+  /// unit in the last place of the largest. If the places that are `used` are listed, the others get any value.
+  ValueId in_fixed_point(ValueId indices, std::int64_t extent, const Along& along, ValueId used = no_value) {
     const int count_bits = static_cast<int>(std::bit_width(static_cast<std::uint64_t>(count_ - 1)));
     const int bits = std::min(62 - count_bits, longest_digit);
     const int precision =
@@ -117,15 +117,20 @@ class ScatteredSum {
     const std::int64_t digits = ceil_div(precision + count_bits + 2, bits);
     const Dims& shape = graph_[terms_].shape;
     const Dims places = replace_axis(shape, place_axis, {extent});
+    const auto zeros_of = [&](DType type, const Dims& whole) {
+      const ValueId zeros = graph_.literal(0, type, whole);
+      return used == no_value ? zeros
+                              : graph_.scatter(Fold::Replace, graph_.unset(type, whole), used, zeros, trusted_places);
+    };
 
-    const ValueId scales = graph_.scatter(Fold::Max, graph_.literal(0, DType::Int32, places), indices,
+    const ValueId scales = graph_.scatter(Fold::Max, zeros_of(DType::Int32, places), indices,
                                           typed(Op::ScaleOf, DType::Int32, {terms_}, shape), along);
     if (along.operation != nullptr) indices = already_checked(indices);
     const ValueId own_digits = typed(Op::FixedDigit, DType::Int64,
                                      {terms_, graph_.gather(scales, indices, trusted_places),
                                       digits > 1 ? numbers(digit_axis, {1, 1, digits, 1}) : number(0), number(bits)},
                                      replace_axis(shape, digit_axis, {digits}));
-    const ValueId zeros = graph_.literal(0, DType::Int64, replace_axis(places, digit_axis, {digits}));
+    const ValueId zeros = zeros_of(DType::Int64, replace_axis(places, digit_axis, {digits}));
     const ValueId sums = graph_.scatter(Fold::Sum, zeros, indices, own_digits, trusted_places);
 
     ValueId fraction = no_value;
@@ -165,9 +170,12 @@ class ScatteredSum {
                                          .operands = {graph_.cast(is_full, DType::Int32)},
                                          .along = trusted_places});
     const ValueId ordinals = graph_.apply(Op::Where, {is_full, running, number(0)});
-    const ValueId sums = in_fixed_point(minus_one(graph_.gather(ordinals, indices_, along_)), most, trusted_places);
     const ValueId owners = graph_.scatter(Fold::Replace, graph_.literal(-1, DType::Int64, {1, most, 1, 1}),
                                           minus_one(ordinals), graph_.positions(place_axis, places), trusted_places);
+    const ValueId used = graph_.apply(Op::Where, {graph_.apply(Op::Less, {owners, graph_.literal(0, DType::Int64)}),
+                                                  owners, graph_.positions(place_axis, graph_[owners].shape)});
+    const ValueId sums =
+        in_fixed_point(minus_one(graph_.gather(ordinals, indices_, along_)), most, trusted_places, used);
     const auto as_given = [&](ValueId value, ValueId given) {
       return graph_.reshape(value, replace_axis(graph_[given].shape, scatter_.axis(), {most}));
     };

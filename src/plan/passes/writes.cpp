@@ -7,19 +7,6 @@
 namespace fusemat::plan {
 namespace {
 
-/// Of computing an element of each value from stored data, up to a little more than a patch may cost.
-std::vector<int> costs_from_memory(const Graph& graph) {
-  constexpr int too_costly = tuning::fused_patch_cost + 1;
-  std::vector<int> costs;
-  costs.reserve(graph.values.size());
-  for (const Value& value : graph.values) {
-    int cost = value.in_place ? too_costly : cost_of(value.op, value.type);
-    for (const ValueId operand : value.operands) cost += costs[operand];
-    costs.push_back(std::min(cost, too_costly));
-  }
-  return costs;
-}
-
 /// Whether the kernel that computes `value` could go on to do more with each element.
 bool is_computed_by_element(const Value& value) {
   return value.mode.fused && !value.in_place && (is_elementwise(value.op) || value.op == Op::Paste);
@@ -56,11 +43,23 @@ std::vector<ValueId> writes_after(const Graph& graph, ValueId array, const std::
 
 }  // namespace
 
+std::vector<int> costs_from_memory(const Graph& graph) {
+  constexpr int too_costly = tuning::fused_patch_cost + 1;
+  std::vector<int> costs;
+  costs.reserve(graph.values.size());
+  for (const Value& value : graph.values) {
+    int cost = value.in_place ? too_costly : cost_of(value.op, value.type);
+    for (const ValueId operand : value.operands) cost += costs[operand];
+    costs.push_back(std::min(cost, too_costly));
+  }
+  return costs;
+}
+
 bool can_run_in_place(const Graph& graph, const Value& value) {
   if (value.op == Op::Routine) return value.use.routine->overwrites;
   if (!value.writes) return false;
   if (has_late_length(value.slices)) return true;  // which only a write in place keeps within
-  return value.through || detail::is_local_write(value.op, graph.operand(value, 1).size(), value.size());
+  return value.through || value.joins || detail::is_local_write(value.op, graph.operand(value, 1).size(), value.size());
 }
 
 Graph place_writes(Graph graph, const jit::Target& /*target*/) {

@@ -100,6 +100,14 @@ class FoldSplit {
     gpu_.deal_threads(inner_.threads > warp ? 1 : block_threads / 2 / inner_.threads);
   }
 
+  /// A block holds one chunk, and has a warp for each level of its board.
+  void linked_chunks() {
+    gpu_.split.vector_axis = profile_.inner;
+    inner_.lanes = gpu_.lanes_for(profile_.inner);
+    hold(length_, wide_block);
+    gpu_.split.resident_blocks = 2;
+  }
+
  private:
   [[nodiscard]] int cluster_blocks() const { return gpu_.target.cluster_blocks; }
 
@@ -165,6 +173,7 @@ class FoldSplit {
 
 void FoldSchedule::split_on_gpu(GpuSplit& gpu) {
   FoldSplit fold(gpu);
+  if (gpu.profile.links) return fold.linked_chunks();
   if (gpu.profile.key_bytes > 0) return fold.ordered_rows();
   if (gpu.profile.all_pairs && gpu.unrolls && gpu.has_rows(8)) return fold.all_pairs();
   gpu.profile.fastest == gpu.profile.inner ? fold.rows() : fold.columns();

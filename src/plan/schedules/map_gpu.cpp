@@ -1,3 +1,4 @@
+#include "plan/schedules/flat_rows.hpp"
 #include "plan/schedules/gpu_split.hpp"
 #include "plan/schedules/map.hpp"
 
@@ -14,6 +15,8 @@ void split_plain(GpuSplit& gpu) {
       fastest.extent.literal > 256) {
     fastest.lanes = 2;
   }
+  // Each lane of a scatter stores alone, so neighbouring threads should store to neighbouring places.
+  if (profile.scatters) fastest.lanes = std::min(fastest.lanes, 2);
   // A gather waits for memory twice, so it needs twice the bytes in flight.
   const int bytes = profile.gathers ? 32 : 16;
   const int repeat = std::clamp(bytes / (fastest.lanes * element), 1, 8 / std::min(4, fastest.lanes));
@@ -40,15 +43,21 @@ void split_stencil(GpuSplit& gpu) {
 void split_transposed(GpuSplit& gpu) {
   const Profile& profile = gpu.profile;
   const bool is_aligned = gpu.lanes_for(profile.fastest) > 1;
+  const int most_lanes = profile.widest(profile.fastest) == 1 ? 8 : 4;
   int threads = is_aligned ? block_threads : wide_block;
   for (const int index : {profile.fastest, profile.crossed}) {
     Axis& side = gpu.axis(index);
-    const bool is_fastest = index == profile.fastest;
-    const int elements = power_of_two(profile.extent(index), is_fastest && is_aligned ? 8 : 4);
-    side.lanes = std::min(4, gpu.lanes_for(index));
+    const int elements = power_of_two(profile.extent(index), !is_aligned                ? 4
+                                                             : index == profile.fastest ? 8
+                                                                                        : most_lanes);
+    side.lanes = std::min(most_lanes, gpu.lanes_for(index));
     side.repeat = gpu.is_heavy() ? 1 : std::max(1, elements / side.lanes);
-    side.threads = power_of_two(gpu.tiles(index), is_fastest && profile.extent(profile.crossed) > 16 ? 16 : threads);
-    threads /= side.threads;
+  }
+  // A block takes a short axis whole, or it would use only a part of each sector.
+  const int across = profile.extent(profile.crossed) > 16 ? threads / 16 : power_of_two(gpu.tiles(profile.crossed), 4);
+  for (const int index : {profile.fastest, profile.crossed}) {
+    gpu.axis(index).threads = power_of_two(gpu.tiles(index), index == profile.fastest ? threads / across : threads);
+    threads /= gpu.axis(index).threads;
   }
   gpu.deal_threads(threads);
 }
@@ -58,6 +67,7 @@ void split_transposed(GpuSplit& gpu) {
 void MapSchedule::split_on_gpu(GpuSplit& gpu) {
   const Profile& profile = gpu.profile;
   if (profile.outer.empty()) return;
+  if (gpu.axis(profile.outer.front()).period > 0) return split_flat_rows(gpu);
   if (profile.crossed >= 0) return split_transposed(gpu);
   gpu.axis(profile.fastest).lanes = gpu.lanes_for(profile.fastest);
   const bool is_stencil = profile.stencil && profile.outer.size() > 1 && !profile.gathers;

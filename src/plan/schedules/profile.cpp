@@ -22,10 +22,21 @@ double Profile::points(jit::Varies varies) const {
   return points;
 }
 
-double Profile::traffic(const Instruction& access) const { return points(access.varies) * size_of(access.type); }
+double Profile::traffic(const Instruction& access) const {
+  // The part of a join is asked for at every point, but loaded only at its own.
+  const bool is_part = access.code == Code::Load && access.guard != no_id;
+  return points(is_part ? builder_.varies(access.index) : access.varies) * size_of(access.type);
+}
 
 bool Profile::is_contiguous(const Instruction& access, int axis) const {
   return stride_of(access.index, builder_.find(Code::Coord, axis)) == 1;
+}
+
+bool Profile::steps_through_rows(const Instruction& access) const {
+  const auto step_along = [&](int axis) { return std::abs(stride_of(access.index, builder_.find(Code::Coord, axis))); };
+  const std::int64_t step = step_along(inner);
+  return step > 0 && step <= 4 &&
+         std::ranges::all_of(outer, [&](int axis) { return step_along(axis) == 0 || step_along(axis) > step; });
 }
 
 void Profile::survey_instructions() {
@@ -44,6 +55,7 @@ void Profile::survey_instructions() {
     gathers = gathers || instruction.code == Code::Checked;
     if (instruction.code == Code::Scan) row_words = std::max(row_words, size_of(instruction.type) / 4);
     scans = scans || instruction.code == Code::Scan;
+    links = links || instruction.links_blocks();
     if (instruction.code == Code::Order)
       key_bytes = std::max(key_bytes, jit::key_bytes(instruction.fold, kernel[instruction.operands[0]].type));
     sorts = sorts || (instruction.code == Code::Order && !selects(instruction.fold));
@@ -75,7 +87,8 @@ void Profile::survey_accesses() {
     double bytes = 0;
     for (const Instruction* access : accesses_) {
       // Scattered stores cost more than scattered loads, which the cache gathers.
-      if (is_contiguous(*access, axis)) bytes += traffic(*access) * (access->code == Code::Store ? 4 : 1);
+      if (is_contiguous(*access, axis) || (axis == inner && steps_through_rows(*access)))
+        bytes += traffic(*access) * (access->code == Code::Store ? 4 : 1);
     }
     return bytes;
   };

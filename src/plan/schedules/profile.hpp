@@ -26,6 +26,7 @@ class Profile {
   bool draws = false;
   bool gathers = false;
   bool scans = false;
+  bool links = false;  ///< a scan goes on from block to block
   bool sorts = false;  ///< rather than only selects
   bool scatters = false;
   bool feeds_back = false;  ///< something along the inner axis needs a result from all of it
@@ -54,6 +55,8 @@ class Profile {
   [[nodiscard]] double traffic(const Instruction& access) const;
   /// Those that vary along `axis` and move more than a small share of what the largest of them does.
   [[nodiscard]] std::vector<const Instruction*> large_accesses(int axis) const;
+  /// Whether it goes along the inner axis in short steps, or backwards, which the cache makes as good as contiguous.
+  [[nodiscard]] bool steps_through_rows(const Instruction& access) const;
   void survey_instructions();
   void survey_accesses();
 

@@ -1,0 +1,178 @@
+// A join is a chain of pastes that lie side by side along one axis. Fused, each element tests which part it lies in.
+// In place, each part is a launch or an entry of one, and a narrow part touches memory that others touch again.
+
+#include <deque>
+#include <numeric>
+#include <optional>
+#include <ranges>
+
+#include "plan/passes/passes.hpp"
+#include "plan/passes/rewriter.hpp"
+#include "plan/tuning.hpp"
+
+namespace fusemat::plan {
+namespace {
+
+/// The positions that a paste takes of one axis, where it takes all of the others.
+struct Band {
+  int axis;
+  std::int64_t start, count;
+};
+
+template <class AnyGraph>
+std::optional<Band> band_of(const AnyGraph& graph, const Definition& paste) {
+  if (paste.op != Op::Paste || paste.through) return {};
+  std::optional<Band> band;
+  for (int axis = 0; axis < paste.shape.size(); ++axis) {
+    const Slice& slice = paste.slices[axis];
+    const std::int64_t count = slice.axis < 0 ? 1 : graph[paste.operands[1]].shape[slice.axis];
+    if (slice.word >= 0 || (count > 1 && slice.step != 1) || (band && count != paste.shape[axis])) return {};
+    if (count != paste.shape[axis]) band = {axis, slice.start, count};
+  }
+  return band;
+}
+
+/// Whether `id` goes on where the paste under it ends, which nothing else sees.
+bool continues_join(const Graph& graph, ValueId id) {
+  const std::optional<Band> band = band_of(graph, graph[id]);
+  if (!band) return false;
+  const Value& base = graph.operand(graph[id], 0);
+  const std::optional<Band> before = band_of(graph, base);
+  return before && before->axis == band->axis && before->start + before->count == band->start &&
+         base.writes == graph[id].writes && base.users.size() == 1 && !base.output;
+}
+
+class Join {
+ public:
+  /// `last` ends a chain of `count` pastes.
+  template <class AnyGraph>
+  Join(const AnyGraph& graph, const Value& last, int count) : parts_(count) {
+    const Value* paste = &last;
+    for (Part& part : parts_ | std::views::reverse) {
+      part = {*paste, band_of(graph, *paste).value_or(Band{})};
+      paste = &graph[paste->operands[0]];
+    }
+    covers_ = paste->op == Op::Const && extent_of(parts_) == last.shape[axis()];
+    run_bytes_ = row_major_strides(last.shape)[axis()] * size_of(last.type);
+  }
+
+  [[nodiscard]] bool are_writes() const { return whole().writes; }
+  [[nodiscard]] bool covers() const { return covers_; }
+
+  /// `is_free` says that a kernel of its own would store it, from parts that share no work.
+  [[nodiscard]] bool fuses(bool is_free, const jit::Target& target) const {
+    const auto count = std::ssize(parts_);
+    if (count > tuning::most_fused_parts) return false;
+    if (is_narrow(extent_of(parts_) / count)) return true;
+    if (are_writes()) return false;
+    return !is_free ||
+           tuning::gains_by_fusing_parts(count, element_count(whole().shape), size_of(whole().type), target);
+  }
+
+  ValueId fuse(Rewriter& graph) const { return fused(graph, parts_); }
+
+  ValueId write_in_place(Rewriter& graph) const {
+    const std::vector<std::span<const Part>> groups = narrow_parts_together();
+    std::int64_t alignment = 16;
+    for (const auto group : groups) alignment = std::gcd(alignment, group.front().band.start);
+    ValueId joined = covers_ ? graph.unset(whole().type, whole().shape) : whole().operands[0];
+    for (const auto group : groups) {
+      Definition paste = group.front().paste;
+      if (group.size() > 1) {
+        paste.operands[1] = fused(graph, group);
+        for (int other = 0; other < paste.shape.size(); ++other) paste.slices[other] = {.axis = other};
+      }
+      paste.slices[axis()] = {.axis = paste.slices[axis()].axis,
+                              .start = group.front().band.start,
+                              .alignment = static_cast<int>(alignment),
+                              .is_passed = true};
+      paste.operands[0] = joined;
+      paste.writes = paste.joins = true;
+      joined = graph.step(std::move(paste));
+    }
+    return joined;
+  }
+
+ private:
+  struct Part {
+    Definition paste;
+    Band band;
+  };
+
+  [[nodiscard]] const Definition& whole() const { return parts_.front().paste; }
+  [[nodiscard]] int axis() const { return parts_.front().band.axis; }
+
+  static std::int64_t extent_of(std::span<const Part> parts) {
+    return parts.back().band.start + parts.back().band.count - parts.front().band.start;
+  }
+
+  [[nodiscard]] bool is_narrow(std::int64_t extent) const {
+    const bool has_rows = run_bytes_ * whole().shape[axis()] < element_count(whole().shape) * size_of(whole().type);
+    return has_rows && extent * run_bytes_ < tuning::narrow_part_bytes;
+  }
+
+  [[nodiscard]] std::vector<std::span<const Part>> narrow_parts_together() const {
+    std::vector<std::span<const Part>> groups;
+    for (std::span<const Part> rest = parts_; !rest.empty(); rest = rest.subspan(groups.back().size())) {
+      const std::size_t most = std::min<std::size_t>(rest.size(), tuning::most_fused_parts);
+      std::size_t count = 1;
+      while (count < most && is_narrow(extent_of(rest.first(count + 1)) - 1)) ++count;
+      groups.push_back(rest.first(count));
+    }
+    return groups;
+  }
+
+  /// Some neighbouring parts, as an array of their own.
+  ValueId fused(Rewriter& graph, std::span<const Part> parts) const {
+    const Dims shape = replace_axis(whole().shape, axis(), {extent_of(parts)});
+    ValueId joined = graph.literal(0, whole().type, shape);
+    for (const Part& part : parts) {
+      Definition paste = part.paste;
+      paste.shape = shape;
+      paste.operands[0] = joined;
+      paste.slices[axis()].start -= parts.front().band.start;
+      paste.writes = false;
+      joined = graph.step(std::move(paste));
+    }
+    return joined;
+  }
+
+  std::vector<Part> parts_;
+  bool covers_;             ///< all of a constant, whose value then does not matter
+  std::int64_t run_bytes_;  ///< for each position along the axis
+};
+
+}  // namespace
+
+Graph place_joins(Graph graph, const jit::Target& target) {
+  struct Choice {
+    int parts;
+    bool fuses;
+  };
+  std::vector<int> lengths(graph.size(), 1);
+  std::deque<Choice> choices;  // for the joins that change, in order
+  const auto changes = [&, costs = costs_from_memory(graph)](const Graph& old, ValueId id) {
+    const Value& last = old[id];
+    if (!continues_join(old, id)) return false;
+    lengths[id] += lengths[last.operands[0]];
+    if (std::ranges::any_of(last.users,
+                            [&](ValueId user) { return old[user].operands[0] == id && continues_join(old, user); }))
+      return false;
+    bool is_free = last.users.empty();
+    for (ValueId paste = id, k = 0; k < lengths[id]; paste = old[paste].operands[0], ++k)
+      is_free = is_free && costs[old[paste].operands[1]] <= tuning::fused_patch_cost;
+    const Join join(old, last, lengths[id]);
+    const bool fuses = join.fuses(is_free, target);
+    if (join.are_writes() ? !join.covers() : fuses) return false;
+    choices.push_back({lengths[id], fuses});
+    return true;
+  };
+  return Rewriter::rewrite(std::move(graph), changes, [&](Rewriter& rewriter, const Value& last) {
+    const auto [parts, fuses] = choices.front();
+    choices.pop_front();
+    const Join join(rewriter, last, parts);
+    return fuses ? join.fuse(rewriter) : join.write_in_place(rewriter);
+  });
+}
+
+}  // namespace fusemat::plan
