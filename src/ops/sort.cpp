@@ -4,24 +4,15 @@
 #include <cmath>
 #include <limits>
 
-#include "base/rounding.hpp"
 #include "fusemat/detail/ops/order.hpp"
 #include "ops/steps.hpp"
 
 namespace fusemat::detail::ops {
 namespace {
 
-/// What an element never comes after, if it is sorted so.
-Number last_in_order(DType type, bool downwards) {
-  using Limits = std::numeric_limits<double>;
-  if (is_inexact(type)) return downwards ? -Limits::infinity() : Limits::quiet_NaN();
-  if (type == DType::Bool) return !downwards;
-  return downwards ? Number(static_cast<std::int64_t>(lowest(type)))
-                   : Number(static_cast<std::uint64_t>(highest(type)));
-}
-
 /// The places of the first `k` in the order of each line along the last axis. A long line is cut into groups, and only
-/// the `k` groups whose own first elements come first can hold any. So it is read once, whatever order it is in.
+/// the `k` groups whose own first elements come first can hold any, or what is left over at the end. So it is read
+/// once, whatever order it is in.
 Ref first_places(Ref lines, std::int64_t k, bool downwards) {
   constexpr std::int64_t many_lines = 512;
   const Dims shape = lines->shape;
@@ -33,20 +24,19 @@ Ref first_places(Ref lines, std::int64_t k, bool downwards) {
                     k);
 
   const auto each = static_cast<std::int64_t>(std::bit_floor(static_cast<std::uint64_t>(std::sqrt(length / k))));
-  const std::int64_t groups = ceil_div(length, each);
-  Margins margins{Dims::filled(shape.size(), 0), Dims::filled(shape.size(), 0)};
-  margins.after[last] = groups * each - length;
-  if (margins.after[last] > 0) lines = pad(lines, margins, last_in_order(lines->type, downwards));
-
-  const Ref grouped = reshape(lines, replace_axis(shape, last, {groups, each}));
+  const std::int64_t groups = length / each;
+  const Ref grouped = reshape(slice_of(lines, last, 0, groups * each), replace_axis(shape, last, {groups, each}));
   Ref firsts = downwards ? reduce(Fold::Max, grouped, 1U << (last + 1), inner_mode(), Folded::Dropped)
                          : nanmin(grouped, {Dims{-1}});
   // Candidates keep the order of their places, and so break ties as the whole line would.
   Ref chosen = first_places(std::move(firsts), k, downwards);
   if (groups <= std::numeric_limits<std::int32_t>::max()) chosen = cast_to(std::move(chosen), DType::Int32);
   chosen = cast_to(order(Fold::Sort, std::move(chosen), last, inner_mode()), DType::Int64);
-  const Ref places = reshape(reshape(chosen, replace_axis(shape, last, {k, 1})) * each + iota(each),
-                             replace_axis(shape, last, {k * each}));
+  Ref places = reshape(reshape(chosen, replace_axis(shape, last, {k, 1})) * each + iota(each),
+                       replace_axis(shape, last, {k * each}));
+  const std::int64_t rest = length - groups * each;
+  Ref left_over = broadcast_to(iota(rest) + groups * each, replace_axis(shape, last, {rest}), "top_k");
+  places = concatenate({std::move(places), std::move(left_over)}, DType::Int64, last);
   Ref among_candidates = first_places(gather(std::move(lines), places, last, nullptr, inner_mode()), k, downwards);
   return gather(places, std::move(among_candidates), last, nullptr, inner_mode());
 }

@@ -5,6 +5,11 @@ template <class Fold, class T, int Lanes>
 __device__ inline T across_lanes(const fm::Pack<T, Lanes>& pack) {
   if constexpr (Lanes == 1) {
     return pack[0];
+  } else if constexpr (Lanes == 2) {  // still as a vector, since a minimum of two numbers would be a branch
+    fm::Pack<T, 2> both;
+#pragma omp simd
+    for (int lane = 0; lane < 2; ++lane) both[lane] = Fold::of(pack[lane], pack[1 - lane]);
+    return both[0];
   } else {
     fm::Pack<T, Lanes / 2> half;
 #pragma omp simd

@@ -1,12 +1,29 @@
 // Running folds along a row that several neighbouring threads hold, by the rule in common/scan.h: pieces are joined in
 // pairs, and the whole of each right piece takes in the total of the left one (Sklansky).
 
-// continue_from: folds `start` into every lane of a pack
+// Continued: folds what comes earlier into every lane of a pack; all at once at the end, if the fold never rounds
 template <class Fold, class T, int Lanes>
-__device__ inline void continue_from(T start, fm::Pack<T, Lanes>& pack) {
+struct Continued {
+  static constexpr bool is_exact = fm::is_same<Fold, fm::Min> || fm::is_same<Fold, fm::Max> || fm::is_same<T, i32> ||
+                                   fm::is_same<T, i64> || fm::is_same<T, u64>;
+  fm::Pack<T, Lanes>& pack;
+  T start = Fold::template identity<T>();
+
+  __device__ void from(T earlier) {
+    if constexpr (is_exact) {
+      start = Fold::of(earlier, start);
+    } else {
+      fold_in(earlier);
+    }
+  }
+  __device__ ~Continued() {
+    if constexpr (is_exact) fold_in(start);
+  }
+  __device__ void fold_in(T earlier) {
 #pragma unroll
-  for (int lane = 0; lane < Lanes; ++lane) pack[lane] = Fold::of(start, pack[lane]);
-}
+    for (int lane = 0; lane < Lanes; ++lane) pack[lane] = Fold::of(earlier, pack[lane]);
+  }
+};
 
 // scan_packs: scans the packs of `Threads` neighbours in a warp, and gives all of them the total
 template <class Fold, int Threads, class T, int Lanes>
@@ -14,10 +31,11 @@ __device__ inline T scan_packs(fm::Pack<T, Lanes>& pack) {
 #pragma unroll
   for (int lane = 1; lane < Lanes; ++lane) pack[lane] = Fold::of(pack[lane - 1], pack[lane]);
   T total = pack[Lanes - 1];
+  fm::Continued<Fold, T, Lanes> continued{pack};
 #pragma unroll
   for (int distance = 1; distance < Threads; distance *= 2) {
     const T other = fm::from_partner(total, distance);
-    fm::continue_from<Fold>(threadIdx.x & distance ? other : Fold::template identity<T>(), pack);
+    continued.from(threadIdx.x & distance ? other : Fold::template identity<T>());
     total = Fold::of(other, total);
   }
   return total;
@@ -29,7 +47,7 @@ __device__ inline void scan_warp(fm::Pack<T, Lanes> (&row)[Repeat], T& carry) {
 #pragma unroll
   for (int r = 0; r < Repeat; ++r) {
     const T total = fm::scan_packs<Fold, Threads>(row[r]);
-    fm::continue_from<Fold>(carry, row[r]);
+    fm::Continued<Fold, T, Lanes>{row[r]}.from(carry);
     carry = Fold::of(carry, total);
   }
 }
@@ -50,13 +68,14 @@ __device__ inline void scan_block(fm::Pack<T, Lanes> (&row)[Repeat], T& carry, S
 #pragma unroll
   for (int r = 0; r < Repeat; ++r) {
     T total = totals[r * warps + threadIdx.x % warps];
+    fm::Continued<Fold, T, Lanes> continued{row[r]};
 #pragma unroll
     for (int distance = 1; distance < warps; distance *= 2) {
       const T other = fm::shuffled(total, [=](u32 word) { return __shfl_sync(~0u, word, warp ^ distance); });
-      if (warp & distance) fm::continue_from<Fold>(other, row[r]);
+      if (warp & distance) continued.from(other);
       total = Fold::of(fm::from_partner(total, distance), total);
     }
-    fm::continue_from<Fold>(carry, row[r]);
+    continued.from(carry);
     carry = Fold::of(carry, total);
   }
 }
@@ -137,6 +156,6 @@ __device__ inline void scan_across_blocks(fm::Pack<T, Lanes> (&row)[Repeat], T t
   __syncthreads();
   for (int at = 0; at < levels; ++at) {
 #pragma unroll
-    for (int r = 0; r < Repeat; ++r) fm::continue_from<Fold>(starts[at], row[r]);
+    for (int r = 0; r < Repeat; ++r) fm::Continued<Fold, T, Lanes>{row[r]}.from(starts[at]);
   }
 }
