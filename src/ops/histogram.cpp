@@ -80,7 +80,7 @@ Ref bins_between(const Ref& elements, const Ref& edges) {
   constexpr std::int64_t most_compared = 16;          // which needs no look-up, and so vectorises
   constexpr std::int64_t fewest_for_table = 1 << 16;  // that repay its launches and its wait
   const std::int64_t last = edges->shape[0] - 2;
-  const DType index = fits(2 * last, DType::Int32) ? DType::Int32 : DType::Int64;
+  const DType index = index_type_for(2 * last);
   const Ref zeros = uniform_like(elements, index, elements->shape, 0);
   if (last <= most_compared) {
     Ref bin = zeros;
@@ -118,7 +118,7 @@ Ref histogram(Ref source, std::int64_t bins, double low, double high, Ref weight
   Mode exact = inner_mode();
   exact.fast = false;
   const Ref is_below = step(Op::Less, x, step_with(exact, Op::Add, nearest * width, low));
-  const DType index = fits(bins, DType::Int32) ? DType::Int32 : DType::Int64;
+  const DType index = index_type_for(bins);
   Ref bin = step(Op::Minimum, cast_to(nearest, index) - is_below, bins - 1);
   Ref is_inside = step(Op::LogicalAnd, step(Op::GreaterEqual, x, low), step(Op::LessEqual, x, high));
   return count_in_bins(step(Op::Where, std::move(is_inside), std::move(bin), -1), bins, std::move(weights),

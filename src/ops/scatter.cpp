@@ -28,8 +28,7 @@ struct Places {
 /// the place, or 0 if it is out of range. The memory for that is touched only where the indices point, so it needs no
 /// filling.
 Ref group_numbers(const Places& places, std::int64_t extent, Device device) {
-  DType type = DType::UInt8;
-  while (!fits(places.count(), type)) type = integer_type(false, 2 * static_cast<std::size_t>(size_of(type)));
+  const DType type = unsigned_type_for(places.count());
   const Dims shape = replace_axis(places.indices->shape, places.axis, {extent});
   const Ref ballot = unfilled(type, shape, device);
   return places.read(places.write(Fold::Replace, ballot, cast_to(places.positions() + 1, type)));

@@ -19,8 +19,6 @@ Ref comes_before(const Ref& element, const Ref& value, side which) {
 
 constexpr std::int64_t word_bits = 32;
 
-DType place_type(std::int64_t length) { return fits(length, DType::Int32) ? DType::Int32 : DType::Int64; }
-
 Ref bit_counts(Ref words, DType type) {
   const Dims shape = words->shape;
   return cast_to(elementwise(Op::BitCount, DType::UInt32, shape, {&words, 1}, inner_mode()), type);
@@ -43,7 +41,7 @@ Ref words_backwards(Ref mask) {
 Ref packed(Ref mask, Ref values) {
   const std::int64_t length = mask->shape[0];
   if (length == 0) return values;
-  const DType type = place_type(length);
+  const DType type = index_type_for(length);
   const Ref backwards = detach(words_backwards(std::move(mask)));
   const Ref to_the_end = scanned(Fold::Sum, bit_counts(backwards, type), 0, inner_mode());
   evaluate(std::array{backwards, to_the_end});
@@ -93,7 +91,7 @@ Ref compress(Ref mask, Ref source, AxisOrFlat axis) {
   }
   if (source->shape.size() == 1) return packed(std::move(mask), std::move(source));
   const std::int64_t length = mask->shape[0];
-  Ref positions = cast_to(iota(length, mask->device), place_type(length));
+  Ref positions = cast_to(iota(length, mask->device), index_type_for(length));
   return take(std::move(source), packed(std::move(mask), std::move(positions)), along);
 }
 

@@ -2,7 +2,6 @@
 
 #include <bit>
 #include <cmath>
-#include <limits>
 
 #include "fusemat/detail/ops/order.hpp"
 #include "ops/steps.hpp"
@@ -19,9 +18,12 @@ Ref first_places(Ref lines, std::int64_t k, bool downwards) {
   const int last = shape.size() - 1;
   const std::int64_t length = shape[last];
   // Few lines lose more by the launches than by sorting all.
-  if (length <= std::max<std::int64_t>(8 * k, element_count(shape) / length < many_lines ? 2048 : 64))
-    return slice_of(order(downwards ? Fold::ArgSortDown : Fold::ArgSort, std::move(lines), last, inner_mode()), last, 0,
-                    k);
+  if (length <= std::max<std::int64_t>(8 * k, element_count(shape) / length < many_lines ? 2048 : 64)) {
+    Ref places = order(downwards ? Fold::ArgSortDown : Fold::ArgSort, std::move(lines), last, inner_mode());
+    // All of them are stored before a few are taken.
+    if (k < length) places = cast_to(std::move(places), unsigned_type_for(length - 1));
+    return cast_to(slice_of(std::move(places), last, 0, k), DType::Int64);
+  }
 
   const auto each = static_cast<std::int64_t>(std::bit_floor(static_cast<std::uint64_t>(std::sqrt(length / k))));
   const std::int64_t groups = length / each;
@@ -29,8 +31,7 @@ Ref first_places(Ref lines, std::int64_t k, bool downwards) {
   Ref firsts = downwards ? reduce(Fold::Max, grouped, 1U << (last + 1), inner_mode(), Folded::Dropped)
                          : nanmin(grouped, {Dims{-1}});
   // Candidates keep the order of their places, and so break ties as the whole line would.
-  Ref chosen = first_places(std::move(firsts), k, downwards);
-  if (groups <= std::numeric_limits<std::int32_t>::max()) chosen = cast_to(std::move(chosen), DType::Int32);
+  Ref chosen = cast_to(first_places(std::move(firsts), k, downwards), index_type_for(groups));
   chosen = cast_to(order(Fold::Sort, std::move(chosen), last, inner_mode()), DType::Int64);
   Ref places = reshape(reshape(chosen, replace_axis(shape, last, {k, 1})) * each + iota(each),
                        replace_axis(shape, last, {k * each}));

@@ -38,6 +38,12 @@ Ref uniform_like(const Ref& neighbour, DType type, const Dims& shape, const Numb
   return constant(type, to_bits(value, type, "fill"), shape, neighbour->device);
 }
 
+DType unsigned_type_for(std::int64_t largest) {
+  DType type = DType::UInt8;
+  while (!fits(largest, type)) type = integer_type(false, 2 * static_cast<std::size_t>(size_of(type)));
+  return type;
+}
+
 Ref unfilled(DType type, const Dims& shape, Device device) {
   return stored(type, shape, allocate(device, static_cast<std::size_t>(element_count(shape) * size_of(type))), device);
 }

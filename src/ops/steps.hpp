@@ -65,6 +65,12 @@ Ref flattened(Ref value);
 /// `value` at every index, where `neighbour` is.
 Ref uniform_like(const Ref& neighbour, DType type, const Dims& shape, const Number& value);
 
+/// Of the unsigned types, the narrowest that holds `largest`.
+DType unsigned_type_for(std::int64_t largest);
+
+/// Likewise of int32 and int64.
+inline DType index_type_for(std::int64_t largest) { return fits(largest, DType::Int32) ? DType::Int32 : DType::Int64; }
+
 /// New memory, for a scatter that writes every element that is later read.
 Ref unfilled(DType type, const Dims& shape, Device device);
 

@@ -193,6 +193,13 @@ TEST_CASE("a bad axis or k is refused where it is written") {
   CHECK_REFUSED(ValueError, "cannot take -1", top_k(a, -1, axis(0)));
 }
 
+TEST_CASE("top_k stores little but its results, whichever is read first") {
+  const Matrix<float> scores = counting<float>({1000, 32});
+  const auto top = top_k(scores, 2);
+  CHECK(peak_bytes_of([&] { eval(top.values); }) < 3 * scores.size());
+  check(top.indices, broadcast_to(Vector<std::int64_t>{31, 30}, {1000, 2}));
+}
+
 TEST_CASE("a sort of a few million" * doctest::test_suite("large")) {
   check_sorts<float>(1, 3'000'001);
   check_sorts<std::int64_t>(3, 500'001, true);

@@ -41,6 +41,14 @@ std::pair<const std::byte*, const std::byte*> memory_of(const Node& stored) {
   return {first, last};
 }
 
+/// A small part of such a result is kept in place of all of it.
+bool is_worth_keeping(const Node& node) {
+  if (!detail::is_view(node.op)) return is_kept_once_computed(node.op);
+  const Node* whole = &as_node(node.operands[0]);
+  while (whole->op == Op::Cast) whole = &as_node(whole->operands[0]);
+  return is_kept_once_computed(whole->op);
+}
+
 }  // namespace
 
 Tape::Tape(const Request& request) {
@@ -239,7 +247,7 @@ void Tape::decide_what_to_store() {
     // A view is free, so it is its source that should be kept, unless that is much larger.
     const bool defers = detail::is_view(node.op) && !is_small_part(node.size(), source.size());
     const bool is_free = defers || (detail::is_view(node.op) && source.is_stored() && !node.assigned);
-    if (node.device && !node.borrows && !is_free && (entry.state || is_kept_once_computed(node.op))) {
+    if (node.device && !node.borrows && !is_free && (entry.state || is_worth_keeping(node))) {
       entry.set(Header::Kept);
       continue;
     }

@@ -138,9 +138,11 @@ class Levels {
     const std::int64_t evaluations = user.op == Op::Scatter ? graph_.operand(user, 2).size() : user.size();
     const bool repeats = evaluations > value.size() && user.op != Op::Paste;
     if (repeats && cone.cost.forbids_broadcast(evaluations)) return {Reason::Broadcast};
-    if (edge.kind == Edge::Kind::Remap && (cone.costly_to_remap || remaps_after(id) > tuning::most_remaps))
+    const bool nests = cone.anchor != no_value;
+    const bool remaps = edge.kind == Edge::Kind::Remap;
+    if (((remaps || nests) && cone.costly_to_remap) || (remaps && remaps_after(id) > tuning::most_remaps))
       return {Reason::Reindexed};
-    return {.nests = cone.anchor != no_value};
+    return {.nests = nests};
   }
 
   [[nodiscard]] bool is_for_record(ValueId user, int k) const {
