@@ -160,7 +160,7 @@ struct Axis {
   int thread_stride = 1;  ///< between threads that are neighbours along this axis
   bool looped = false;    ///< a block takes its share in several turns
   int unrolled = 1;       ///< of those turns
-  int prefetched = 0;     ///< how many of them ahead a sweep asks for what it will load
+  int prefetched = 0;     ///< how many turns of a sweep, or chunks of a scan, ahead it asks for what will be loaded
   Blocks blocks = Blocks::One;
   Num count{1};            ///< of blocks; 0 where the kernel need not know
   Num share{};             ///< the elements of each block

@@ -62,13 +62,19 @@ Expression Accesses::load(Id id) const {
 }
 
 void Accesses::prefetch(const Instruction& load) {
-  if (!takes_whole_pack(load) || load.guard == no_id) return;
+  if (!takes_whole_pack(load)) return;
   for (const auto& [row, stride] : load.index.terms) {
     const int turns = kernel_[row].code == Code::Coord ? kernel_.axes[kernel_[row].axis].prefetched : 0;
-    const Instruction* test = turns == 0 ? nullptr : range_test(kernel_, load.guard, row);
-    if (test == nullptr) continue;
+    if (turns == 0) continue;
     Condition exists = is_active(load);
-    exists.require(infix(infix(c_.index(test->index), "+", literal(turns)), "<", c_.names.number(test->bound)));
+    if (kernel_.sweep) {
+      const Instruction* test = load.guard == no_id ? nullptr : range_test(kernel_, load.guard, row);
+      if (test == nullptr) continue;
+      exists.require(infix(infix(c_.index(test->index), "+", literal(turns)), "<", c_.names.number(test->bound)));
+    } else {  // short of the last chunk, which may be partial
+      exists.require(
+          infix(infix(c_[row], "+", literal(turns + 1)), "<", c_.names.number(kernel_.axes[kernel_[row].axis].extent)));
+    }
     const Expression ahead = infix(address(load), "+", infix(literal(turns), "*", c_.names.number(stride)));
     c_.text.line("{}", exists.guarding(spliced("fm::prefetch({});", ahead)));
   }

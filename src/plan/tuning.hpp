@@ -200,8 +200,10 @@ inline constexpr std::int64_t fewest_chunks = 8;
 inline constexpr std::int64_t enough_scanned_rows = 1024;
 /// Otherwise a core takes so much of a row.
 inline constexpr std::int64_t row_chunk = 4096;
-/// Or a block so much, which it holds in registers while it waits for the blocks before it.
-constexpr std::int64_t linked_chunk(int element_bytes) { return 65536 / std::max(4, element_bytes); }
+/// Or a block so many bytes, which it holds in registers while it waits for the blocks before it.
+inline constexpr std::int64_t linked_chunk_bytes = 32768;
+/// A register holds only one element, so narrower ones do better in two passes: 2^28 bytes take 445 us, against 648.
+inline constexpr int narrowest_linked = 4;
 /// A thread takes each chunk of a column, and so many fill a device.
 inline constexpr std::int64_t column_chunks = 1 << 18;
 /// The totals of any shorter chunks would be a large part of the work.
@@ -246,10 +248,13 @@ inline constexpr std::int64_t longest_total_in_parts = 1 << 18;
 
 // Joins.
 
+/// A row of up to so many elements gets a kernel of its own, which knows the place of each.
+inline constexpr std::int64_t short_row = 16;
 /// Every element of a fused join tests each of its parts.
 inline constexpr std::int64_t most_fused_parts = 16;
-/// Of each row. Memory is not written in shorter pieces at full speed.
+/// Of each row. Shorter pieces are written about so many times as slowly.
 inline constexpr std::int64_t narrow_part_bytes = 32;
+inline constexpr int narrow_part_cost = 3;
 /// Whether those tests take less time than the launches would that write so many parts to their places.
 constexpr bool gains_by_fusing_parts(std::int64_t parts, std::int64_t elements, int element_bytes,
                                      const jit::Target& target) {

@@ -21,14 +21,14 @@ void check_running_sums(std::int64_t rows, std::int64_t length) {
 }  // namespace
 
 TEST_CASE("a running sum goes on from block to block, and from one group of 32 blocks to the next") {
-  for (const std::int64_t length : {32'768, 32'769, 49'152, 32 * 16'384 + 1}) check_running_sums<float>(1, length);
-  check_running_sums<double>(2, 65 * 8192 + 5);
+  for (const std::int64_t length : {32'768, 32'769, 49'152, 32 * 8192 + 1}) check_running_sums<float>(1, length);
+  check_running_sums<double>(2, 65 * 4096 + 5);
   check_running_sums<std::uint8_t>(3, 40'001);
   check_running_sums<std::complex<double>>(1, 40'001);
 }
 
 TEST_CASE("and from one group of 1024 blocks to the next" * doctest::test_suite("large")) {
-  check_running_sums<std::int64_t>(1, 1025 * 8192 + 3);
+  check_running_sums<std::int64_t>(1, 1025 * 4096 + 3);
 }
 
 TEST_CASE("a long scan reads its terms once on a GPU, with the formulas around it") {

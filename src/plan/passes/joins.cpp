@@ -53,7 +53,7 @@ class Join {
       paste = &graph[paste->operands[0]];
     }
     covers_ = paste->op == Op::Const && extent_of(parts_) == last.shape[axis()];
-    run_bytes_ = row_major_strides(last.shape)[axis()] * size_of(last.type);
+    run_ = row_major_strides(last.shape)[axis()];
   }
 
   [[nodiscard]] bool are_writes() const { return whole().writes; }
@@ -63,10 +63,12 @@ class Join {
   [[nodiscard]] bool fuses(bool is_free, const jit::Target& target) const {
     const auto count = std::ssize(parts_);
     if (count > tuning::most_fused_parts) return false;
-    if (is_narrow(extent_of(parts_) / count)) return true;
-    if (are_writes()) return false;
-    return !is_free ||
-           tuning::gains_by_fusing_parts(count, element_count(whole().shape), size_of(whole().type), target);
+    if (make_short_rows(parts_)) return true;
+    const int bytes = size_of(whole().type);
+    const bool are_narrow = has_rows() && extent_of(parts_) * run_ * bytes < count * tuning::narrow_part_bytes;
+    if (are_writes() && !are_narrow) return false;
+    const int written = bytes * (are_narrow ? tuning::narrow_part_cost : 1);
+    return !is_free || tuning::gains_by_fusing_parts(count, element_count(whole().shape), written, target);
   }
 
   ValueId fuse(Rewriter& graph) const { return fused(graph, parts_); }
@@ -106,17 +108,16 @@ class Join {
     return parts.back().band.start + parts.back().band.count - parts.front().band.start;
   }
 
-  [[nodiscard]] bool is_narrow(std::int64_t extent) const {
-    const bool has_rows = run_bytes_ * whole().shape[axis()] < element_count(whole().shape) * size_of(whole().type);
-    return has_rows && extent * run_bytes_ < tuning::narrow_part_bytes;
+  [[nodiscard]] bool has_rows() const { return run_ * whole().shape[axis()] < element_count(whole().shape); }
+  [[nodiscard]] bool make_short_rows(std::span<const Part> parts) const {
+    return has_rows() && extent_of(parts) * run_ <= tuning::short_row;
   }
 
   [[nodiscard]] std::vector<std::span<const Part>> narrow_parts_together() const {
     std::vector<std::span<const Part>> groups;
     for (std::span<const Part> rest = parts_; !rest.empty(); rest = rest.subspan(groups.back().size())) {
-      const std::size_t most = std::min<std::size_t>(rest.size(), tuning::most_fused_parts);
       std::size_t count = 1;
-      while (count < most && is_narrow(extent_of(rest.first(count + 1)) - 1)) ++count;
+      while (count < rest.size() && make_short_rows(rest.first(count + 1))) ++count;
       groups.push_back(rest.first(count));
     }
     return groups;
@@ -138,8 +139,8 @@ class Join {
   }
 
   std::vector<Part> parts_;
-  bool covers_;             ///< all of a constant, whose value then does not matter
-  std::int64_t run_bytes_;  ///< for each position along the axis
+  bool covers_;       ///< all of a constant, whose value then does not matter
+  std::int64_t run_;  ///< the elements for each position along the axis
 };
 
 }  // namespace

@@ -113,7 +113,7 @@ ValueId scanned(Rewriter& graph, Fold fold, ValueId source, int axis) {
 ValueId linked(Rewriter& graph, const Value& scan) {
   const std::int64_t length = scan.shape[scan.axis()];
   Definition chunks = scan;
-  chunks.chunk = tuning::linked_chunk(size_of(scan.type));
+  chunks.chunk = tuning::linked_chunk_bytes / size_of(scan.type);
   chunks.links = true;
   const std::int64_t words = jit::board_words(scan.type, scan.size() / length, ceil_div(length, chunks.chunk));
   chunks.operands.push_back(graph.literal(0, DType::UInt64, {words}));
@@ -127,7 +127,8 @@ Graph cut_scans(Graph graph, const jit::Target& target) {
     return old[id].op == Op::Scan && chunk_for(old[id].shape, old[id].axis()) != 0;
   };
   return Rewriter::rewrite(std::move(graph), is_long, [&](Rewriter& rewriter, const Value& scan) {
-    if (target.is_gpu() && row_major_strides(scan.shape)[scan.axis()] == 1) return linked(rewriter, scan);
+    const bool of_rows = row_major_strides(scan.shape)[scan.axis()] == 1;
+    if (target.is_gpu() && of_rows && size_of(scan.type) >= tuning::narrowest_linked) return linked(rewriter, scan);
     return scanned(rewriter, scan.along.fold, scan.operands[0], scan.axis());
   });
 }

@@ -5,8 +5,8 @@
 namespace fusemat::plan {
 namespace {
 
-/// A row of so many elements gets a kernel of its own.
-constexpr std::int64_t short_row = 16;
+using tuning::short_row;
+
 /// Any longer a row keeps its threads busy as it is: bytes in rows of 37 go 1.8 times as fast flat, and in rows of 1021
 /// 1.5 times as slowly.
 constexpr std::int64_t odd_row = 128;

@@ -15,8 +15,6 @@ void split_plain(GpuSplit& gpu) {
       fastest.extent.literal > 256) {
     fastest.lanes = 2;
   }
-  // Each lane of a scatter stores alone, so neighbouring threads should store to neighbouring places.
-  if (profile.scatters) fastest.lanes = std::min(fastest.lanes, 2);
   // A gather waits for memory twice, so it needs twice the bytes in flight.
   const int bytes = profile.gathers ? 32 : 16;
   const int repeat = std::clamp(bytes / (fastest.lanes * element), 1, 8 / std::min(4, fastest.lanes));
