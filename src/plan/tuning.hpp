@@ -213,6 +213,10 @@ inline constexpr std::int64_t shortest_column_chunk = 64;
 
 /// What the keys of a row may take, if a sort is to fuse. They pass between warps through shared memory.
 inline constexpr std::int64_t sorted_row_bytes = 32 << 10;
+/// Longer columns are sorted into rows, and a second kernel transposes those, if so many elements make up for its
+/// launch.
+inline constexpr std::int64_t longest_sorted_column = 128;
+inline constexpr std::int64_t fewest_transposed_for_sort = 1 << 18;
 /// On the CPU each lane takes a row, and only a short one fuses.
 inline constexpr std::int64_t fewest_sorted_rows = 8;
 

@@ -193,6 +193,15 @@ TEST_CASE("a bad axis or k is refused where it is written") {
   CHECK_REFUSED(ValueError, "cannot take -1", top_k(a, -1, axis(0)));
 }
 
+TEST_CASE("many columns are sorted, on both sides of the length at which a GPU sorts them into rows") {
+  for (const std::int64_t length : {128, 129}) {
+    const Reference<float> expected(2050, length, false, element<float>);
+    const Matrix<float> columns = eval(transpose(expected.source));
+    check(sort(columns, axis(0)), transpose(expected.values));
+    check(argsort(columns, axis(0)), transpose(expected.places));
+  }
+}
+
 TEST_CASE("top_k stores little but its results, whichever is read first") {
   const Matrix<float> scores = counting<float>({1000, 32});
   const auto top = top_k(scores, 2);

@@ -10,10 +10,11 @@
 namespace fusemat::plan {
 namespace {
 
-bool needs_routine(const Graph& graph, const Value& value, const jit::Target& target) {
+template <class AnyGraph>
+bool needs_routine(const AnyGraph& graph, const Value& value, const jit::Target& target) {
   if (value.op != Op::Order) return false;
   const std::int64_t length = value.shape[value.axis()];
-  const int bytes = jit::key_bytes(value.along.fold, graph.operand(value, 0).type);
+  const int bytes = jit::key_bytes(value.along.fold, graph[value.operands[0]].type);
   if (!target.is_gpu())
     return length > tuning::unrolled_length || value.size() / length < tuning::fewest_sorted_rows || bytes > 8;
   return std::cmp_greater(length, selects(value.along.fold)
@@ -21,15 +22,26 @@ bool needs_routine(const Graph& graph, const Value& value, const jit::Target& ta
                                       : std::bit_floor<std::uint64_t>(tuning::sorted_row_bytes / bytes));
 }
 
-ValueId sorted(Rewriter& graph, const Value& sort) {
+/// The threads that share a long column would each store to a sector of their own.
+bool scatters_stores(const Value& value, const jit::Target& target) {
+  return target.is_gpu() && value.op == Op::Order && !selects(value.along.fold) &&
+         row_major_strides(value.shape)[value.axis()] > 1 &&
+         value.shape[value.axis()] > tuning::longest_sorted_column &&
+         value.size() >= tuning::fewest_transposed_for_sort;
+}
+
+/// Along the last axis, and then moved back.
+ValueId sorted_in_rows(Rewriter& graph, const Value& sort, bool by_routine) {
   const int last = sort.shape.size() - 1;
   const ValueId lines = graph.swap_axes(sort.operands[0], sort.axis(), last);
-  const ValueId call = graph.step({.op = Op::Routine,
-                                   .type = sort.type,
-                                   .shape = graph[lines].shape,
-                                   .operands = {lines},
-                                   .use = {&routines::ordering(sort.along.fold)}});
-  return graph.swap_axes(call, sort.axis(), last);
+  Definition rows{
+      .op = by_routine ? Op::Routine : Op::Order, .type = sort.type, .shape = graph[lines].shape, .operands = {lines}};
+  if (by_routine) {
+    rows.use = {&routines::ordering(sort.along.fold)};
+  } else {
+    rows.along = {1U << last, sort.along.fold};
+  }
+  return graph.swap_axes(graph.step(std::move(rows)), sort.axis(), last);
 }
 
 /// Several ranks of each line come as a first axis along which the lines are broadcast. The routine reads those once.
@@ -60,15 +72,16 @@ ValueId selected(Rewriter& graph, const Value& selection) {
 Graph choose_sorts(Graph graph, const jit::Target& target) {
   const auto is_long = [&](const Graph& old, ValueId id) {
     const Value& value = old[id];
-    if (value.op != Op::Reduce) return needs_routine(old, value, target);
+    if (value.op != Op::Reduce) return needs_routine(old, value, target) || scatters_stores(value, target);
     // A selection fills its line, and this takes one of those.
     const Value& source = old.operand(value, 0);
     return selects(source.along.fold) && value.along == Along{source.along.axes, Fold::Min} &&
            needs_routine(old, source, target);
   };
-  return Rewriter::rewrite(std::move(graph), is_long, [](Rewriter& rewriter, const Value& value) {
+  return Rewriter::rewrite(std::move(graph), is_long, [&](Rewriter& rewriter, const Value& value) {
     if (value.op == Op::Reduce) return rewriter.reshape(rewriter[value.operands[0]].operands[0], value.shape);
-    return selects(value.along.fold) ? selected(rewriter, value) : sorted(rewriter, value);
+    if (selects(value.along.fold)) return selected(rewriter, value);
+    return sorted_in_rows(rewriter, value, needs_routine(rewriter, value, target));
   });
 }
 
