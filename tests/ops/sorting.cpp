@@ -215,3 +215,14 @@ TEST_CASE("a sort of a few million" * doctest::test_suite("large")) {
   check_sorts<float>(300, 10'001);
   check_top_k<float>(1, 3'000'001, 100, false);
 }
+
+TEST_CASE("a line of more than 2^31 elements is sorted and selected from" * doctest::test_suite("large")) {
+  if (!current_device().is_cuda()) return;  // one core would take too long
+  constexpr std::int64_t each = (std::int64_t{1} << 31) / 101 + 1;
+  const auto positions = fm::arange<std::int64_t>(101 * each);
+  Vector<std::uint8_t> a = eval(fm::cast<std::uint8_t>(positions % 101));
+  check(count_nonzero(sort(a) != positions / each), 0);
+  check(median(a), 50);
+  a(-2) = 200;
+  check(top_k(a, 2).indices, {a.size() - 2, 100});
+}
