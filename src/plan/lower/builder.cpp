@@ -277,7 +277,7 @@ Index place_of(Builder& built, const Index& shared, const Builder& old, int axis
   std::int64_t stride = 1;
   for (int later = axis + 1; later < std::ssize(new_axis) && new_axis[later] == new_axis[axis]; ++later)
     stride *= old.extent(later);
-  const Index through = stride == 1 ? shared : built.quotient(shared, stride);
+  Index through = stride == 1 ? shared : built.quotient(shared, stride);
   if (axis == 0 || new_axis[axis - 1] != new_axis[axis]) return through;
   return through - built.quotient(shared, stride * old.extent(axis)) * old.extent(axis);
 }
