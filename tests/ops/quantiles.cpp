@@ -53,6 +53,7 @@ TEST_CASE("medians in a thread, a warp, a block and by radix") {
   for (const std::int64_t length : {1, 2, 25, 32, 33, 100, 1023, 1026}) {
     for (const std::int64_t values : {1, 3, 100'003}) check_median<float>(19, length, values);
   }
+  check_median<float>(1, 33, 100'003);  // in less than a warp
   for (const std::int64_t length : {16'384, 16'385}) {
     for (const std::int64_t values : {1, 100'003}) check_median<float>(2, length, values);
   }

@@ -95,10 +95,11 @@ inline unsigned __shfl_down_sync(unsigned mask, unsigned value, unsigned distanc
   return stand_in::shuffle(mask, value, threadIdx.x % width + distance, width);
 }
 
+/// The votes travel inverted, so that the poison of a lane that a small block lacks counts as none.
 inline unsigned __ballot_sync(unsigned mask, int vote) {
-  unsigned votes = (vote != 0 ? 1u : 0u) << threadIdx.x % 32;
-  for (int distance = 1; distance < 32; distance *= 2) votes |= __shfl_xor_sync(mask, votes, distance);
-  return votes;
+  unsigned noes = ~((vote != 0 ? 1u : 0u) << threadIdx.x % 32);
+  for (int distance = 1; distance < 32; distance *= 2) noes &= __shfl_xor_sync(mask, noes, distance);
+  return ~noes;
 }
 inline int __popc(unsigned bits) { return __builtin_popcount(bits); }
 
