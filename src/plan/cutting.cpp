@@ -1,7 +1,7 @@
 #include "plan/cutting.hpp"
 
 #include <algorithm>
-#include <set>
+#include <map>
 
 #include "plan/compile_time.hpp"
 
@@ -10,19 +10,23 @@ namespace {
 
 struct Price {
   Price() = default;
-  explicit Price(const Plan& plan) : bytes(plan.bytes_moved()) {
-    std::set<jit::Kernel> kernels;
+  Price(const Plan& plan, int turns) : bytes(plan.bytes_moved()) {
+    std::map<jit::Kernel, int> uses;
     for (const Task& task : plan.tasks) {
-      const auto* call = std::get_if<KernelCall>(&task.call);
-      if (call == nullptr || !kernels.insert(call->kernel).second) continue;
-      const double time = compile_time(call->kernel);
+      if (const auto* call = std::get_if<KernelCall>(&task.call)) ++uses[call->kernel];
+    }
+    for (const auto& [kernel, count] : uses) {
+      const double time = compile_time(kernel);
       all_compiles += time;
+      const bool is_in_every_turn = count > 1 && count >= turns - 1;  // and so in every part
+      compiles_of_loop += time * (is_in_every_turn ? 1 : tuning::plans_of_loop);
       longest_compile = std::max(longest_compile, time);
     }
   }
 
   std::int64_t bytes = 0;
   double all_compiles = 0, longest_compile = 0;
+  double compiles_of_loop = 0;  ///< if this is one part of it
 };
 
 /// Whether it holds several statements, and far more memory than one after another would.
@@ -58,13 +62,16 @@ bool is_better_cut(const Plan& plan, Cutting cutting, Key first_turn, int turns,
   if (cutting == Cutting::None) return false;
   if (hoards(plan)) return true;
   if (turns < 2) return false;
-  const auto is_too_dear = [&, price = Price(plan)](const Price& turn) {
-    return price.bytes > tuning::allowed_traffic(turns, turn.bytes) ||
-           price.all_compiles > tuning::allowed_compiles(turn.all_compiles, cutting == Cutting::OfPart) ||
+  const auto is_too_dear = [&, price = Price(plan, turns)](const Price& turn) {
+    const bool compiles_too_long = cutting == Cutting::OfPart
+                                       ? price.all_compiles > turn.all_compiles &&
+                                             price.compiles_of_loop > turn.all_compiles + tuning::extra_compiles_of_loop
+                                       : price.all_compiles > turn.all_compiles + tuning::extra_compiles_of_plan;
+    return price.bytes > tuning::allowed_traffic(turns, turn.bytes) || compiles_too_long ||
            price.longest_compile > std::max(turn.longest_compile, tuning::longest_compile_of_turns);
   };
   // Most plans would do even if a turn cost nothing.
-  return is_too_dear({}) && is_too_dear(Price(make_plan(first_turn, target)));
+  return is_too_dear({}) && is_too_dear(Price(make_plan(first_turn, target), 1));
 }
 
 }  // namespace fusemat::plan

@@ -165,12 +165,12 @@ constexpr std::int64_t allowed_memory(std::int64_t lasting, std::int64_t largest
 constexpr std::int64_t allowed_traffic(std::int64_t turns, std::int64_t each) {
   return turns * std::max<std::int64_t>(each + each / 16, 1 << 20);
 }
-/// In milliseconds, if one turn would take so many. A loop should spend no more than two seconds beyond that, nor one
-/// on any kernel. A long one has plans for its start, its middle and its end, and now and then another.
-constexpr double allowed_compiles(double of_turn, bool is_part_of_loop) {
-  return is_part_of_loop ? std::max((of_turn + 2000) / 3.5, of_turn) : of_turn + 1900;
-}
+/// In milliseconds. A loop should spend no more than two seconds beyond what one turn would, nor one on any kernel.
+inline constexpr double extra_compiles_of_loop = 2000;
+inline constexpr double extra_compiles_of_plan = 1900;
 inline constexpr double longest_compile_of_turns = 950;
+/// A long loop has plans for its start, its middle and its end, and now and then another.
+inline constexpr double plans_of_loop = 3.5;
 
 // Replay.
 

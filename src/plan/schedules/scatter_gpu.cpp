@@ -86,11 +86,11 @@ void split_scatter(GpuSplit& gpu) {
     const int repeat = (tallies ? 4 : 8) / along.lanes;
     const bool fills_warps = shared.size() == 1 || gpu.tiles(fastest) >= std::int64_t{repeat} * warp;
     gpu.axis(fills_warps ? fastest : shared.back()).repeat = repeat;
-    // A warp for each of many rows, so that few threads find out only that theirs is left out.
+    // A warp for each of many rows, so that few threads and blocks find out only that theirs are left out.
     const std::int64_t rows = profile.rows / profile.extent(fastest);
     if (fills_warps && !tallies && shared.size() > 1 && rows >= tuning::enough_scattered_rows(gpu.target)) {
       along.threads = warp;
-      threads /= warp;
+      threads = wide_block / warp;
       loop_over(along, row_share);
     }
   }
