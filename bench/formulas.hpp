@@ -1,6 +1,6 @@
 #pragma once
 
-// The 27 workloads, written as a user would write them. peers.py has the same programs in Python.
+// The 27 workloads, written as a user would write them. formulas.py has the same programs in Python.
 
 #include <array>
 #include <complex>

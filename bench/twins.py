@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import peers
+from adapters import numpy_peer
 from inputs import Workload, harness_input, typed
 
 # Element-wise operations round alike in both, so only a program that adds up an axis may differ in any bit.
@@ -35,7 +36,7 @@ def main() -> None:
         with tempfile.TemporaryDirectory() as folder:
             chosen = ["--peer", "fusemat", "--group", group, "--shrink", str(options.shrink)]
             subprocess.run([options.bench, *chosen, "--once", "--save", folder], check=True)
-            for name, workload in peers.GROUPS[group](peers.numpy_peer(), options.shrink).items():
+            for name, workload in peers.GROUPS[group](numpy_peer(), options.shrink).items():
                 share = difference(workload, Path(folder, name))
                 print(f"{name:22}" + (f"differs from NumPy by {share:.1e}" if share else "equals NumPy"), flush=True)
                 if not share <= TOLERANCES.get(name.removesuffix("_odd"), 0):
