@@ -24,9 +24,12 @@ endforeach()
 if(TARGET bench_programs)
   add_executable(fusemat_traffic traffic.cpp)
   target_link_libraries(fusemat_traffic PRIVATE dry_device bench_programs)
+  fusemat_add_test(cpu traffic fusemat_traffic h100 triad)
+  set_tests_properties(cpu.traffic PROPERTIES PASS_REGULAR_EXPRESSION "triad +768 +1 +1 +1 ")
 endif()
 # Where a loop is cut depends on the order in which a compiler evaluates arguments.
 if(TARGET bench_programs AND CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
-  fusemat_add_test(cpu traffic bash -o pipefail -c "\"$0\" h100 --group main --group simulations --group more-simulations |
+  fusemat_add_test(cpu pins_of_traffic bash -o pipefail -c
+    "\"$0\" h100 --group main --group simulations --group more-simulations |
     diff --unified=0 \"$1\" -" $<TARGET_FILE:fusemat_traffic> "${CMAKE_CURRENT_SOURCE_DIR}/../pins/traffic.txt")
 endif()

@@ -76,10 +76,12 @@ TEST_CASE("on a GPU the parts of a long join share a launch, and nothing is stor
   check(sum(concatenate(parts, axis(1)) - whole, axis(1)), zeros<float>(50));
 }
 
-TEST_CASE("thousands of parts concatenate") {
-  std::vector<Vector<int>> parts;
-  for (int k = 0; k < 9000; k += 3) parts.push_back({k, k + 1, k + 2});
-  check(concatenate(parts), counting<int>({9000}));
+TEST_CASE("many parts concatenate, and thousands") {
+  for (const int length : {300, 9000}) {
+    std::vector<Vector<int>> parts;
+    for (int k = 0; k < length; k += 3) parts.push_back({k, k + 1, k + 2});
+    check(concatenate(parts), counting<int>({length}));
+  }
 }
 
 TEST_CASE("the parts of a long join may be formulas, and be one another") {

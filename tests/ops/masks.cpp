@@ -11,6 +11,8 @@ TEST_CASE("nonzero and compress") {
   check(nonzero(v), {1, 2, 4});
   check(nonzero(v > 9), {});
   check(nonzero(Vector<bool>{}), {});
+  check(nonzero(counting<int>({5000}) % 7 == 1),
+        tabulate<std::int64_t>({715}, [](std::int64_t k) { return 7 * k + 1; }));
   check(compress(v, m), {2, 3, 5});
   check(compress(Vector<bool>{true, false, true}, m, axis(1)), {{1, 3}, {4, 6}});
   const Vector<int> many = counting<int>({70'001});
