@@ -134,7 +134,7 @@ class Lines {
   }
 
   [[nodiscard]] Ref count_of(Ref flags) const {
-    const DType type = length_ <= std::numeric_limits<std::int32_t>::max() ? DType::Int32 : DType::Int64;
+    const DType type = index_type_for(length_);
     return cast_to(fold(Fold::Sum, cast_to(std::move(flags), type)), DType::Int64);
   }
 

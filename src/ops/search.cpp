@@ -1,5 +1,6 @@
 // `searchsorted`, `nonzero` and `compress`.
 
+#include "base/rounding.hpp"
 #include "fusemat/detail/evaluate.hpp"
 #include "fusemat/detail/ops/reduce.hpp"
 #include "ops/folds.hpp"
@@ -30,8 +31,8 @@ Ref single_bits() { return step(Op::ShiftLeft, 1, cast_to(iota(word_bits), DType
 /// A column of words, with a bit for each element of the vector `mask`. The last comes first, so that what reads the
 /// mask's operands next finds their start in the cache.
 Ref words_backwards(Ref mask) {
-  const std::int64_t spare = -mask->shape[0] & (word_bits - 1);
-  const Dims shape{(mask->shape[0] + spare) / word_bits, word_bits};
+  const Dims shape{ceil_div(mask->shape[0], word_bits), word_bits};
+  const std::int64_t spare = element_count(shape) - mask->shape[0];
   Ref rows = flip(reshape(pad(cast_to(std::move(mask), DType::Bool), {{0}, {spare}}, false), shape), {0});
   return reduce(Fold::Sum, step(Op::Where, std::move(rows), single_bits(), 0), 1U << 1, inner_mode());
 }

@@ -234,11 +234,12 @@ void extract_parameters(Builder& builder, KernelCall& call) {
       if (own.code != Code::Div || !own.bound.is(-term.stride.literal)) generalise(term.stride);
     }
     const std::int64_t bound = instruction.bound.literal;
+    const bool divides = is_among(instruction.code, Code::Div, Code::Mod);
     // A division by a parameter takes twenty instructions, which shows where elements are small.
-    const bool is_small_divisor = is_among(instruction.code, Code::Div, Code::Mod) && bound <= tuning::unrolled_length;
+    const bool is_small_divisor = divides && bound <= tuning::unrolled_length;
     // Where it divides only the places of unrolled axes, the compiler can do that.
-    const bool is_known = instruction.varies != 0 && (instruction.varies & ~unrolled_axes) == 0 && !kernel.sweep &&
-                          is_among(instruction.code, Code::Div, Code::Mod);
+    const bool is_known =
+        divides && instruction.varies != 0 && (instruction.varies & ~unrolled_axes) == 0 && !kernel.sweep;
     if (instruction.code != Code::Shift && !is_small_divisor && !is_known) generalise(instruction.bound);
   }
 

@@ -167,7 +167,7 @@ constexpr std::int64_t allowed_traffic(std::int64_t turns, std::int64_t each) {
 }
 /// In milliseconds. A loop should spend no more than two seconds beyond what one turn would, nor one on any kernel.
 inline constexpr double extra_compiles_of_loop = 2000;
-inline constexpr double extra_compiles_of_plan = 1900;
+inline constexpr double extra_compiles_of_plan = 1900;  ///< if it is the whole loop
 inline constexpr double longest_compile_of_turns = 950;
 /// A long loop has plans for its start, its middle and its end, and now and then another.
 inline constexpr double plans_of_loop = 3.5;
@@ -198,9 +198,9 @@ inline constexpr std::int64_t fewest_product_pieces = 4;
 inline constexpr std::int64_t fewest_chunks = 8;
 /// A block takes each row, and so many fill a device.
 inline constexpr std::int64_t enough_scanned_rows = 1024;
-/// Otherwise a core takes so much of a row.
+/// Otherwise a row is cut into chunks of so many elements.
 inline constexpr std::int64_t row_chunk = 4096;
-/// Or a block so many bytes, which it holds in registers while it waits for the blocks before it.
+/// In one pass on a GPU, of so many bytes, which a block holds in registers while it waits for the blocks before it.
 inline constexpr std::int64_t linked_chunk_bytes = 32768;
 /// A register holds only one element, so narrower ones do better in two passes: 2^28 bytes take 445 us, against 648.
 inline constexpr int narrowest_linked = 4;

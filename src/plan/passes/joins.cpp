@@ -152,13 +152,15 @@ Graph place_joins(Graph graph, const jit::Target& target) {
   };
   std::vector<int> lengths(graph.size(), 1);
   std::deque<Choice> choices;  // for the joins that change, in order
-  const auto changes = [&, costs = costs_from_memory(graph)](const Graph& old, ValueId id) {
+  std::vector<int> costs;      // once there is a join
+  const auto changes = [&](const Graph& old, ValueId id) {
     const Value& last = old[id];
     if (!continues_join(old, id)) return false;
     lengths[id] += lengths[last.operands[0]];
     if (std::ranges::any_of(last.users,
                             [&](ValueId user) { return old[user].operands[0] == id && continues_join(old, user); }))
       return false;
+    if (costs.empty()) costs = costs_from_memory(old);
     bool is_free = last.users.empty();
     for (ValueId paste = id, k = 0; k < lengths[id]; paste = old[paste].operands[0], ++k)
       is_free = is_free && costs[old[paste].operands[1]] <= tuning::fused_patch_cost;

@@ -6,11 +6,13 @@
 namespace fusemat::plan {
 namespace {
 
+bool runs_along_rows(const Dims& shape, int axis) { return row_major_strides(shape)[axis] == 1; }
+
 /// 0 to leave the scan whole.
 std::int64_t chunk_for(const Dims& shape, int axis) {
   const std::int64_t length = shape[axis];
   const std::int64_t lines = element_count(shape) / length;
-  const bool of_rows = row_major_strides(shape)[axis] == 1;
+  const bool of_rows = runs_along_rows(shape, axis);
   const std::int64_t shortest = of_rows ? tuning::row_chunk : tuning::shortest_column_chunk;
   const std::int64_t enough_lines = of_rows ? tuning::enough_scanned_rows : tuning::column_chunks / 2;
   if (lines >= enough_lines || length <= tuning::fewest_chunks * shortest) return 0;
@@ -127,7 +129,7 @@ Graph cut_scans(Graph graph, const jit::Target& target) {
     return old[id].op == Op::Scan && chunk_for(old[id].shape, old[id].axis()) != 0;
   };
   return Rewriter::rewrite(std::move(graph), is_long, [&](Rewriter& rewriter, const Value& scan) {
-    const bool of_rows = row_major_strides(scan.shape)[scan.axis()] == 1;
+    const bool of_rows = runs_along_rows(scan.shape, scan.axis());
     if (target.is_gpu() && of_rows && size_of(scan.type) >= tuning::narrowest_linked) return linked(rewriter, scan);
     return scanned(rewriter, scan.along.fold, scan.operands[0], scan.axis());
   });
