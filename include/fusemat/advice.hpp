@@ -81,6 +81,10 @@ FUSEMAT_ADVISE(matmul(detail::AnyExpression, detail::Anything),
                "matmul takes two arrays; write a * number, or from_host(range)")
 FUSEMAT_ADVISE(dot(detail::AnyExpression, detail::Anything),
                "dot takes two arrays; write a * number, or from_host(range)")
+FUSEMAT_ADVISE(einsum(detail::AnyRange, detail::AnyExpression, ...),
+               "the text decides the rank, so it goes in angle brackets; write einsum<text>(a, b)")
+FUSEMAT_ADVISE(tensordot(detail::AnyExpression, detail::AnyExpression, ...),
+               "name as many axes of each; write tensordot(a, b, axes(1, 2), axes(0, 1))")
 FUSEMAT_ADVISE(clip(detail::AnyExpression, detail::Anything, ...),
                "clip takes two bounds; for one write max(a, low) or min(a, high)")
 FUSEMAT_ADVISE(min(detail::AnyExpression, detail::Anything, detail::Anything, ...),

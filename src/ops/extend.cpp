@@ -27,16 +27,24 @@ Op op_for(pad_mode mode) {
   }
 }
 
-}  // namespace
-
-Ref pad(Ref source, const Margins& margins, const Number& value) {
+Ref surrounded(Ref source, const Margins& margins, const Number& value, Mode mode) {
   const Dims shape = padded_shape(source->shape, margins);
   Ref background = constant(source->type, to_bits(value, source->type, "pad"), shape, source->device);
   if (shape == source->shape) return source;
   if (element_count(source->shape) == 0) return background;
   Picks box = whole_axes(shape.size());
   for (int axis = 0; axis < shape.size(); ++axis) box[axis].start = margins.before[axis];
-  return paste(std::move(background), std::move(source), box, PasteUse::Build, current_mode());
+  return paste(std::move(background), std::move(source), box, PasteUse::Build, mode);
+}
+
+}  // namespace
+
+Ref padded_with_zeros(Ref source, const Margins& margins) {
+  return surrounded(std::move(source), margins, false, inner_mode());
+}
+
+Ref pad(Ref source, const Margins& margins, const Number& value) {
+  return surrounded(std::move(source), margins, value, current_mode());
 }
 
 Ref pad(Ref source, const Margins& margins, pad_mode mode) {

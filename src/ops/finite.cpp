@@ -58,6 +58,10 @@ FiniteCheck::FiniteCheck(std::string_view what, const Ref& first, const Ref& sec
   if (checking_finite()) operands_ = {first, second};
 }
 
+FiniteCheck::FiniteCheck(std::string_view what, std::span<const Ref> operands) : what_(what) {
+  if (checking_finite()) operands_.assign(operands.begin(), operands.end());
+}
+
 Ref FiniteCheck::operator()(Ref result) const {
   if (!operands_.empty()) require_no_new_flaw(result, operands_, Reach::Anywhere, what_);
   return result;

@@ -19,6 +19,7 @@ class FiniteCheck {
  public:
   FiniteCheck(std::string_view what, const Ref& operand);
   FiniteCheck(std::string_view what, const Ref& first, const Ref& second);
+  FiniteCheck(std::string_view what, std::span<const Ref> operands);
 
   Ref operator()(Ref result) const;
 

@@ -1,4 +1,4 @@
-// NumPy's rules for `matmul`, on top of the routine.
+// Sums of products, and NumPy's rules for `matmul` on top of the routine.
 
 #include "fusemat/detail/ops/reduce.hpp"
 #include "graph/routine_nodes.hpp"
@@ -29,23 +29,31 @@ Ref as_matrices(Ref source, const Factor& factor, int batch_rank) {
   return reshape(std::move(source), shape);
 }
 
-/// Of vectors with one type and length.
-Ref dot_of(Ref a, Ref b, Mode mode) {
-  const DType type = widened(a->type);
-  const std::int64_t length = a->shape[0];
-  std::array factors{std::move(a), std::move(b)};
-  return reduce(Fold::Sum, apply({Op::Multiply, type, type, mode.as_inner()}, {&length, 1}, factors), 1, mode,
-                Folded::Dropped);
+}  // namespace
+
+Ref sum_of_terms(Ref terms, AxisSet axes) {
+  const DType type = widened(terms->type);
+  const Fold fold = type == DType::Bool ? Fold::Max : Fold::Sum;
+  return reduce(fold, cast_to(std::move(terms), type), axes, current_mode(), Folded::Dropped);
 }
 
-}  // namespace
+Ref sum_of_products(Ref a, Ref b, int last, std::string_view what) {
+  const Dims shape = broadcast_shapes(a->shape, b->shape, what);
+  const AxisSet axes = ((1U << last) - 1) << (shape.size() - last);
+  const Mode mode = folded_count(shape, axes) == 1 ? current_mode() : inner_mode();
+  return sum_of_terms(step_with(mode, Op::Multiply, std::move(a), std::move(b)), axes);
+}
+
+Ref empty_sums(const Ref& a, const Ref& b, const Dims& shape) {
+  return uniform_like(a, widened(promote(a->type, b->type)), shape, false);
+}
 
 Ref multiplied(Ref a, Ref b, Mode mode) {
   const int last = a->shape.size() - 1;
   const Dims shape =
       broadcast_shapes(replace_axis(a->shape, last, {1}), replace_axis(b->shape, last - 1, {1}), "matmul");
   const ResultForm result{widened(a->type), shape};
-  if (a->shape[last] == 0) return uniform_like(a, result.type, shape, false);
+  if (a->shape[last] == 0 || element_count(shape) == 0) return uniform_like(a, result.type, shape, false);
   if (a->shape[last] == 1) return step_with(mode, Op::Multiply, cast_to(a, result.type), cast_to(b, result.type));
   std::array operands{std::move(a), std::move(b)};
   return std::move(record_routine(routines::matmul, operands, {&result, 1}, mode)[0]);
@@ -70,17 +78,14 @@ Ref matrix_product(Ref a, Ref b, std::string_view what) {
   if (!right_vector) shape.push_back(right.cols);
   require_valid(shape, what);
 
-  const DType common = promote(a->type, b->type);
-  if (left.cols == 0 || element_count(shape) == 0) return uniform_like(a, widened(common), shape, false);
+  if (left.cols == 0 || element_count(shape) == 0) return empty_sums(a, b, shape);
 
   const FiniteCheck checked(what, a, b);
+  if (left_vector && right_vector) return checked(sum_of_products(std::move(a), std::move(b), 1, what));
+  const DType common = promote(a->type, b->type);
   const DType counted = common == DType::Bool ? DType::Int64 : common;
-  a = cast_to(std::move(a), counted);
-  b = cast_to(std::move(b), counted);
-  const Mode mode = current_mode();
-  Ref product = left_vector && right_vector ? dot_of(std::move(a), std::move(b), mode)
-                                            : multiplied(as_matrices(std::move(a), left, batch_rank),
-                                                         as_matrices(std::move(b), right, batch_rank), mode);
+  Ref product = multiplied(as_matrices(cast_to(std::move(a), counted), left, batch_rank),
+                           as_matrices(cast_to(std::move(b), counted), right, batch_rank), current_mode());
   return checked(reshape(cast_to(std::move(product), widened(common)), shape));
 }
 

@@ -6,6 +6,7 @@
 #include <optional>
 #include <span>
 
+#include "fusemat/detail/ops/arrange.hpp"
 #include "fusemat/detail/ops/elementwise.hpp"
 #include "fusemat/detail/promote.hpp"
 #include "ops/rules.hpp"
@@ -79,6 +80,9 @@ Picks whole_axes(int rank);
 
 /// `count` positions of one axis, from `start` on.
 Ref slice_of(Ref source, int axis, std::int64_t start, std::int64_t count);
+
+/// `source` within `margins` of zeros, which are not negative.
+Ref padded_with_zeros(Ref source, const Margins& margins);
 
 /// Each element moved `shift` places on along `axis`, wrapping around.
 Ref rolled(Ref source, std::int64_t shift, int axis, Mode mode = inner_mode());

@@ -62,6 +62,13 @@ OWN(scatter_max, (Floats&, const Keys&, float), (v, keys, 1.F))
 OWN(histogram, (const Floats&, int, float, float), (v, 4, 0.F, 1.F))
 OWN(bincount, (Keys, int), (keys, 3))
 OWN(weighted_by, (const Floats&), (v))
+OWN(convolve, (const Floats&, const Floats&), (v, Floats{}))
+OWN(correlate, (Table, Table), (m, m))
+OWN(conv_layer, (const Table&, const Table&), (m, m))
+OWN(tensordot, (const Table&, const Table&, fm::Axes<1>, fm::Axes<1>), (m, m, fm::axis(0), fm::axis(0)))
+OWN(einsum, (const std::string&, const Table&), ("ii", m))
+OWN(attention, (const Table&, const Table&, const Table&), (m, m, Table{}))
+OWN(masked_by, (const Floats&), (v))
 // NOLINTEND(performance-unnecessary-value-param)
 #undef OWN
 
