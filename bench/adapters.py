@@ -5,6 +5,7 @@ from types import SimpleNamespace
 from typing import Any
 
 import order
+import products
 from formulas import STEPS
 from inputs import positive_definite
 
@@ -95,6 +96,8 @@ def torch_peer(compiled: bool) -> SimpleNamespace:
         bincount=t.bincount,
         histogram=t.histc,
         order={} if compiled else order.in_torch(t),  # compiled, it calls the same kernels
+        products=lambda: products.in_torch(t, compiled, jit),
+        multiplied_bf16="bf16",
         copy=t.clone,
         loop=loop,
         step=jit,
@@ -142,6 +145,8 @@ def jax_peer() -> SimpleNamespace:
         put=lambda a, where, value: a.at[where].set(value),
         added=lambda shape, i, v: j.zeros(shape, v.dtype).at[i].add(v),
         order=order.in_jax(jax),
+        products=lambda: products.in_jax(jax),
+        multiplied_bf16="bf16",
         bincount=lambda i, weights, count: j.bincount(i, weights, length=count),
         histogram=lambda a, bins, low, high: j.histogram(a, bins, (low, high))[0],
         copy=unchanged,
@@ -190,6 +195,7 @@ def numpy_like(xp: Any, rand: Callable[[tuple[int, ...]], Any], **own: Any) -> S
         put=put,
         added=added,
         bincount=xp.bincount,
+        multiplied_bf16="f32",  # NumPy multiplies float16 without BLAS, which would be no fair rival
         histogram=lambda a, bins, low, high: xp.histogram(a, bins, (low, high))[0],
         copy=xp.copy,
         loop=loop,
@@ -235,6 +241,7 @@ def cupy_peer() -> SimpleNamespace:
         erf=erf,
         rsqrt=rsqrt,
         order=order.like_numpy(c, "cupyx.scipy.ndimage"),
+        products=products.in_cupy,
         prepare=prepare,
         wait=lambda _: c.cuda.Device().synchronize(),
     )
@@ -256,6 +263,7 @@ def numpy_peer() -> SimpleNamespace:
         erf=erf,
         rsqrt=lambda a: 1 / np.sqrt(a),
         order=order.like_numpy(np, "scipy.ndimage"),
+        products=lambda: products.in_numpy(np),
         prepare=lambda name, f: looped(f, STEPS.get(name, 1)),
         wait=lambda _: None,
     )

@@ -6,12 +6,13 @@ import signal
 from collections.abc import Iterator
 from pathlib import Path
 
-PATIENCE_SECONDS = 90
-
 
 @contextlib.contextmanager
-def turn(folder: Path | None, alone: bool) -> Iterator[None]:
-    """Shares the card with the processes that name the same `folder`, if any. A turn that hangs ends its process."""
+def turn(folder: Path | None, patience: int, alone: bool) -> Iterator[None]:
+    """Shares the card with the processes that name the same `folder`, if any.
+
+    A turn that takes more than `patience` seconds ends its process.
+    """
     if folder is None:
         yield
         return
@@ -21,7 +22,7 @@ def turn(folder: Path | None, alone: bool) -> Iterator[None]:
         if not alone:
             fcntl.flock(queue, fcntl.LOCK_UN)
         fcntl.flock(card, fcntl.LOCK_EX if alone else fcntl.LOCK_SH)
-        signal.alarm(PATIENCE_SECONDS)
+        signal.alarm(patience)
         try:
             yield
         finally:

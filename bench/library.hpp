@@ -97,5 +97,6 @@ using Formulas = std::map<std::string_view, Program (*)(const Inputs&)>;
 Formulas simulation_formulas();
 Formulas order_formulas();
 Formulas group_formulas();
+Formulas product_formulas();
 
 }  // namespace bench

@@ -61,6 +61,7 @@ Program fusemat_program(const Workload& workload) {
   all.merge(simulation_formulas());
   all.merge(order_formulas());
   all.merge(group_formulas());
+  all.merge(product_formulas());
   return all.at(workload.formula)(workload.inputs);
 }
 

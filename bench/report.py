@@ -14,12 +14,14 @@ from results import (
     GPU_PEERS,
     GROUP_TARGETS,
     LONG_SORT_CPU_TARGETS,
+    PRODUCT_TARGETS,
     SIMULATION_TARGETS,
     TARGETS,
     Results,
 )
 
 ODD_ALLOWANCE = 1.1  # an odd variant may be this much further from the peers
+ODD_PRODUCT_ALLOWANCE = 1.25  # likewise, but from the ratio that the product itself has
 TARGET_COLUMNS = ("Workload", "Kernels", "fusemat, µs", "Fastest peer, µs", "Ratio", "Target", "")
 
 
@@ -80,10 +82,10 @@ def targets(results: Results, title: str, suffix: str, allowance: float) -> None
         print(f"\nGeometric mean of {len(ratios)} ratios: {mean:.3f} (target {target:.3f}, {outcome})")
 
 
-def simulations(results: Results, title: str, suffix: str, allowance: float) -> None:
+def programs(results: Results, title: str, aims: dict[str, float], suffix: str = "", allowance: float = 1) -> None:
     rows = [
         target_row(results, "fusemat", name + suffix, target, allowance)
-        for name, target in SIMULATION_TARGETS.items()
+        for name, target in aims.items()
         if results.get("fusemat", name + suffix)
     ]
     table(title, TARGET_COLUMNS, rows)
@@ -116,7 +118,8 @@ def more_simulations(results: Results) -> None:
 def beside_numpy(results: Results, title: str, names: Iterable[str], in_mean: Container[str]) -> None:
     rows, ratios = [], []
     for name in names:
-        ours, numpy = results.get("fusemat-cpu1", name), results.get("numpy", name)
+        ours, fastest = results.get("fusemat-cpu1", name), results.fastest(name, ["numpy"])
+        numpy = fastest[0] if fastest else None
         ratio, target = quotient(ours, numpy), LONG_SORT_CPU_TARGETS.get(name, CPU_TARGET)
         if ours:
             rows.append(
@@ -135,6 +138,7 @@ def programs_on_cpu(results: Results) -> None:
     beside_numpy(results, "Simulations", simulations_of(results, "fusemat-cpu1"), SIMULATION_TARGETS)
     names = [name for peer, name in GROUP_TARGETS if peer == "fusemat"]
     beside_numpy(results, "Order and groups", names, names)
+    beside_numpy(results, "Products", PRODUCT_TARGETS, PRODUCT_TARGETS)
 
 
 def first_calls(results: Results) -> None:
@@ -225,10 +229,13 @@ def main() -> None:
     print(*results.machines, sep="\n")
     targets(results, "Workloads", "", 1)
     targets(results, "Odd variants", "_odd", ODD_ALLOWANCE)
-    simulations(results, "Simulations", "", 1)
-    simulations(results, "Their odd variants", "_odd", ODD_ALLOWANCE)
+    programs(results, "Simulations", SIMULATION_TARGETS)
+    programs(results, "Their odd variants", SIMULATION_TARGETS, "_odd", ODD_ALLOWANCE)
     more_simulations(results)
     groups(results)
+    programs(results, "Products", PRODUCT_TARGETS)
+    reached = {name: results.ratio(name) or target for name, target in PRODUCT_TARGETS.items()}
+    programs(results, "Products with every extent less one", reached, "_odd", ODD_PRODUCT_ALLOWANCE)
     first_calls(results)
     sweep(results)
     layouts(results)

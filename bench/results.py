@@ -1,7 +1,7 @@
 """The figures of a benchmark run, and the targets that they are held against."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from pathlib import Path
 from typing import Any
 
@@ -59,6 +59,23 @@ GROUP_TARGETS = {
     ("fusemat", "interleave"): 1.02,
     ("fusemat", "concatenate"): 1.02,
 }
+PRODUCT_TARGETS = {
+    "l1_distance": 0.25,
+    "rbf_kernel": 0.45,
+    "kernel_matvec": 0.40,
+    "knn": 0.30,
+    "kmeans_step": 0.65,
+    "normal_equations": 0.55,
+    "rotate_points": 1.02,
+    "fir_255": 0.35,
+    "image_filter": 0.20,
+    "conv_layer_bf16": 1.00,
+    "linear_gelu_bf16": 1.00,
+    "swiglu_bf16": 1.02,
+    "attention_bf16": 1.45,
+    "attention_capped_bf16": 0.50,
+    "attention_f32": 1.00,
+}
 # On one thread of the CPU, fusemat's time over NumPy's or SciPy's: for each program, and their geometric mean.
 CPU_TARGET, CPU_MEAN_TARGET = 1.1, 0.5
 LONG_SORT_CPU_TARGETS = dict.fromkeys(("sort_flat", "argsort_flat", "unique"), 2.0)
@@ -88,8 +105,10 @@ class Results:
     def get(self, peer: str, workload: str, field: str = "us") -> float | None:
         return self.records.get((peer, workload), {}).get(field)
 
-    def fastest(self, workload: str, peers: Iterable[str] = GPU_PEERS) -> tuple[float, str] | None:
-        return min(((us, peer) for peer in peers if (us := self.get(peer, workload))), default=None)
+    def fastest(self, workload: str, peers: Container[str] = GPU_PEERS) -> tuple[float, str] | None:
+        """In any of their forms, such as torch-flash."""
+        forms = [peer for peer, name in self.records if name == workload and peer.partition("-")[0] in peers]
+        return min(((us, peer) for peer in forms if (us := self.get(peer, workload))), default=None)
 
     def ratio(self, workload: str, peer: str = "fusemat") -> float | None:
         """The time of `peer` over that of the fastest GPU peer."""

@@ -118,14 +118,14 @@ class Report {
   }
 
   void add_failure(const Peer& peer, const Workload& workload, std::string_view cause) {
-    fmt::print("{:<22}{:<20}FAILED: {}\n", workload.name, peer.name + suffix_, cause);
+    fmt::print("{:<27}{:<20}FAILED: {}\n", workload.name, peer.name + suffix_, cause);
     line(peer, workload, R"("error": )" + json_string(cause));
   }
 
  private:
   template <class... Cells>
   static void row(const Cells&... cells) {
-    fmt::print("{:<22}{:<20}{:>12}{:>9}{:>10}{:>9}\n", cells...);
+    fmt::print("{:<27}{:<20}{:>12}{:>9}{:>10}{:>9}\n", cells...);
   }
 
   void line(const Peer& peer, const Workload& workload, std::string_view fields) {

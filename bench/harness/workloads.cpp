@@ -56,11 +56,11 @@ std::vector<Workload> main_workloads(int shrink) {
   };
 }
 
-std::vector<Workload> odd_variants(std::vector<Workload> workloads) {
+std::vector<Workload> odd_variants(std::vector<Workload> workloads, Index longest_kept) {
   for (Workload& workload : workloads) {
     workload.name += "_odd";
     for (Input& input : workload.inputs) {
-      for (Index& extent : input.shape) extent -= extent > 64 ? 1 : 0;
+      for (Index& extent : input.shape) extent -= extent > longest_kept ? 1 : 0;
     }
   }
   return workloads;

@@ -43,8 +43,11 @@ std::vector<Workload> order_workloads(int shrink);
 /// Counting, adding up and placing by keys, and joins.
 std::vector<Workload> group_workloads(int shrink);
 
-/// The same with 1 taken from every extent above 64, named with the suffix `_odd`.
-std::vector<Workload> odd_variants(std::vector<Workload> workloads);
+/// Distances, filters, layers and attention.
+std::vector<Workload> product_workloads(int shrink);
+
+/// The same with 1 taken from every extent above `longest_kept`, named with the suffix `_odd`.
+std::vector<Workload> odd_variants(std::vector<Workload> workloads, Index longest_kept = 64);
 
 /// Row sums, column sums and softmax of one number of elements, in rows of many lengths.
 std::vector<Workload> sweep_workloads(int shrink);
