@@ -4,6 +4,7 @@
 // key under which compiled kernels are cached.
 
 #include <algorithm>
+#include <array>
 #include <compare>
 #include <cstdint>
 #include <vector>
@@ -51,6 +52,7 @@ using Varies = __uint128_t;
 constexpr Varies group_bit(int axis) { return Varies{1} << (2 * axis); }
 constexpr Varies lane_bit(int axis) { return Varies{2} << (2 * axis); }
 constexpr Varies axis_bits(int axis) { return group_bit(axis) | lane_bit(axis); }
+constexpr Varies axes_bits(int first, int count) { return group_bit(first + count) - group_bit(first); }
 
 enum class Code : std::uint8_t {
   // Of the kernel's index type.
@@ -73,6 +75,8 @@ enum class Code : std::uint8_t {
   Total,    ///< likewise over all points of a sweep, whose lanes lie along `axis`
   Scan,     ///< the running `fold` of operand 0 along `axis`; with a board at `parameter`, on through `bound` blocks
   Order,    ///< what `fold` makes of operand 0 in order along `axis`, which is not looped
+  Tile,     ///< operand 0, as the block has computed it together along the staging axes from `axis` on
+  Attend,   ///< the mean of the tile in operand 1 over `axis`, weighted by the softmax of operand 0
   Keep,     ///< operand 0 in memory, where the CPU delays and shifts it by moving pointers
   Delay,    ///< operand 0 as it was one turn earlier in the loop over `axis`
   Shift,    ///< operand 0, `bound` lanes further along `axis`
@@ -113,6 +117,7 @@ struct Instruction {
   Num bound{};
   int parameter = -1;
   int axis = -1;  ///< of a load or store: the one whose lanes it moves together, if any
+  int axes = 1;   ///< of a tile or a reduction: how many it takes, from `axis` on
   int width = 1;  ///< of a load or store with an axis: the elements that one aligned access may move
   const detail::UserFunction* function = nullptr;
   Varies varies = 0;  ///< this alone decides which loops it sits in
@@ -130,7 +135,8 @@ struct Instruction {
   /// The axes at whose every point it does something. A reduction works along an axis that its result does not vary on.
   [[nodiscard]] Varies works_along() const {
     if (code == Code::Total) return ~Varies{0};
-    return code == Code::Reduce ? varies | axis_bits(axis) : varies;
+    if (code == Code::Tile) return axes_bits(axis, axes);
+    return is_among(code, Code::Reduce, Code::Attend) ? varies | axes_bits(axis, axes) : varies;
   }
 
   friend auto operator<=>(const Instruction&, const Instruction&) = default;
@@ -140,9 +146,18 @@ struct Instruction {
 /// thread t, whose loops over r and l are unrolled.
 struct Axis {
   enum class Role : std::uint8_t {
-    Outer,   ///< independent results
-    Inner,   ///< the one axis that threads and blocks fold together
-    Nested,  ///< folded within a thread
+    Outer,    ///< independent results
+    Inner,    ///< the one axis that threads and blocks fold together
+    Nested,   ///< folded within a thread
+    Staging,  ///< along a `Tile`, to which all the threads of a block are dealt out anew
+  };
+  /// Which way it runs through a product that is computed in tiles.
+  enum class Side : std::uint8_t {
+    None,
+    Rows,
+    Columns,
+    Depth,   ///< nested; its repeats are a real loop, which takes `unrolled` of them at a time
+    Values,  ///< outer, along the results of an `Attend`; it has the threads of the columns
   };
   enum class Blocks : std::uint8_t {
     One,
@@ -179,6 +194,17 @@ struct Axis {
   /// In a sweep, a block computes this many elements before and after its share, and does not store them.
   int lead_in = 0, lead_out = 0;
 
+  Side side = Side::None;
+  bool sequential = false;       ///< a sum along it adds one term after another, with no total for each turn
+  bool on_matrix_units = false;  ///< the products along it are of 16-bit tiles, which whole warps multiply
+  bool causal = false;           ///< of columns: the last row has them all, and each row before it one fewer
+
+  /// A staging axis covers the points that a block has now along one axis, or the sums of those along two.
+  std::array<int, 2> follows{-1, -1};
+  int span = 0;   ///< how many those are
+  int pitch = 0;  ///< between them, in the tile
+
+  [[nodiscard]] bool has_own_threads() const { return role != Role::Staging && side != Side::Values; }
   /// While it is planned: whether its length is a word, and the literal of `extent` only the most that it can be.
   [[nodiscard]] bool ends_late() const { return extent.parameter >= 0; }
   /// The length along which lanes are dealt out.
@@ -272,9 +298,16 @@ struct Kernel {
 
   [[nodiscard]] int block_threads() const {
     int threads = 1;
-    for (const Axis& axis : axes) threads *= axis.threads;
+    for (const Axis& axis : axes) threads *= axis.has_own_threads() ? axis.threads : 1;
     return threads;
   }
+
+  /// The first axis on that side, or -1.
+  [[nodiscard]] int axis_along(Axis::Side side) const {
+    const auto found = std::ranges::find(axes, side, &Axis::side);
+    return found == axes.end() ? -1 : static_cast<int>(found - axes.begin());
+  }
+  [[nodiscard]] bool has_tiles() const { return std::ranges::count(axes, Axis::Role::Staging, &Axis::role) > 0; }
 
   /// The CPU's compiler vectorises an access to a built-in type in the loop that computes with it, also under a guard
   /// for each lane. A pack would be a copy on the stack.

@@ -13,6 +13,7 @@ struct Source {
   std::string entry;
   std::string text;
   // These follow from the text, so they need no place in a cache's key.
+  int shared_bytes = 0;  ///< that a launch has to give each block
   bool uses_complex = false;
   bool is_long_and_plain = false;  ///< its loops need to be vectorised, and little else
   bool may_be_refused = false;     ///< see `refusal_marker`

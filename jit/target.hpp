@@ -24,6 +24,9 @@ struct Target {
   int argument_bytes = 32764;
 
   [[nodiscard]] constexpr bool is_gpu() const { return dialect == Dialect::Cuda; }
+  /// For the tiles of one block. Every card from sm_80 on has room for this beside the driver's own.
+  [[nodiscard]] constexpr int tile_bytes() const { return (!is_gpu() ? 300 : architecture >= 80 ? 90 : 40) << 10; }
+  [[nodiscard]] constexpr bool has_matrix_units() const { return architecture >= 80; }
   friend constexpr bool operator==(const Target&, const Target&) = default;
 };
 

@@ -7,10 +7,12 @@
 #include <functional>
 #include <numeric>
 
+#include "jit/emit/attention.hpp"
 #include "jit/emit/reduction.hpp"
 #include "jit/emit/scan.hpp"
 #include "jit/emit/stages.hpp"
 #include "jit/emit/statements.hpp"
+#include "jit/emit/tiles.hpp"
 #include "jit/emit/turns.hpp"
 
 namespace fusemat::jit {
@@ -38,7 +40,7 @@ class Body {
         phases_(kernel_.phases()),
         stored_(kernel_.size()) {
     for (int axis = 0; axis < kernel_.axis_count(); ++axis) {
-      if (kernel_.axes[axis].looped) closed_ |= axis_bits(axis);
+      if (kernel_.axes[axis].looped || kernel_.axes[axis].role == Axis::Role::Staging) closed_ |= axis_bits(axis);
     }
   }
 
@@ -124,8 +126,8 @@ class Body {
     c_.text.line("if ({}) return;", prefix('!', c_[store.guard]));
   }
 
-  void open(int axis) {
-    c_.geometry.open_turns(axis);
+  void open(int axis, bool fetches_tiles = false) {
+    c_.geometry.open_turns(axis, fetches_tiles);
     closed_ &= ~axis_bits(axis);
   }
 
@@ -137,14 +139,16 @@ class Body {
   /// Writes `roots` and all that they need. The reductions in `accumulating` only take in the current points.
   void produce(const Ids& roots, const Ids& accumulating = {}) {
     const Ids sources = with_inputs_of(accumulating, roots);
-    for (;;) {
-      const Ids folds = those_of(with_code(needed(sources), Code::Reduce), [&](Id id) { return can_run(id); });
-      if (folds.empty()) break;
+    const auto ready = [&](Code code) {
+      return those_of(with_code(needed(sources), code), [&](Id id) { return can_run(id); });
+    };
+    for (const Id attention : ready(Code::Attend)) attend(attention);
+    if (const Ids tiles = ready(Code::Tile); !tiles.empty()) fill(tiles);
+    for (Ids folds; folds = ready(Code::Reduce), !folds.empty();)
       kernel_[folds[0]].axis == inner_ ? run_phase(folds, roots) : reduce({folds[0]}, {});
-    }
 
     const Ids in_own_pass = those_of(roots, [&](Id id) { return !can_run(id) && !stored_[id]; });
-    if (!in_own_pass.empty()) pass_over(inner_, in_own_pass, {}, {});
+    if (!in_own_pass.empty()) pass_over(inner_, in_own_pass, [&] { produce(in_own_pass); });
 
     Ids ids = joined(needed(sources), accumulating);
     std::ranges::sort(ids);
@@ -172,7 +176,11 @@ class Body {
     for (const Id fold : folds) reductions.emplace_back(c_, fold);
     const auto each = [&](void (Reduction::*step)()) { std::ranges::for_each(reductions, step); };
     if (kernel_.axes[axis].looped) {
-      pass_over(axis, stores, folds, each);
+      pass_over(axis, with_inputs_of(folds, stores), [&] {
+        each(&Reduction::begin_turn);
+        produce(stores, folds);
+        each(&Reduction::end_turn);
+      });
     } else {
       produce(stores, folds);
     }
@@ -183,21 +191,56 @@ class Body {
     c_.text.paragraph();
   }
 
+  void attend(Id id) {
+    hoist(c_.inputs[id]);
+    Attention attention(c_, id);
+    pass_over(inner_, c_.inputs[id], [&] {
+      produce(c_.inputs[id]);
+      attention.take_turn();
+    });
+    attention.define_result();
+  }
+
+  /// Has the block compute `tiles`. With `meanwhile` they are those of the next turn, and it runs while they load.
+  void fill(const Ids& tiles, const std::function<void()>& meanwhile = {}) {
+    c_.text.paragraph(meanwhile ? "The next turn's tiles are on their way while this turn uses its own." : "");
+    const Varies closed = closed_;
+    for (const Id tile : tiles) {
+      locate_tile(c_, tile);
+      closed_ &= ~kernel_[tile].works_along();
+    }
+    const Ids copied = those_of(tiles, [&](Id tile) { return is_plain_copy(kernel_, kernel_[tile]); });
+    const Ids computed = those_of(tiles, [&](Id tile) { return !is_plain_copy(kernel_, kernel_[tile]); });
+    produce(with_inputs_of(with_inputs_of(copied, {}), {}));
+    for (const Id tile : copied) copy_to_tile(c_, tile);
+    if (meanwhile) produce(with_code(needed(computed), Code::Load));
+    for (const Id tile : tiles) define_tile(c_, tile);
+    if (meanwhile) meanwhile();
+    produce({}, computed);
+    if (c_.geometry.on_gpu()) c_.text.line("fm::finish_tiles();");
+    closed_ = closed;
+    c_.text.paragraph();
+  }
+
   using Each = std::function<void(void (Reduction::*)())>;
 
-  /// One loop over the turns of `axis`.
-  void pass_over(int axis, const Ids& stores, const Ids& folds, const Each& each) {
-    const Ids sources = with_inputs_of(folds, stores);
+  /// One loop over the turns of `axis`, in each of which `write` needs `sources`.
+  void pass_over(int axis, const Ids& sources, const std::function<void()>& write) {
     hoist(sources);
     const Ids scans = axis == inner_ ? with_code(needed(sources), Code::Scan) : Ids{};
     for (const Id scan : scans) declare_carry(c_, scan);
 
-    open(axis);
-    write_turn(axis, [&] {
-      if (each) each(&Reduction::begin_turn);
-      produce(stores, folds);
-      if (each) each(&Reduction::end_turn);
-    });
+    const Ids tiles = those_of(with_code(needed(sources), Code::Tile),
+                               [&](Id tile) { return fetched_along(kernel_, kernel_[tile]) == axis; });
+    open(axis, !tiles.empty());
+    write_turn(
+        axis, tiles.empty() ? write : [&] {
+          fill(tiles, [&] {
+            c_.text.open("if ({} >= {})", c_.geometry.origin(axis), Geometry::variable(axis, "first"));
+            write_turn(axis, write);
+            c_.text.close();
+          });
+        });
     for (const Id scan : scans) end_turn_of_scan(c_, scan);
     c_.geometry.close_turns(axis);
     closed_ |= axis_bits(axis);

@@ -12,7 +12,7 @@ namespace {
 /// Identities such as `a == a` make any integer a constant, but none applies to a floating-point input.
 bool is_foreseeable(const Instruction& instruction, const std::vector<bool>& earlier) {
   if (!is_inexact(instruction.type)) return true;
-  if (instruction.operands.empty() || is_draw(instruction.op)) return false;
+  if (instruction.operands.empty() || is_draw(instruction.op) || instruction.code == Code::Tile) return false;
   const std::vector<Id>& operands = instruction.operands;
   if (instruction.op == Op::Where) return earlier[operands[1]] || earlier[operands[2]];
   const auto is_known = [&](Id operand) { return earlier[operand]; };
@@ -55,7 +55,10 @@ Context::Context(const Kernel& kernel, Names& names, Text& text)
     const Instruction& sum = kernel[id];
     if (sum.code != Code::Reduce || sum.fold != Fold::Sum || kind_of(sum.type) != detail::Kind::Float) continue;
     const Instruction& term = kernel[sum.operands[0]];
-    if ((term.op == Op::Multiply || term.op == Op::Square) && uses[sum.operands[0]] == 1) {
+    if (kernel.axes[sum.axis].on_matrix_units) {  // which widen the factors too
+      absorbed[sum.operands[0]] = true;
+      inputs[id] = {kernel[term.operands[0]].operands[0], kernel[term.operands[1]].operands[0]};
+    } else if ((term.op == Op::Multiply || term.op == Op::Square) && uses[sum.operands[0]] == 1) {
       absorbed[sum.operands[0]] = true;
       inputs[id][0] = term.operands.back();
       inputs[id].insert(inputs[id].begin(), term.operands.front());

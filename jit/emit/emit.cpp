@@ -12,6 +12,7 @@
 #include "jit/emit/function.hpp"
 #include "jit/emit/table.hpp"
 #include "jit/emit/tally.hpp"
+#include "jit/emit/tiles.hpp"
 #include "jit/prelude.hpp"
 
 namespace fusemat::jit {
@@ -90,7 +91,12 @@ void open_cpu_kernel(Text& text, const Kernel& kernel, const Names& names, const
   text.open("for (i64 block = first_block; block < last_block; ++block)");
 }
 
-std::string kernel_text(const Kernel& launched, const Labels& labels, const std::string& name) {
+struct KernelText {
+  std::string code;
+  int shared_bytes = 0;
+};
+
+KernelText kernel_text(const Kernel& launched, const Labels& labels, const std::string& name) {
   const Kernel kernel = without_table(launched);
   Names names(kernel, labels);
   Text text;
@@ -107,13 +113,16 @@ std::string kernel_text(const Kernel& launched, const Labels& labels, const std:
   Context context(kernel, names, text);
   if (takes_table(launched)) context.geometry.block_index = "block";
   kernel.tally.slots > 0 ? write_body_with_tally(context) : write_body(context);
-  if (context.scratch_bytes + context.cluster_slots > 0) {
+  int shared_bytes = 0;
+  if (kernel.has_tiles()) {
+    shared_bytes = declare_tiles(context, top);
+  } else if (context.scratch_bytes + context.cluster_slots > 0) {
     text.insert(top, "__shared__ Shared shared;");
     text.insert(top,
                 fmt::format("using Shared = fm::Workspace<{}, {}>;", context.scratch_bytes, context.cluster_slots));
   }
   text.close(on_gpu ? 1 : 2);
-  return text.str();
+  return {text.str(), shared_bytes};
 }
 
 std::size_t aligned(std::size_t offset, std::size_t alignment) {
@@ -134,6 +143,7 @@ Source source_of(std::span<const LabelledKernel> kernels) {
   std::map<std::string, int> name_counts;
   std::string code;
   std::string definitions;
+  int shared_bytes = 0;
   for (const auto& [kernel, labels] : kernels) {
     for (const Instruction& instruction : kernel->instructions) {
       if (instruction.function == nullptr || std::ranges::find(functions, instruction.function) != functions.end())
@@ -144,10 +154,13 @@ Source source_of(std::span<const LabelledKernel> kernels) {
     std::string name = name_of(*kernel);
     if (const int count = ++name_counts[name]; count > 1) name += fmt::format("_{}", count);
     if (!code.empty()) code += '\n';
-    code += kernel_text(*kernel, labels, name);
+    const KernelText text = kernel_text(*kernel, labels, name);
+    code += text.code;
+    if (kernel == kernels.front().kernel) shared_bytes = text.shared_bytes;
   }
   const Kernel& first = *kernels.front().kernel;
   Source source = with_prelude(name_of(first), definitions + code, first.dialect);
+  source.shared_bytes = shared_bytes;
   source.is_long_and_plain = is_long_and_plain(first);
   source.may_be_refused = !functions.empty();
   return source;

@@ -67,6 +67,8 @@ class FormulaWriter {
       case Code::Order:
       case Code::Total: return function_call(name_of(instruction.fold), operands);
       case Code::Scan: return function_call(fmt::format("cum{}", name_of(instruction.fold)), operands);
+      case Code::Attend: return function_call("softmax_weighted", operands);
+      case Code::Tile:
       case Code::Keep: return operands[0];
       case Code::Delay: return function_call("above", operands);
       case Code::Shift:

@@ -59,19 +59,23 @@ Loops Geometry::loops(Varies varies) const {
     }
   }
   std::ranges::stable_partition(loops, [&](Loop loop) { return loop != Loop{kernel_.vector_axis, true}; });
+  std::ranges::stable_partition(loops, [&](Loop loop) { return kernel_.axes[loop.axis].side == Axis::Side::Depth; });
   return loops;
 }
 
 void Geometry::open(const Loops& loops, bool independent) {
   for (const Loop loop : loops) {
+    const Axis& own = kernel_.axes[loop.axis];
+    const bool is_depth = own.side == Axis::Side::Depth;
     if (on_gpu()) {
-      text_.line("#pragma unroll");
+      text_.line("#pragma unroll{}", is_depth ? fmt::format(" {}", own.unrolled) : "");
     } else if (independent && loop.over_lanes && loop == loops.back()) {
       text_.line("#pragma omp simd");
     }
-    const bool is_trimmed = loop.over_lanes && kernel_.axes[loop.axis].trimmed;
-    text_.open("for (int {0} = 0; {0} < {1}; ++{0})", variable(loop),
-               is_trimmed ? variable(loop.axis, "lanes") : literal(extent(loop)));
+    Expression count = loop.over_lanes && own.trimmed ? variable(loop.axis, "lanes") : literal(extent(loop));
+    if (is_depth && !own.exact)
+      count = spliced("fm::minimum<{}>({}, {})", names_.index_type(), variable(loop.axis, "left"), count);
+    text_.open("for (int {0} = 0; {0} < {1}; ++{0})", variable(loop), count);
   }
 }
 
@@ -105,7 +109,10 @@ Expression Geometry::grid_position(int axis) const {
     if (other.rank < own.rank) position = infix(position, "/", names_.number(other.count));
     is_slowest = is_slowest && other.rank <= own.rank;
   }
-  return is_slowest ? position : infix(position, "%", names_.number(own.count));
+  if (!is_slowest) position = infix(position, "%", names_.number(own.count));
+  // The last rows have the most columns, so they start first.
+  if (own.side != Axis::Side::Rows || std::ranges::none_of(kernel_.axes, &Axis::causal)) return position;
+  return infix(infix(infix(names_.number(own.extent), "-", literal(1)), "/", literal(own.tile())), "-", position);
 }
 
 Expression Geometry::outer_block() const {
@@ -126,7 +133,7 @@ bool Geometry::leaves_early(int axis) const {
   const int inner = kernel_.inner_axis();
   const bool is_in_thread =
       inner < 0 || (on_gpu() && kernel_.axes[inner].threads == 1 && kernel_.axes[inner].blocks == Axis::Blocks::One);
-  const bool cooperate = !is_in_thread || kernel_.tally.slots > 0;
+  const bool cooperate = !is_in_thread || kernel_.tally.slots > 0 || (on_gpu() && kernel_.has_tiles());
   return !cooperate && own.role == Axis::Role::Outer && own.repeat == 1 && (!own.looped || !on_gpu());
 }
 
@@ -146,6 +153,29 @@ void Geometry::locate_along(int axis, const std::optional<Expression>& start) {
   if (leaves_early(axis) && !own.looped) text_.line("if ({} <= 0) {}", variable(axis, "left"), leave());
 }
 
+void Geometry::define_thread(int axis) {
+  const Axis& own = kernel_.axes[axis];
+  if (own.threads == 1) return;
+  Expression place{"threadIdx.x"};
+  if (own.thread_stride > 1) place = infix(place, "/", literal(own.thread_stride));
+  if (own.thread_stride * own.threads < kernel_.block_threads()) place = infix(place, "%", literal(own.threads));
+  text_.constant("int", thread(axis), place);
+}
+
+Expression Geometry::end_of_turns(int axis) const {
+  const Axis& own = kernel_.axes[axis];
+  const Expression end = names_.number(own.extent);
+  const auto at_most_end = [&](const Expression& wanted) {
+    return spliced("fm::minimum<{}>({}, {})", names_.index_type(), wanted, end);
+  };
+  if (own.blocks == Axis::Blocks::Grid)
+    return at_most_end(infix(variable(axis, "first"), "+", names_.number(own.share)));
+  if (!own.causal) return end;
+  const int rows = kernel_.axis_along(Axis::Side::Rows);
+  const Expression past_last = infix(origin(rows), "+", literal(kernel_.axes[rows].tile()));
+  return at_most_end(infix(infix(end, "-", names_.number(kernel_.axes[rows].extent)), "+", past_last));
+}
+
 void Geometry::locate_thread() {
   const std::string_view index = names_.index_type();
   if (const int board = kernel_.ticket_board(); board >= 0)
@@ -153,12 +183,8 @@ void Geometry::locate_thread() {
                names_.number(kernel_.blocks));
   for (int axis = 0; axis < kernel_.axis_count(); ++axis) {
     const Axis& own = kernel_.axes[axis];
-    if (own.threads > 1) {
-      Expression place{"threadIdx.x"};
-      if (own.thread_stride > 1) place = infix(place, "/", literal(own.thread_stride));
-      if (own.thread_stride * own.threads < kernel_.block_threads()) place = infix(place, "%", literal(own.threads));
-      text_.constant("int", thread(axis), place);
-    }
+    if (own.role == Axis::Role::Staging) continue;
+    define_thread(axis);
     std::optional<Expression> start;
     if (own.blocks != Axis::Blocks::One) {
       text_.constant(index, block(axis), grid_position(axis));
@@ -166,13 +192,8 @@ void Geometry::locate_thread() {
     }
     if (!own.looped) locate_along(axis, start);
 
-    const Expression end = names_.number(own.extent);
-    const bool has_share = own.blocks == Axis::Blocks::Grid;
     text_.constant(index, variable(axis, "first"), start.value_or(literal(0)));
-    text_.constant(index, variable(axis, "end"),
-                   has_share ? spliced("fm::minimum<{}>({} + {}, {})", index, variable(axis, "first"),
-                                       names_.number(own.share), end)
-                             : end);
+    text_.constant(index, variable(axis, "end"), end_of_turns(axis));
     if (kernel_.sweep && axis == kernel_.vector_axis) {  // the last block may need few of its lanes
       const Expression needed = spliced("{} + {} - {}", variable(axis, "end"), own.lead_out, variable(axis));
       text_.constant("int", variable(axis, "lanes"), needed);
@@ -180,9 +201,46 @@ void Geometry::locate_thread() {
   }
 }
 
-void Geometry::open_turns(int axis) {
+void Geometry::locate_in_tile(int axis, int ahead) {
   const Axis& own = kernel_.axes[axis];
-  const Expression turn = own.threads > 1 ? variable(axis, "turn") : variable(axis);
+  const std::string_view index = names_.index_type();
+  define_thread(axis);
+  std::optional<Expression> first;
+  Condition has_next_turn;
+  for (const int followed : own.follows) {
+    if (followed < 0) continue;
+    Expression start = origin(followed);
+    if (followed == ahead) {
+      start = infix(start, "+", literal(kernel_.axes[ahead].tile()));
+      has_next_turn.require(infix(start, "<", variable(ahead, "end")));
+    }
+    first = plus(first, start);
+  }
+  const Expression own_start = own.threads > 1 ? times(thread(axis), own.lanes) : literal(0);
+  text_.constant(index, variable(axis), plus(first, own_start));
+  Expression left = infix(names_.number(own.extent), "-", variable(axis));
+  if (own.tile() > own.span)
+    left = spliced("fm::minimum<{}>({}, {})", index, left, infix(literal(own.span), "-", own_start));
+  text_.constant(index, variable(axis, "left"), has_next_turn.choosing(left, literal(0)));
+}
+
+Expression Geometry::origin(int axis) const {
+  const Axis& own = kernel_.axes[axis];
+  if (!own.looped) return variable(axis, "first");
+  return own.threads > 1 ? variable(axis, "turn") : variable(axis);
+}
+
+Expression Geometry::past_origin(int axis, bool with_lane) const {
+  const Axis& own = kernel_.axes[axis];
+  const Expression in_thread = past_first(axis, with_lane);
+  if (own.threads == 1) return in_thread;
+  const Expression own_start = times(thread(axis), own.lanes);
+  return in_thread == literal(0) ? own_start : infix(own_start, "+", in_thread);
+}
+
+void Geometry::open_turns(int axis, bool fetches_tiles) {
+  const Axis& own = kernel_.axes[axis];
+  const Expression turn = origin(axis);
   Expression first = variable(axis, "first");
   if (own.lead_in > 0) first = infix(first, "-", literal(own.lead_in));
   Expression end = variable(axis, "end");
@@ -191,9 +249,13 @@ void Geometry::open_turns(int axis) {
     text_.open("for ({0} {1} = {2} / {4}; {1} * {4} < {3}; ++{1})", names_.index_type(), variable(axis, "row"),
                std::exchange(first, literal(0)), std::exchange(end, length), length);
   }
-  if (on_gpu()) text_.line("#pragma unroll {}", own.unrolled);
-  text_.open("for ({0} {1} = {2}; {1} < {3}; {1} += {4})", names_.index_type(), turn, first, end,
-             own.repeat_stride() * own.repeat);
+  if (on_gpu()) text_.line("#pragma unroll {}", own.side == Axis::Side::Depth ? 1 : own.unrolled);
+  Expression step = literal(own.repeat_stride() * own.repeat);
+  if (fetches_tiles) {
+    first = spliced("{} - {}, {} = 1", first, step, variable(axis, "buffer"));
+    step = spliced("{}, {} ^= 1", step, variable(axis, "buffer"));
+  }
+  text_.open("for ({0} {1} = {2}; {1} < {3}; {1} += {4})", names_.index_type(), turn, first, end, step);
   locate_along(axis, turn);
 }
 
@@ -238,7 +300,7 @@ Condition Geometry::in_range(Varies varies) const {
   Condition condition;
   for (int axis = 0; axis < kernel_.axis_count() && !kernel_.sweep; ++axis) {
     const Axis& own = kernel_.axes[axis];
-    if (own.exact || is_whole(axis) || (varies & group_bit(axis)) == 0) continue;
+    if (own.exact || is_whole(axis) || (varies & group_bit(axis)) == 0 || own.side == Axis::Side::Depth) continue;
     const bool by_lane = own.ragged && !own.trimmed && (varies & lane_bit(axis)) != 0;
     const bool group_is_in_range = leaves_early(axis) || ((own.looped || !on_gpu()) && own.threads * own.repeat == 1);
     if (!by_lane && group_is_in_range) continue;
@@ -261,7 +323,8 @@ void Geometry::require_owner(Condition& condition, Varies varies) const {
   if (kernel_.sweep && varies == 0 && on_gpu()) condition.require({"threadIdx.x == 0", Expression::Comparison});
   for (int axis = 0; axis < kernel_.axis_count(); ++axis) {
     const Axis& own = kernel_.axes[axis];
-    if (own.role == Axis::Role::Inner && (varies & axis_bits(axis)) == 0) {
+    const bool lends_threads = kernel_.axis_along(Axis::Side::Values) >= 0;
+    if (own.role == Axis::Role::Inner && (varies & axis_bits(axis)) == 0 && !lends_threads) {
       if (own.threads > 1) condition.require(infix(thread(axis), "==", literal(0)));
       if (own.blocks == Axis::Blocks::Cluster) condition.require(infix(block(axis), "==", literal(0)));
     }

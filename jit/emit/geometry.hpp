@@ -41,8 +41,10 @@ class Geometry {
 
   /// Defines this thread's place along every axis that it does not loop over.
   void locate_thread();
-  /// Around the turns of a looped axis.
-  void open_turns(int axis);
+  /// Likewise along a staging axis, for the next turn of `ahead` if that is an axis.
+  void locate_in_tile(int axis, int ahead);
+  /// Around the turns of a looped axis. One that `fetches_tiles` starts a turn early, and alternates between buffers.
+  void open_turns(int axis, bool fetches_tiles = false);
   void close_turns(int axis) { text_.close(kernel_.axes[axis].row_length.is(0) ? 1 : 2); }
   /// That no point of the current turn is past the end.
   [[nodiscard]] Condition is_whole_turn(int axis) const;
@@ -63,6 +65,11 @@ class Geometry {
   [[nodiscard]] Expression coordinate(int axis) const;
   /// Of the current point.
   [[nodiscard]] Expression position(int axis) const;
+  /// Of the block's first point in this turn, and how far past that the current point is.
+  [[nodiscard]] Expression origin(int axis) const;
+  [[nodiscard]] Expression past_origin(int axis, bool with_lane = true) const;
+  /// How far the current point is past the thread's first.
+  [[nodiscard]] Expression past_first(int axis, bool with_lane) const;
   [[nodiscard]] Expression thread(int axis) const;
   [[nodiscard]] Expression block(int axis) const;
   /// Numbers the blocks that share the inner axis's block, and so fold other rows.
@@ -83,8 +90,9 @@ class Geometry {
   [[nodiscard]] bool is_whole(int axis) const { return (whole_axes & axis_bits(axis)) != 0; }
   [[nodiscard]] bool leaves_early(int axis) const;
   [[nodiscard]] Expression grid_position(int axis) const;
-  [[nodiscard]] Expression past_first(int axis, bool with_lane) const;
   [[nodiscard]] Expression is_full_repeat(int axis) const;
+  [[nodiscard]] Expression end_of_turns(int axis) const;
+  void define_thread(int axis);
   void locate_along(int axis, const std::optional<Expression>& start);
 
   const Kernel& kernel_;

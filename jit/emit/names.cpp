@@ -51,6 +51,8 @@ std::string Names::stem(Id id) const {
     case Code::Total: return std::string(name_of(instruction.fold));
     case Code::Scan: return "running";
     case Code::Order: return "ordered";
+    case Code::Tile: return "tile";
+    case Code::Attend: return "attention";
     case Code::Keep: return "latest";
     case Code::Delay: return "earlier";
     case Code::Shift: return "beside";
@@ -86,6 +88,8 @@ std::string_view name_of(Fold fold) {
     case Fold::ArgSortDown: return "argsort_descending";
     case Fold::Median: return "lower_median";
     case Fold::Select: return "select";
+    case Fold::Softmax: return "softmax_weighted";
+    case Fold::CausalSoftmax: return "causally_weighted";
     case Fold::Replace:
     case Fold::Last: break;
   }
@@ -108,11 +112,13 @@ std::string name_of(const Kernel& kernel) {
     if (instruction.folds() || instruction.code == Code::Order) step = {1000, std::string(name_of(instruction.fold))};
     if (instruction.code == Code::Scan) step = {1000, fmt::format("cum{}", name_of(instruction.fold))};
     if (instruction.code == Code::Checked) step = {500, "indexed"};
+    if (instruction.code == Code::Tile) step = {1000, "tiled"};
+    if (instruction.code == Code::Attend) step = {1000, "attention"};
     if (is_among(instruction.code, Code::Delay, Code::Shift)) step = {1000, "sweep"};
     if (instruction.function != nullptr) step = {500, identifier_from(instruction.function->name)};
-    const bool is_plumbing =
-        is_among(instruction.op, Op::Data, Op::Cast, Op::LogicalAnd) && !instruction.folds() &&
-        !is_among(instruction.code, Code::Scan, Code::Order, Code::Checked, Code::Delay, Code::Shift);
+    const bool is_plumbing = is_among(instruction.op, Op::Data, Op::Cast, Op::LogicalAnd) && !instruction.folds() &&
+                             !is_among(instruction.code, Code::Scan, Code::Order, Code::Checked, Code::Delay,
+                                       Code::Shift, Code::Tile, Code::Attend);
     if (!is_plumbing && std::ranges::find(steps, step) == steps.end()) steps.push_back(step);
   }
   while (steps.size() > 4)

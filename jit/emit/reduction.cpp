@@ -41,13 +41,13 @@ Reduction::Reduction(Context& context, Id id)
 }
 
 void Reduction::begin_turn() {
-  if (!sums_floats_) return;
+  if (!sums_floats_ || axis_.sequential) return;
   c_.geometry.declare(type_, name_ + "_turn", folding_, identity_);
   c_.accumulators[id_] = c_.geometry.element(name_ + "_turn", folding_);
 }
 
 void Reduction::end_turn() {
-  if (sums_floats_) add_to_total(folding_, c_.accumulator(id_), axis_.compensated);
+  if (sums_floats_ && !axis_.sequential) add_to_total(folding_, c_.accumulator(id_), axis_.compensated);
 }
 
 void Reduction::add_to_total(const Loops& loops, const Expression& term, bool compensated) {

@@ -13,6 +13,7 @@
 #include "jit/emit/order.hpp"
 #include "jit/emit/scan.hpp"
 #include "jit/emit/stages.hpp"
+#include "jit/emit/tiles.hpp"
 
 namespace fusemat::jit {
 namespace {
@@ -83,6 +84,7 @@ class Writer {
   /// The loops that the statement for `id` sits in.
   [[nodiscard]] Loops loops_of(Id id) const {
     const Instruction& instruction = kernel_[id];
+    if (uses_matrix_units(kernel_, instruction)) return {};
     Varies along = instruction.works_along();
     for (int axis = kernel_.last_outer_axis() + 1; axis < kernel_.axis_count() && instruction.code == Code::Total;
          ++axis)
@@ -159,7 +161,7 @@ class Writer {
       const Instruction& instruction = kernel_[id];
       if (instruction.code == Code::Scan && !c_.accumulators[id]) declare_carry(c_, id);
       if (instruction.code == Code::Order) declare_keys(c_, id, shape_of(id, loops));
-      if (is_among(instruction.code, Code::Store, Code::Keep, Code::Order) || instruction.folds()) continue;
+      if (is_among(instruction.code, Code::Store, Code::Keep, Code::Order, Code::Tile) || instruction.folds()) continue;
       const bool escapes =
           c_.places[id] || std::ranges::any_of(c_.users[id], [&](Id user) { return !ids.contains(user); });
       if (is_collective(id) || (!loops.empty() && (escapes || accesses_.takes_whole_pack(instruction)))) {
@@ -197,6 +199,10 @@ class Writer {
       if (instruction.code == Code::Load) accesses_.prefetch(instruction);
       if (instruction.code == Code::Store) {
         stores.push_back(id);
+      } else if (instruction.code == Code::Tile) {
+        put_in_tile(c_, id);
+      } else if (uses_matrix_units(kernel_, instruction)) {
+        multiply_tiles(c_, id);
       } else if (instruction.folds()) {
         accumulate(id);
       } else if (instruction.code == Code::Order) {

@@ -207,7 +207,7 @@ struct Schedule {
 
 }  // namespace
 
-void run_grid(const Kernel& kernel, Triple grid, unsigned block_threads, const char* arguments) {
+void run_grid(const Kernel& kernel, Triple grid, unsigned block_threads, unsigned shared_bytes, const char* arguments) {
   static Schedule schedule{true};
   schedule.backwards = !schedule.backwards;
 
@@ -228,6 +228,7 @@ void run_grid(const Kernel& kernel, Triple grid, unsigned block_threads, const c
         lane.block_size = {block_threads, 1, 1};
         lane.grid_size = grid;
         lane.rank_in_cluster = rank;
+        lane.launched_shared_bytes = shared_bytes;
         lane.reset(cluster);
       }
     }

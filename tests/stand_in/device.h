@@ -59,6 +59,12 @@ void call(void (*kernel)(Parameters...), const char* arguments) {
   InOrder{kernel, next_argument<Parameters>(arguments, end)...};
 }
 
+template <class Shared>
+void* launch_memory() {
+  if (sizeof(Shared) > current->launched_shared_bytes) current->fail("more shared memory than its launch gave it");
+  return current->shared_memory(sizeof(Shared));
+}
+
 constexpr unsigned first_of(unsigned first, unsigned = 0, unsigned = 0) { return first; }
 
 /// Threads take turns, so every update is atomic.

@@ -14,6 +14,7 @@ class Thread {
  public:
   Triple thread_index, block_index, block_size, grid_size;
   unsigned rank_in_cluster = 0;
+  unsigned launched_shared_bytes = 0;
 
   virtual void* shared_memory(unsigned long bytes) = 0;
   virtual void* shared_memory_of(const void* address, unsigned rank) = 0;

@@ -29,6 +29,7 @@ struct CUgraphNode_st {
   std::weak_ptr<bool> loaded;
   Triple grid;
   unsigned threads = 0;
+  unsigned shared_bytes = 0;
   std::vector<char> arguments;
   std::size_t index = 0;
   bool follows_previous = false;
@@ -39,7 +40,7 @@ struct CUgraphNode_st {
     for (const auto& work : child) work();
     if (kernel == nullptr) return;
     if (loaded.expired()) die("a module was unloaded before its kernel had run");
-    run_grid(*kernel, grid, threads, arguments.data());
+    run_grid(*kernel, grid, threads, shared_bytes, arguments.data());
     check_guards(arguments, kernel->name);
   }
 };
@@ -85,7 +86,7 @@ CUresult describe_launch(CUgraphNode_st& launch, const CUDA_KERNEL_NODE_PARAMS& 
   const std::span<const char> arguments = packed_arguments(given.extra);
   const auto within = [](unsigned count, unsigned most) { return count >= 1 && count <= most; };
 
-  if (given.blockDimY != 1 || given.blockDimZ != 1 || given.sharedMemBytes != 0 || given.kernelParams != nullptr) {
+  if (given.blockDimY != 1 || given.blockDimZ != 1 || given.kernelParams != nullptr) {
     return CUDA_ERROR_NOT_SUPPORTED;
   }
   if (!within(grid.x, most_blocks_along_x) || !within(grid.y, most_blocks_along_y_or_z) ||
@@ -96,6 +97,7 @@ CUresult describe_launch(CUgraphNode_st& launch, const CUDA_KERNEL_NODE_PARAMS& 
   if (std::cmp_greater(x * y * z, std::max(cluster_blocks(), 1)) || grid.x % x != 0 || grid.y % y != 0 ||
       grid.z % z != 0)
     return CUDA_ERROR_INVALID_CLUSTER_SIZE;
+  if (given.sharedMemBytes > given.func->most_dynamic_shared_bytes) return CUDA_ERROR_INVALID_VALUE;
   if (arguments.size() > most_argument_bytes()) return CUDA_ERROR_INVALID_VALUE;
   if (arguments.size() != kernel.argument_bytes) return CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES;
 
@@ -103,6 +105,7 @@ CUresult describe_launch(CUgraphNode_st& launch, const CUDA_KERNEL_NODE_PARAMS& 
   launch.loaded = given.func->loaded;
   launch.grid = grid;
   launch.threads = given.blockDimX;
+  launch.shared_bytes = given.sharedMemBytes;
   launch.arguments.assign(arguments.begin(), arguments.end());
   return CUDA_SUCCESS;
 }

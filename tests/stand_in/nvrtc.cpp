@@ -122,11 +122,12 @@ extern "C" const stand_in::Kernel stand_in_kernel{{
       arguments_of(source, "__cluster_dims__", ""),
       mentions("__sync") || mentions("__shfl") || mentions("__cluster_barrier"));
 
-  constexpr std::string_view shared = "__shared__ Shared shared;";
-  if (const std::size_t found = source.find(shared); found != std::string::npos) {
-    source.replace(found, shared.size(),
-                   "Shared& shared = *static_cast<Shared*>(stand_in::current->shared_memory(sizeof(Shared)));");
-  }
+  const auto replace = [&](std::string_view old, std::string_view with) {
+    if (const std::size_t found = source.find(old); found != std::string::npos) source.replace(found, old.size(), with);
+  };
+  replace("__shared__ Shared shared;",
+          "Shared& shared = *static_cast<Shared*>(stand_in::current->shared_memory(sizeof(Shared)));");
+  replace("extern __shared__ __align__(16) u8 memory[];", "void* const memory = stand_in::launch_memory<Shared>();");
   return "#include \"device.h\"\n#line 1\n" + source + description;
 }
 

@@ -25,6 +25,7 @@ enum class Op : std::uint8_t {
   Reduce,
   Scan,
   Order,
+  Attend,   ///< the mean of its second operand along an axis, weighted by the softmax of its first
   Routine,  ///< a call to a library, whose value is its first result
   Result,   ///< a later result of the routine that is its operand
   // Draws: a function of (seed, Philox block, place in the block).
@@ -166,6 +167,7 @@ inline constexpr std::array op_table{
     OpRow{Op::Reduce, "reduce", 1, TypeRule::None, 8, ""},
     OpRow{Op::Scan, "scan", 1, TypeRule::None, 16, ""},
     OpRow{Op::Order, "order", 1, TypeRule::None, 16, ""},
+    OpRow{Op::Attend, "softmax_weighted", 2, TypeRule::None, 16, ""},
     OpRow{Op::Routine, "routine", 0, TypeRule::None, 16, ""},
     OpRow{Op::Result, "result", 1, TypeRule::None, 16, ""},
     OpRow{Op::RandomBits, "random_bits", 3, TypeRule::None, 16, ""},
@@ -289,7 +291,7 @@ constexpr bool is_routine_result(Op op) { return is_among(op, Op::Routine, Op::R
 
 /// Whether a result that the user still holds is stored, rather than computed again for each formula that reads it.
 constexpr bool is_kept_once_computed(Op op) {
-  return is_among(op, Op::Reduce, Op::Scan, Op::Order, Op::Scatter) || is_routine_result(op);
+  return is_among(op, Op::Reduce, Op::Scan, Op::Order, Op::Attend, Op::Scatter) || is_routine_result(op);
 }
 
 /// Whether a compiler that works the operation out itself might get other bits than the device. Any might, unless it
@@ -330,6 +332,9 @@ enum class Fold : std::uint8_t {
   // These give one element at every place of a line, or anything if that holds a NaN.
   Median,  ///< the lower one
   Select,  ///< the one that has as many before it as a second operand says
+  // Only in an `Op::Attend`.
+  Softmax,
+  CausalSoftmax,  ///< the last row has all the columns, and each row before it one fewer
 };
 
 constexpr bool multiplies(Fold fold) { return fold == Fold::Product || fold == Fold::ScaledProduct; }

@@ -80,7 +80,7 @@ class CudaBackend final : public Backend {
     std::shared_ptr<const Program> program;
     jit::build(compiler_, source, [&](const std::string& binary) {
       queue_.collect();
-      program = with_spare_memory([&] { return std::make_shared<CudaProgram>(queue_, binary, source.entry); });
+      program = with_spare_memory([&] { return std::make_shared<CudaProgram>(queue_, binary, source); });
     });
     return program;
   }

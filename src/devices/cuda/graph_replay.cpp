@@ -17,6 +17,7 @@ CUDA_KERNEL_NODE_PARAMS node_parameters(const Launch& launch, PackedArguments& a
   parameters.blockDimX = launch.threads;
   parameters.blockDimY = 1;
   parameters.blockDimZ = 1;
+  parameters.sharedMemBytes = CudaProgram::of(launch).shared_bytes();
   parameters.extra = arguments.extra();
   return parameters;
 }

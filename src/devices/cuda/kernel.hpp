@@ -11,17 +11,19 @@ namespace fusemat::devices::cuda {
 class CudaProgram final : public Program {
  public:
   /// `binary` is a cubin or PTX. The caller holds a `Queue::Access`.
-  CudaProgram(Queue& queue, const std::string& binary, std::string name);
+  CudaProgram(Queue& queue, const std::string& binary, const jit::Source& source);
   ~CudaProgram() override { queue_.retire(std::move(module_)); }
 
   static const CudaProgram& of(const Launch& launch) { return *static_cast<const CudaProgram*>(launch.program); }
 
   [[nodiscard]] const std::string& name() const { return name_; }
   [[nodiscard]] CUfunction function() const { return function_; }
+  [[nodiscard]] unsigned shared_bytes() const { return shared_bytes_; }
 
  private:
   Queue& queue_;
   std::string name_;
+  int shared_bytes_;
   Owned<CUmodule, &Driver::cuModuleUnload> module_;
   CUfunction function_ = nullptr;
 };
