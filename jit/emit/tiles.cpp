@@ -4,7 +4,8 @@
 
 #include <algorithm>
 #include <array>
-#include <ranges>
+#include <boost/algorithm/cxx11/all_of.hpp>
+#include <boost/range/irange.hpp>
 
 #include "jit/emit/accesses.hpp"
 
@@ -13,7 +14,7 @@ namespace {
 
 enum class Buffer : bool { InUse, BeingFilled };
 
-auto staging_axes(const Instruction& tile) { return std::views::iota(tile.axis, tile.axis + tile.axes); }
+auto staging_axes(const Instruction& tile) { return boost::irange(tile.axis, tile.axis + tile.axes); }
 
 Expression buffer_of(Context& c, Id tile, Buffer which) {
   const Expression name = variable_named((c.geometry.on_gpu() ? "shared." : "") + c.names.value(tile));
@@ -77,7 +78,7 @@ void locate_tile(Context& c, Id tile) {
 bool is_plain_copy(const Kernel& kernel, const Instruction& tile) {
   const Instruction& load = kernel[tile.operands[0]];
   if (kernel.dialect != Dialect::Cuda || load.code != Code::Load || load.width * size_of(load.type) < 4) return false;
-  return std::ranges::all_of(staging_axes(tile), [&](int axis) {
+  return boost::algorithm::all_of(staging_axes(tile), [&](int axis) {
     const Axis& own = kernel.axes[axis];
     const bool moves_together = axis == load.axis && own.lanes == load.width && own.pitch == 1;
     return (load.varies & group_bit(axis)) != 0 && (own.lanes == 1 || moves_together);

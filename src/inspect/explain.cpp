@@ -20,6 +20,21 @@ std::string traffic_of(std::span<const Launch> launches) {
                      format_bytes(static_cast<double>(written)));
 }
 
+/// A line for each kind of `matmul` that could have run either way.
+std::string choices_in(std::span<const NamedPlan> plans) {
+  std::string text;
+  for (const NamedPlan& named : plans) {
+    for (const ProductChoice& choice : named.plan.graph.choices) {
+      const std::string line = fmt::format(
+          "\nmatmul of {} by {} runs in {}: with its formulas about {:.0f} us in tiles, and {:.0f} in the library",
+          to_string(choice.left), to_string(choice.right), choice.uses_tiles ? "tiles" : "the library", choice.in_tiles,
+          choice.in_library);
+      if (text.find(line) == std::string::npos) text += line;
+    }
+  }
+  return text.empty() ? text : '\n' + text;
+}
+
 class Explanation {
  public:
   Explanation(std::span<const NamedPlan> plans, std::span<const Launch> launches)
@@ -102,7 +117,7 @@ std::string format_bytes(double bytes) {
 std::string explain(std::span<const NamedPlan> plans) {
   const Launches launches(plans);
   if (launches.all().empty()) return "0 kernels: there is nothing to compute";
-  return Explanation(plans, launches.all()).write();
+  return Explanation(plans, launches.all()).write() + choices_in(plans);
 }
 
 }  // namespace fusemat::plan

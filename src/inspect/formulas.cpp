@@ -37,6 +37,7 @@ std::string function_for(const Value& value) {
   const Fold fold = value.along.fold;
   const std::string_view scaled = fold == Fold::ScaledProduct ? "scaled_" : "";
   switch (value.op) {
+    case Op::Attend:
     case Op::Order:
     case Op::Reduce: return fmt::format("{}{}", scaled, jit::name_of(fold));
     case Op::Scan: return fmt::format("{}cum{}", scaled, jit::name_of(fold));
@@ -173,6 +174,7 @@ class FormulaWriter {
       case Op::Reduce:
       case Op::Order:
       case Op::Scan: return folded(value);
+      case Op::Attend:
       case Op::Routine: return library_call(value);
       default: return is_draw(value.op) ? function_call(function_for(value), {&shape, 1}) : elementwise(value);
     }

@@ -18,8 +18,9 @@ double nvrtc_time(const jit::Kernel& kernel) {
   for (const jit::Instruction& instruction : kernel.instructions) {
     double copies = 1;
     for (int axis = 0; axis < kernel.axis_count(); ++axis) {
+      const jit::Axis& own = kernel.axes[axis];
       if ((instruction.works_along() & jit::group_bit(axis)) != 0)
-        copies *= kernel.axes[axis].repeat * kernel.axes[axis].unrolled;
+        copies *= (own.side == jit::Axis::Side::Depth ? 1 : own.repeat) * own.unrolled;
       if ((instruction.works_along() & jit::lane_bit(axis)) != 0) copies *= kernel.axes[axis].lanes;
     }
     time += copies * (0.08 + (instruction.is_access() ? 0.57 : 0) + (is_place_test(instruction.code) ? 1.5 : 0));

@@ -65,6 +65,7 @@ Edge edge_to(const Graph& graph, const Value& user, int operand) {
     case Op::Clamp:
     case Op::Mirror:
     case Op::Symmetric:
+    case Op::Attend:
     case Op::Routine:
     case Op::Result: return {};
     case Op::Gather: return operand == 0 ? Edge{} : Edge{broadcasting(shape, user.shape).kind};

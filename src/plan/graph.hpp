@@ -35,6 +35,26 @@ using Slices = detail::PerAxis<Slice>;
 /// For each axis the word of its late length, or -1. It is empty if there is none at all.
 using Lengths = detail::PerAxis<int>;
 
+/// The axes of a product's result along which only one of its operands moves, and those for the other.
+struct Sides {
+  detail::AxisSet rows = 0, columns = 0;
+
+  friend bool operator==(const Sides&, const Sides&) = default;
+};
+
+/// How tiles compute a reduction, or an `Op::Attend`.
+struct Tiling {
+  Sides sides{};
+  bool slides = false;  ///< its results share their operands as windows that overlap
+  bool attends = false;
+  bool sequential = false;  ///< it takes one term after another, and so has the same bits however it is split
+  bool is_narrow = false;   ///< but for the matrix units, which may compute it
+  bool repeats = false;     ///< each kernel that needs it computes it, which beats storing it
+
+  [[nodiscard]] bool is_tiled() const { return sides.columns != 0; }
+  friend bool operator==(const Tiling&, const Tiling&) = default;
+};
+
 /// How a value is computed. Two with equal definitions are one, unless they are stored data or literals.
 struct Definition {
   Op op = Op::Data;
@@ -45,7 +65,7 @@ struct Definition {
 
   int word = -1;             ///< the late-bound bits of a constant
   std::int64_t literal = 0;  ///< a constant that has no word, which a pass made
-  bool zero = false;         ///< a late-bound constant is 0; told only where it meets the result of a routine
+  bool zero = false;         ///< a late-bound constant is 0; told only beside the result of a routine, or around a pad
   bool unset = false;        ///< a constant that stands for new memory, in which only what is written is ever used
   Slices slices{};
   bool writes = false;   ///< a scatter, or a paste that is an assignment
@@ -58,6 +78,7 @@ struct Definition {
   std::int64_t chunk = 0;
   /// Or else the blocks of such a scan tell each other their totals, and that operand is zeros for them to do it in.
   bool links = false;
+  Tiling tiling{};
   const detail::UserFunction* function = nullptr;
   detail::RoutineUse use{};
   int result = 0;  ///< which of a routine's
@@ -117,10 +138,18 @@ constexpr int cost_of(Op op, DType type) {
   return for_float * (for_float > 2 && size_of(type) >= 8 ? 3 : 1) * (is_complex(type) ? 4 : 1);
 }
 
+/// Why a `matmul` runs where it does. The times are in microseconds, with all that could fuse with it.
+struct ProductChoice {
+  Dims left, right;
+  double in_tiles, in_library;
+  bool uses_tiles;
+};
+
 /// An output depends on every value.
 struct Graph {
   std::vector<Value> values;
   std::vector<ValueId> of_node;  ///< for each position on the tape; `no_value` if no value has its layout
+  std::vector<ProductChoice> choices{};
 
   [[nodiscard]] const Value& operator[](ValueId id) const { return values[id]; }
   [[nodiscard]] Value& operator[](ValueId id) { return values[id]; }

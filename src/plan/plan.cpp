@@ -8,6 +8,7 @@
 #include "fusemat/error.hpp"
 #include "jit/emit/emit.hpp"
 #include "plan/batches.hpp"
+#include "plan/lower/staging.hpp"
 #include "plan/passes/passes.hpp"
 
 namespace fusemat::plan {
@@ -93,6 +94,17 @@ class Tasks {
     Elements elements(graph_, loads);
     schedule.lower(elements, outputs);
     Task task{specialise(elements.builder, KernelSchedule::split, target_, index_limit_), KernelSchedule::name};
+    count_traffic(task, graph_, elements.builder);
+    return task;
+  }
+
+  /// An operand that a later step has stored, or that a view has thinned out, may leave the tiles nothing to share.
+  Task task_for(const TileSchedule& schedule, const std::vector<ValueId>& outputs, const Loads& loads) {
+    Elements elements(graph_, loads);
+    schedule.lower(elements, outputs);
+    const std::optional<Builder> staged = stage_operands(elements.builder, target_);
+    if (!staged) return std::visit([&](const auto& plain) { return task_for(plain, outputs, loads); }, schedule.around);
+    Task task{specialise(*staged, TileSchedule::split, target_, index_limit_), TileSchedule::name};
     count_traffic(task, graph_, elements.builder);
     return task;
   }

@@ -51,6 +51,12 @@ Builder merge_axes(const Builder& builder) {
   return rebuild(builder, axes, new_axis);
 }
 
+Builder with_fewest_axes(const Builder& lowered, const jit::Target& target) {
+  Builder merged = merge_axes(lowered);
+  if (target.is_gpu()) return flatten_rows(std::move(merged));
+  return merged.kernel.inner_axis() >= 0 ? park_costly_value(walk_in_rows(merged)) : merged;
+}
+
 std::vector<std::pair<ValueId, ValueId>> find_overwritable(const Builder& builder) {
   const jit::Kernel& kernel = builder.kernel;
   const int inner = kernel.inner_axis();
@@ -86,6 +92,10 @@ std::vector<int> spreading_order(const Split& split, const Profile& profile) {
 void complete_axes(Split& split, const Profile& profile, const jit::Target& target, bool is_sweep) {
   for (Axis& axis : split.axes) {
     const std::int64_t extent = axis.extent.literal;
+    if (axis.role == Axis::Role::Staging) {
+      axis.ragged = extent % axis.lanes != 0;
+      continue;
+    }
     const bool is_cluster = axis.blocks == Axis::Blocks::Cluster;
     const int turn = axis.repeat_stride() * axis.repeat;
     if (!axis.looped) axis.share = {axis.tile() - axis.lead_in - axis.lead_out};
@@ -102,12 +112,13 @@ void complete_axes(Split& split, const Profile& profile, const jit::Target& targ
     // On a GPU masks show only where arithmetic is the limit.
     if (target.is_gpu()) {
       axis.peeled = axis.role == Axis::Role::Inner && axis.looped && !axis.exact && !is_cluster &&
-                    (profile.all_pairs || profile.draws || profile.reductions > 1) && !profile.feeds_back;
+                    axis.side == Axis::Side::None && (profile.all_pairs || profile.draws || profile.reductions > 1) &&
+                    !profile.feeds_back;
     }
     axis.ragged = axis.lanes > 1 && (any_extent || axis.ends_late() || run % axis.lanes != 0);
     axis.trimmed = axis.ragged && !is_sweep && axis.lanes > tuning::wide_lanes;
-    axis.compensated =
-        axis.role != Axis::Role::Outer && axis.looped && axis.share.literal > tuning::plain_turns(target) * axis.tile();
+    axis.compensated = axis.role != Axis::Role::Outer && !axis.sequential && axis.looped &&
+                       axis.share.literal > tuning::plain_turns(target) * axis.tile();
     if (is_cluster) axis.share = {std::int64_t{axis.lanes} * axis.threads};
     const bool is_slowest = !profile.outer.empty() && &axis == &split.axes[profile.outer.back()];
     if (axis.role == Axis::Role::Outer && (axis.count.literal > 1 || is_slowest)) axis.blocks = Axis::Blocks::Grid;
@@ -122,7 +133,7 @@ std::array<std::uint32_t, 3> lay_out_grid(Split& split, const Profile& profile, 
   for (const int index : spreading_order(split, profile)) {
     Axis& axis = split.axes[index];
     axis.rank = rank++;
-    axis.thread_stride = std::exchange(thread_stride, thread_stride * axis.threads);
+    if (axis.has_own_threads()) axis.thread_stride = std::exchange(thread_stride, thread_stride * axis.threads);
     if (axis.blocks == Axis::Blocks::One) continue;
     // Only the first dimension may pass 65,535; axes that share it are told apart by a division.
     if (target.is_gpu() && !profile.links && next_dimension < 3 &&
@@ -259,9 +270,7 @@ void extract_parameters(Builder& builder, KernelCall& call) {
 
 KernelCall specialise(const Builder& lowered, Split (*choose_split)(const Profile&, const jit::Target&),
                       const jit::Target& target, std::int64_t narrow_index_limit) {
-  Builder merged = merge_axes(lowered);
-  if (!target.is_gpu() && merged.kernel.inner_axis() >= 0) merged = park_costly_value(walk_in_rows(merged));
-  if (target.is_gpu()) merged = flatten_rows(std::move(merged));
+  const Builder merged = lowered.kernel.has_tiles() ? lowered : with_fewest_axes(lowered, target);
   const Profile profile(merged);
   Split split = choose_split(profile, target);
   complete_axes(split, profile, target, merged.kernel.sweep);

@@ -192,6 +192,72 @@ constexpr std::int64_t product_piece(std::int64_t shorter_side) { return 8192 * 
 /// Any fewer gain too little accuracy for the extra kernel.
 inline constexpr std::int64_t fewest_product_pieces = 4;
 
+/// Whether a product is so short that a thread may compute each element from memory, as it would any formula.
+constexpr bool is_slight_product(std::int64_t shorter_side, std::int64_t depth) {
+  return depth <= 4 || (depth <= unrolled_length && shorter_side <= 4);
+}
+
+// Tiles.
+
+/// Of a product, and of a fold that follows it in the same kernel.
+inline constexpr std::int64_t shortest_side = 16;
+constexpr bool are_sides_of_tiles(std::int64_t shorter, std::int64_t longer) {
+  return shorter > 4 && longer >= shortest_side;
+}
+/// So many terms may be added one after another where `sum` is asked for. The CPU stages no longer a depth at once.
+inline constexpr std::int64_t longest_sequential_sum = 1024;
+/// Whether so many results, each of so many terms, are work enough, and can fill a device with no help from the depth.
+constexpr bool is_worth_tiles(std::int64_t results, std::int64_t depth, const jit::Target& target) {
+  if (depth < 8 || results < 256 || results < (1 << 15) / depth) return false;
+  return target.is_gpu() ? results >= std::min<std::int64_t>(4 * depth, 512 * target.multiprocessors)
+                         : depth <= longest_sequential_sum;
+}
+/// Smaller windows come from the cache quickly enough.
+inline constexpr std::int64_t fewest_tiled_taps = 16;
+inline constexpr int most_tiled_operands = 6;
+/// Of the products, or the places in one, that a kernel has sums for.
+inline constexpr int most_tiled_products = 2;
+/// A fold that feeds back computes a longer side again in each phase, as separate kernels do with more blocks.
+inline constexpr std::int64_t longest_held_side = 128;
+/// A user that takes one element in so many, or fewer, computes those again without tiles, and so many times as slowly.
+inline constexpr std::int64_t sampled_share = 32;
+inline constexpr double cost_of_sampling = 16;
+inline constexpr std::int64_t usual_term_cost = 2;
+/// A larger product is not stored only to save time, if computing it again takes less than twice as long.
+inline constexpr double huge_product_bytes = 1 << 30;
+/// `work` is that for one element in one of the `passes`.
+constexpr bool prefers_repeating(double passes, double work, std::int64_t bytes, detail::DType type) {
+  constexpr double work_for_byte = 10;
+  return (passes - 1) * work <= (1 + passes) * size_of(type) * work_for_byte ||
+         (static_cast<double>(bytes) > huge_product_bytes && passes <= 2);
+}
+
+/// Of one term of a product, as in `cost_of`.
+struct TermCosts {
+  double in_tiles, in_library;
+};
+constexpr TermCosts costs_of_term(detail::DType type, bool is_fast, const jit::Target& target) {
+  const double parts = is_complex(type) ? 4 : 1;
+  const double words = size_of(type) / (is_complex(type) ? 8.0 : 4.0);
+  if (!target.is_gpu()) return {1.5 * parts * parts * std::max(words, 1.0), parts * std::max(words, 1.0)};
+  if (is_half(type) && target.has_matrix_units()) return {0.17, 0.075};
+  return {(words > 1 ? 2.8 : 1.25) * parts * parts, (is_fast && words <= 1 ? 0.15 : 1) * parts};
+}
+/// How many times longer tiles take for their idle parts, and for the multiprocessors that they leave idle.
+constexpr double waste_of_tiles(std::int64_t rows, std::int64_t columns, std::int64_t results,
+                                const jit::Target& target) {
+  const auto padding = [](std::int64_t side) {
+    return static_cast<double>(round_up(side, side < 32 ? 16 : 32)) / static_cast<double>(side);
+  };
+  const double filling = (target.is_gpu() ? 8192.0 : 1024.0) * target.multiprocessors / static_cast<double>(results);
+  return padding(rows) * padding(columns) * (1 + filling);
+}
+/// Tiles have to be compiled, so they must gain clearly. The library would store so many bytes more.
+constexpr bool prefers_tiles(double in_tiles, double in_library, double extra_bytes, const jit::Target& target) {
+  if (extra_bytes > huge_product_bytes) return in_tiles < 2 * in_library;
+  return in_tiles < 0.9 * in_library - 2 * launch_microseconds(target);
+}
+
 // Scans.
 
 /// Chunks are read twice, which does not pay for a line of only so many.

@@ -12,4 +12,6 @@ constexpr float most_above_top = 5;
 
 // lowest_finite: where a row starts from, so that scores of minus infinity weigh nothing
 template <class T>
-constexpr T lowest_finite = T(sizeof(T) == 4 ? -0x1.fffffep127 : -0x1.fffffffffffffp1023);
+__device__ inline T lowest_finite() {
+  return T(sizeof(T) == 4 ? -0x1.fffffep127 : -0x1.fffffffffffffp1023);
+}

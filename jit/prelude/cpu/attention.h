@@ -7,7 +7,7 @@ struct Attention {
   alignas(64) T sums[Width][Rows] = {}, total[Rows] = {};
   alignas(64) T top[Rows];  // the score that weighs 1
 
-  Attention() { fm::fill(top, fm::lowest_finite<T>); }
+  Attention() { fm::fill(top, fm::lowest_finite<T>()); }
   __device__ T& score(int row, int column) { return scores[column][row]; }
   __device__ T result(int row, int column) const { return sums[column][row] * total[row]; }
 

@@ -7,7 +7,7 @@ struct Attention {
   T sums[Rows][Width] = {}, total[Rows] = {};
   T top[Rows];  // the score that weighs 1
 
-  __device__ Attention() { fm::fill(top, fm::lowest_finite<T>); }
+  __device__ Attention() { fm::fill(top, fm::lowest_finite<T>()); }
   __device__ T& score(int row, int column) { return scores[row][column]; }
   __device__ T result(int row, int column) const { return sums[row][column] * total[row]; }
 

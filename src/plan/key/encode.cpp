@@ -89,6 +89,7 @@ class Encoder {
       case Op::Reduce:
       case Op::Scan:
       case Op::Order:
+      case Op::Attend:
       case Op::Gather:
       case Op::Scatter: {
         const auto& along = std::get<detail::Along>(node.attribute);

@@ -154,7 +154,7 @@ void Tape::list(Node& node) {
   entry.is_step = true;
   if (node.op == Op::View) {
     entry.earlier_view = std::exchange(entries_[position_of(node.operands[0])].last_view, position);
-  } else if (node.writes || node.op == Op::Reduce || has_routines_ || node.op == Op::Routine) {
+  } else if (node.writes || has_routines_ || is_among(node.op, Op::Reduce, Op::Routine, Op::Paste)) {
     note(entry);
   }
 }
@@ -172,6 +172,9 @@ void Tape::list(Node& node) {
     entry.set(node.through ? Header::Writes | Header::Through : Header::Writes);
     if (is_local_write(node)) entry.is_step = entries_[position_of(node.operands[0])].is_step;
     writes_.push_back(node.position);
+  } else if (const Node* base = node.op == Op::Paste ? &as_node(node.operands[0]) : nullptr) {
+    if (base->op == Op::Const && std::get<detail::Bits>(base->attribute) == detail::Bits{})
+      entries_[base->position].set(Header::Zero);
   } else if (const auto* call = std::get_if<detail::RoutineNode>(&node.attribute)) {
     has_routines_ = true;
     if (call->use.routine->results > 1) routines_.push_back(call);

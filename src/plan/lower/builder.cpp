@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "jit/tiles.hpp"
 #include "plan/tuning.hpp"
 
 namespace fusemat::plan {
@@ -56,7 +57,17 @@ Id Builder::add(Instruction instruction, const Facts& known) {
     case Code::Row:
     case Code::Delay: varies |= jit::group_bit(instruction.axis); break;
     case Code::Lane: varies |= jit::lane_bit(instruction.axis); break;
-    case Code::Reduce: varies &= ~jit::axis_bits(instruction.axis); break;
+    case Code::Reduce: varies &= ~jit::axes_bits(instruction.axis, instruction.axes); break;
+    case Code::Attend:
+      varies = (varies & ~jit::axis_bits(instruction.axis)) | all_of(kernel.axis_along(Axis::Side::Rows)) |
+               all_of(kernel.axis_along(Axis::Side::Values));
+      break;
+    case Code::Tile:
+      varies &= ~instruction.works_along();
+      for (const Axis& staging : jit::axes_of(kernel.axes, instruction)) {
+        for (const int followed : staging.follows) varies |= followed < 0 ? 0 : all_of(followed);
+      }
+      break;
     case Code::Total: varies = 0; break;
     case Code::Scan: varies |= all_of(instruction.axis); break;
     case Code::Shift: varies |= all_of(instruction.axis) | all_of(kernel.last_outer_axis()); break;
@@ -291,41 +302,51 @@ Builder rebuild(const Builder& old, const std::vector<Axis>& axes) {
 }
 
 Builder rebuild(const Builder& old, const std::vector<Axis>& axes, const std::vector<int>& new_axis) {
-  Builder built;
-  built.kernel = old.kernel;
-  built.kernel.instructions.clear();
-  built.kernel.axes = axes;
-  for (const Binding& binding : old.bindings) built.bind(binding);
-
-  std::vector<Index> forms(old.kernel.size());  // what each old instruction has become
+  Builder built = old.without_instructions(axes);
+  std::vector<Index> forms(old.kernel.size());
   const std::vector<bool> live = live_instructions(old.kernel);
   for (Id id = 0; id < old.kernel.size(); ++id) {
     if (!live[id]) continue;
-    Instruction instruction = old.kernel[id];
-    Index index{instruction.index.offset, {}};
-    for (const auto& [value, stride] : instruction.index.terms) index = index + forms[value] * stride.literal;
-    instruction.index = index;
-    for (Id& operand : instruction.operands) operand = built.affine(forms[operand]);
-    if (instruction.guard != no_id) instruction.guard = built.affine(forms[instruction.guard]);
-    if (instruction.axis >= 0) instruction.axis = new_axis[instruction.axis];
-
-    const std::int64_t bound = instruction.bound.literal;
-    switch (instruction.code) {
-      case Code::Coord:
-        if (instruction.axis < 0) break;
-        if (old.kernel.axes[old.kernel[id].axis].row_length.is(0)) forms[id] = built.row_start(instruction.axis);
-        forms[id] = place_of(built, forms[id] + built.coordinate(instruction.axis), old, old.kernel[id].axis, new_axis);
-        break;
-      case Code::Affine: forms[id] = index; break;
-      case Code::Div: forms[id] = built.quotient(index, bound); break;
-      case Code::Mod: forms[id] = index_of(built.remainder(index, bound)); break;
-      case Code::Extend: forms[id] = built.extended(instruction.op, index, bound); break;
-      case Code::InRange: forms[id] = index_of(built.in_range(index, bound)); break;
-      case Code::InShare: instruction.index = built.without_lane(index, bound); [[fallthrough]];
-      default: forms[id] = index_of(built.add(std::move(instruction), old.facts[id]));
+    const int own = old.kernel[id].axis;
+    const int axis = own < 0 ? -1 : new_axis[own];
+    if (old.kernel[id].code != Code::Coord) {
+      forms[id] = built.add_again(old, id, forms, axis);
+    } else if (axis >= 0) {
+      const Index row = old.kernel.axes[own].row_length.is(0) ? built.row_start(axis) : Index{};
+      forms[id] = place_of(built, row + built.coordinate(axis), old, own, new_axis);
     }
   }
   return built;
+}
+
+Builder Builder::without_instructions(const std::vector<Axis>& axes) const {
+  Builder empty;
+  empty.kernel = kernel;
+  empty.kernel.instructions.clear();
+  empty.kernel.axes = axes;
+  for (const Binding& binding : bindings) empty.bind(binding);
+  return empty;
+}
+
+Index Builder::add_again(const Builder& old, Id id, const std::vector<Index>& forms, std::optional<int> axis) {
+  Instruction instruction = old.kernel[id];
+  Index index{instruction.index.offset, {}};
+  for (const auto& [value, stride] : instruction.index.terms) index = index + forms[value] * stride.literal;
+  instruction.index = index;
+  for (Id& operand : instruction.operands) operand = affine(forms[operand]);
+  if (instruction.guard != no_id) instruction.guard = affine(forms[instruction.guard]);
+  instruction.axis = axis.value_or(instruction.axis);
+
+  const std::int64_t bound = instruction.bound.literal;
+  switch (instruction.code) {
+    case Code::Affine: return index;
+    case Code::Div: return quotient(index, bound);
+    case Code::Mod: return index_of(remainder(index, bound));
+    case Code::Extend: return extended(instruction.op, index, bound);
+    case Code::InRange: return index_of(in_range(index, bound));
+    case Code::InShare: instruction.index = without_lane(index, bound); [[fallthrough]];
+    default: return index_of(add(std::move(instruction), old.facts[id]));
+  }
 }
 
 }  // namespace fusemat::plan

@@ -4,6 +4,7 @@
 
 #include <cmath>
 #include <map>
+#include <optional>
 
 #include "jit/kernel.hpp"
 #include "plan/graph.hpp"
@@ -67,6 +68,11 @@ class Builder {
 
   Id add(Instruction instruction);
   Id add(Instruction instruction, const Facts& known);
+
+  /// A start for building it again, over `axes`.
+  [[nodiscard]] Builder without_instructions(const std::vector<Axis>& axes) const;
+  /// Adds instruction `id` of `old`, whose inputs have become `forms`, and which may move to another `axis`.
+  Index add_again(const Builder& old, Id id, const std::vector<Index>& forms, std::optional<int> axis = {});
 
   Index coordinate(int axis);
   /// What `coordinate` counts from, on an axis that is walked in rows.

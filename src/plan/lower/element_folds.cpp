@@ -35,7 +35,9 @@ int Elements::fold_axis(std::int64_t length, const Position& at, Id guard) {
   }
   for (int axis = 0; axis < builder.kernel.axis_count(); ++axis) {
     const Axis::Role role = builder.kernel.axes[axis].role;
-    const bool usable = role == Axis::Role::Nested || (role == Axis::Role::Inner && !in_nested);
+    const bool is_taken = builder.kernel.axes[axis].sequential || builder.kernel.axes[axis].side == Axis::Side::Depth ||
+                          builder.kernel.axis_along(Axis::Side::Values) >= 0;
+    const bool usable = !is_taken && (role == Axis::Role::Nested || (role == Axis::Role::Inner && !in_nested));
     if (usable && builder.extent(axis) == length && (varies & jit::axis_bits(axis)) == 0) return axis;
   }
   return builder.add_axis({Axis::Role::Nested, {length}});

@@ -73,7 +73,8 @@ Id Elements::compute(ValueId id, const Site& site) {
       return operand(value, 0, site, extended(builder, site.at, value, graph.operand(value, 0).shape));
     case Op::Paste: return paste(value, site);
     case Op::Gather: return element(value.operands[0], follow_indices(id, site, graph.operand(value, 0).shape));
-    case Op::Reduce: return reduce(value, site);
+    case Op::Reduce: return value.tiling.is_tiled() ? product(value, site) : reduce(value, site);
+    case Op::Attend: return attend(value, site);
     case Op::Scan: return scan(value, site);
     case Op::Order: return order(value, site);
     default: return is_draw(value.op) ? draw(value, site) : apply(value, site);
@@ -116,7 +117,11 @@ Id Elements::paste(const Value& value, const Site& site) {
   const std::optional<Meeting> box = meet(builder, site, value.shape, value.slices, graph.operand(value, 1).shape);
   if (!box) return element(value.operands[0], site);
   const Id patch = element(value.operands[1], box->inside);
-  if (box->is_inside == no_id) return patch;
+  // A guarded load gives zeros by itself, and the hardware can then copy it to a tile.
+  const bool pads_with_zeros = uses_tiles && !value.writes && graph.operand(value, 0).zero &&
+                               builder.kernel[patch].code == Code::Load &&
+                               builder.kernel[patch].guard == box->inside.guard;
+  if (box->is_inside == no_id || pads_with_zeros) return patch;
   return builder.apply(Op::Where, value.type, {box->is_inside, patch, element(value.operands[0], box->outside)});
 }
 

@@ -20,6 +20,7 @@ class Elements {
   const Graph& graph;
   Loads loads;
   Builder builder;
+  bool uses_tiles = false;  ///< products get depths, and put the kernel's axes on their sides
   /// Lets a schedule answer a request. It gives `no_id` to decline.
   std::function<Id(ValueId, const Site&)> intercept;
 
@@ -52,6 +53,8 @@ class Elements {
   int fold_axis(std::int64_t length, const Position& at, Id guard);
   Id reduce(const Value& value, const Site& site);
   Id reduce_chunk(const Value& value, const Site& site);
+  Id product(const Value& value, const Site& site);
+  Id attend(const Value& value, const Site& site);
   Id scan(const Value& value, const Site& site);
   Id order(const Value& value, const Site& site);
 

@@ -14,7 +14,7 @@ bool may_overhang(const Builder& builder, const Instruction& access) {
   const bool is_one_piece = std::has_single_bit(static_cast<unsigned>(axis.lanes)) &&
                             builder.alignment(access.index, no_id, axis.lanes) == axis.lanes &&
                             axis.lanes * size_of(access.type) <= jit::padding_bytes(builder.kernel.dialect);
-  if (builder.kernel.sweep || !axis.ragged || size == 0 || !is_one_piece ||
+  if (builder.kernel.sweep || axis.role == Axis::Role::Staging || !axis.ragged || size == 0 || !is_one_piece ||
       builder.kernel.has_guard_for_each_lane(access))
     return false;
   if (access.code == Code::Load) return access.type != DType::Bool;  // of which not every byte is a value

@@ -12,6 +12,10 @@ Schedule schedule_for(const Graph& graph, ValueId id, const Cone& cone) {
   const Value& value = graph[id];
   if (is_routine_result(value.op)) return CallSchedule{value.op == Op::Result ? value.operands[0] : id};
   if (value.in_place && cone.anchor == no_value) return WriteSchedule{id};
+  if (!cone.products.empty()) {
+    if (cone.anchor == no_value) return TileSchedule{MapSchedule(value.shape), cone.products};
+    return TileSchedule{FoldSchedule(graph, cone.anchor), cone.products};
+  }
   if (cone.anchor != no_value) return FoldSchedule(graph, cone.anchor);
   if (cone.in_sweep) return SweepSchedule{graph[swept_for(graph, id)].shape};
   return MapSchedule(value.shape);

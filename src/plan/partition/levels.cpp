@@ -2,8 +2,10 @@
 
 #include <utility>
 
+#include "plan/partition/contractions.hpp"
 #include "plan/partition/order.hpp"
 #include "plan/partition/room.hpp"
+#include "plan/partition/tiled_uses.hpp"
 #include "plan/readers.hpp"
 #include "plan/tuning.hpp"
 
@@ -14,6 +16,7 @@ namespace {
 struct Use {
   Reason barrier = Reason::NotStored;  ///< if set, it loads the operand, and comes a level later
   bool nests = false;                  ///< it repeats the operand's reductions inside each thread
+  Sides sides{};                       ///< that the user then has, if it goes on in the operand's tiles
 };
 
 class Levels {
@@ -24,6 +27,7 @@ class Levels {
         capacity_(capacity),
         hazards_(hazards),
         readers_(find_readers(graph)),
+        is_term_(find_tiled_terms(graph)),
         cones_(graph.size()),
         room_(graph, target, capacity) {
     if (std::ranges::any_of(graph.values, [](const Value& value) { return value.most_stages >= 0; }))
@@ -50,8 +54,9 @@ class Levels {
     const int count = static_cast<int>(value.operands.size());
     std::vector<Use> uses;
     cone.level = level_of_last_reader(id);
+    for (int k = 0; k < count; ++k) uses.push_back(use_of(id, k));
+    part_from_other_tiles(value, uses);
     for (int k = 0; k < count; ++k) {
-      uses.push_back(use_of(id, k));
       const bool loads = uses[k].barrier != Reason::NotStored;
       cone.level = std::max(cone.level, cones_[value.operands[k]].level + (loads ? 1 : 0));
     }
@@ -127,15 +132,19 @@ class Levels {
     }
     if (user.in_place && hazards_[id]) return {Reason::Overlap};
 
+    if (!cone.products.empty()) return use_of_tiled(user, k, edge);
+    const bool is_in_tiles = is_term_[user_id] || user.tiling.is_tiled() || user.op == Op::Attend;
+    if (is_in_tiles && (cone.in_sweep || cone.ends_sweep)) return {Reason::Stencil};
+
     // The rest of the next step belongs with its stencil, or what it shares would be stored too.
     if (cone.ends_sweep && !is_for_record(user_id, k)) return {Reason::Stencil};
     if (cone.in_sweep) return {stencils_->can_follow(graph_, user_id, k) ? Reason::NotStored : Reason::Stencil};
-    if (cone.anchor != no_value && stays_in_frame(user, id, edge)) return {};
+    if (cone.anchor != no_value && !is_in_tiles && stays_in_frame(user, id, edge)) return {};
     if (cone.anchor != no_value && !can_nest(id)) {
       return {FoldSchedule::stays_in_block(frame(id), target_) ? Reason::AcrossRows : Reason::Incomplete};
     }
 
-    const std::int64_t evaluations = user.op == Op::Scatter ? graph_.operand(user, 2).size() : user.size();
+    const std::int64_t evaluations = evaluations_of(user, k);
     const bool repeats = evaluations > value.size() && user.op != Op::Paste;
     if (repeats && cone.cost.forbids_broadcast(evaluations)) return {Reason::Broadcast};
     const bool nests = cone.anchor != no_value;
@@ -143,6 +152,75 @@ class Levels {
     if (((remaps || nests) && cone.costly_to_remap) || (remaps && remaps_after(id) > tuning::most_remaps))
       return {Reason::Reindexed};
     return {.nests = nests};
+  }
+
+  [[nodiscard]] std::int64_t evaluations_of(const Value& user, int k) const {
+    if (user.op == Op::Attend) return graph_.operand(user, k).size() * (k == 0 ? 1 : tuning::shortest_side);
+    return user.op == Op::Scatter ? graph_.operand(user, 2).size() : user.size();
+  }
+
+  [[nodiscard]] Use use_of_tiled(const Value& user, int k, const Edge& edge) const {
+    const ValueId id = user.operands[k];
+    const Cone& cone = cones_[id];
+    if (cone.anchor != no_value) {
+      const bool is_plain = is_elementwise(user.op) || is_among(user.op, Op::View, Op::Reshape, Op::Reduce);
+      const bool is_held = edge.kind == Edge::Kind::Same || frame(id).length() <= tuning::longest_held_side;
+      const bool stays = is_plain && is_held && !is_term_[&user - graph_.values.data()] && !user.tiling.is_tiled() &&
+                         user.lengths.empty() && !has_late_length(user.slices) && stays_in_frame(user, id, edge);
+      return {stays ? Reason::NotStored : Reason::AcrossRows, false, cone.tiling.sides};
+    }
+    const TiledUse use = tiled_use(graph_, user, k, cone.tiling);
+    const bool is_stored_anyway = graph_[id].output && edge.kind != Edge::Kind::Same;
+    if (is_stored_anyway || is_term_[&user - graph_.values.data()]) return {Reason::Tiled};
+    if (edge.kind == Edge::Kind::Remap && cone.costly_to_remap && !cone.cheap) return {Reason::Reindexed};
+    switch (use.kind) {
+      case TiledUse::Kind::Continues: return {.sides = use.sides};
+      case TiledUse::Kind::Folds:
+        return {graph_[id].output ? Reason::Tiled : Reason::NotStored, false, cone.tiling.sides};
+      case TiledUse::Kind::Attends: return {};
+      case TiledUse::Kind::Samples: return {cone.cheap ? Reason::NotStored : Reason::Tiled, true};
+      default: return {Reason::Tiled};
+    }
+  }
+
+  /// Has `user` load the operands that cannot share a kernel with the last one that it takes from tiles.
+  void part_from_other_tiles(const Value& user, std::vector<Use>& uses) const {
+    const auto is_tiled = [&](int k) {
+      return !cones_[user.operands[k]].products.empty() && uses[k].barrier == Reason::NotStored && !uses[k].nests;
+    };
+    int last = static_cast<int>(uses.size()) - 1;
+    while (last >= 0 && !is_tiled(last)) --last;
+    if (last < 0) return;
+    const Cone& kept = cones_[user.operands[last]];
+    std::vector<ValueId> products = kept.products;
+    for (int k = 0; k < std::ssize(uses); ++k) {
+      const Cone& other = cones_[user.operands[k]];
+      if (k == last || uses[k].barrier != Reason::NotStored || uses[k].nests) continue;
+      const std::vector<ValueId> all = merged(products, other.products);
+      const bool adds_sums = other.anchor == no_value && kept.anchor == no_value && !other.tiling.attends &&
+                             !kept.tiling.attends && other.tiling.slides == kept.tiling.slides &&
+                             std::ssize(all) <= tuning::most_tiled_products;
+      const bool fits = is_tiled(k) ? uses[k].sides == uses[last].sides && (other.products == products || adds_sums)
+                                    : !has_schedule(user.operands[k]);
+      fits ? void(products = all) : void(uses[k].barrier = Reason::Tiled);
+    }
+  }
+
+  static std::vector<ValueId> merged(const std::vector<ValueId>& a, const std::vector<ValueId>& b) {
+    std::vector<ValueId> both;
+    std::ranges::set_union(a, b, std::back_inserter(both));
+    return both;
+  }
+
+  /// Has `user` go on in the tiles of `operand`.
+  static void share_tiles(Cone& user, const Cone& operand, Sides sides) {
+    const bool is_first = user.products.empty();
+    const Tiling known = std::exchange(user.tiling, operand.tiling);
+    user.tiling.sides = sides;
+    user.tiling.repeats = operand.tiling.repeats && (is_first || known.repeats);
+    user.tiling.sequential = operand.tiling.sequential && (is_first || known.sequential);
+    user.tiling.is_narrow = operand.tiling.is_narrow || known.is_narrow;
+    user.products = merged(user.products, operand.products);
   }
 
   [[nodiscard]] bool is_for_record(ValueId user, int k) const {
@@ -244,6 +322,11 @@ class Levels {
     count_divisions(cone, value, edge, part);
     cone.nests = cone.nests || part.nests || (inlined && use.nests);
     cone.costly_to_remap = cone.costly_to_remap || (part.costly_to_remap && detail::is_view(value.op));
+    if (!part.products.empty() && !use.nests) share_tiles(cone, part, use.sides);
+    if (!cone.products.empty() && edge.kind == Edge::Kind::Remap && value.op == Op::View) {
+      // Each place is a sum of its own. No value has the second number.
+      cone.products = cone.products.size() == 1 ? std::vector{user} : std::vector{-user, user};
+    }
     if (same_level) cone.stages = std::max(cone.stages, part.stages);
     cone.in_sweep = cone.in_sweep || (same_level && part.in_sweep);
     if (same_level && !use.nests && part.anchor != no_value) {
@@ -263,6 +346,12 @@ class Levels {
   void finish(ValueId id) {
     const Value& value = graph_[id];
     Cone& cone = cones_[id];
+    if (value.tiling.is_tiled() || value.op == Op::Attend) {
+      const detail::AxisSet last = 1U << (value.shape.size() - 1);
+      cone.tiling = value.op == Op::Attend ? Tiling{.sides = {last / 2, last}, .attends = true} : value.tiling;
+      cone.products = {id};
+      cone.nests = true;
+    }
     const bool may_be_swept = value.most_stages >= 0 && cone.anchor == no_value && !cone.nests;
     if (value.op == Op::Reduce && (cone.in_sweep || may_be_swept) && locality_of(graph_, value, 0) != Locality::Far) {
       cone.in_sweep = true;
@@ -270,7 +359,7 @@ class Levels {
                graph_.operand(value, 0).chunk != 0) {
       // Each thread adds up the parts of a total once, so to its users that is as good as stored.
       cone.cost.work = tuning::load_cost;
-    } else if (has_frame(value.op)) {
+    } else if (has_frame(value.op) && !value.tiling.is_tiled()) {
       cone.anchor = id;
       if (value.op == Op::Reduce) ++cone.phases;
     }
@@ -296,6 +385,8 @@ class Levels {
     }
     cone.cheap =
         cone.cost.beats_storing(value) && cone.anchor == no_value && !cone.in_sweep && !must_precede_a_write(id);
+    if (!cone.products.empty())
+      cone.cheap = cone.tiling.repeats && cone.anchor == no_value && !must_precede_a_write(id);
     // What only looks at a stage goes wherever its readers do.
     if (cone.in_sweep && ((*stencils_)[id].in_wall || is_index_map(graph_, value))) cone.cheap = true;
   }
@@ -322,6 +413,7 @@ class Levels {
   int capacity_;
   const std::vector<bool>& hazards_;
   std::vector<Readers> readers_;
+  std::vector<bool> is_term_;
   std::optional<StencilUses> stencils_;  ///< if anything may be swept
   std::vector<Cone> cones_;
   Room room_;

@@ -25,6 +25,9 @@ struct Cone {
   bool rigid = false;         ///< its reductions cannot be repeated inside one thread
   bool nests = false;         ///< it does repeat one inside a thread
 
+  std::vector<ValueId> products{};  ///< that its tiles compute, or the views through which it has them
+  Tiling tiling{};                  ///< theirs, with the sides that it has, or that the terms of its anchor have
+
   bool costly_to_remap = false;  ///< it is read at several indices, and too costly to compute for each
   bool swept = false;            ///< a sweep computes it once for all its readers
   bool ends_sweep = false;       ///< it would, but has as many stages as it may

@@ -25,6 +25,7 @@ enum class Reason : std::uint8_t {
   Broadcast,
   Reindexed,
   Stencil,
+  Tiled,
   NeededLater,
   TooLarge,
 };

@@ -7,7 +7,10 @@
 
 namespace fusemat::plan {
 
-/// Makes each matrix product a sum over a broadcast, or gives it the operands that BLAS takes.
+/// Decides which reductions and matrix products run in tiles. It lowers their terms, and so lives with the partition.
+Graph choose_tiles(Graph graph, const jit::Target& target);
+
+/// Makes each other matrix product a sum over a broadcast, or gives it the operands that BLAS takes.
 Graph choose_products(Graph graph, const jit::Target& target);
 
 /// Has BLAS apply a scale and an addend that follow a product.
@@ -44,8 +47,8 @@ Graph choose_sweeps(Graph graph, const jit::Target& target);
 Graph leave_totals_in_parts(Graph graph, const jit::Target& target);
 
 /// In the order in which they run.
-inline constexpr std::array passes{choose_products, fold_into_products, steady_scattered_sums, cut_scans,
-                                   choose_sorts,    order_scatters,     copy_refused_operands, place_joins,
-                                   place_writes,    choose_sweeps,      leave_totals_in_parts};
+inline constexpr std::array passes{choose_tiles, choose_products, fold_into_products, steady_scattered_sums,
+                                   cut_scans,    choose_sorts,    order_scatters,     copy_refused_operands,
+                                   place_joins,  place_writes,    choose_sweeps,      leave_totals_in_parts};
 
 }  // namespace fusemat::plan

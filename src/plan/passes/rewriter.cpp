@@ -26,7 +26,9 @@ Graph Rewriter::rewrite(Graph graph, const Match& match, const Replace& replace)
     now[id] = matches[id] ? rewriter.replacement_for(value, replace) : rewriter.add(std::move(value));
   }
   for (ValueId& id : graph.of_node) id = id == no_value ? no_value : now[id];
-  return std::move(rewriter).finish(std::move(graph.of_node));
+  Graph rewritten = std::move(rewriter).finish(std::move(graph.of_node));
+  rewritten.choices = std::move(graph.choices);
+  return rewritten;
 }
 
 ValueId Rewriter::replacement_for(const Value& value, const Replace& replace) {
@@ -81,6 +83,14 @@ ValueId Rewriter::reduce(Fold fold, ValueId source, int axis, const Lengths& len
                .operands = {source},
                .along = {1U << axis, fold},
                .lengths = lengths});
+}
+
+ValueId Rewriter::sum_of_products(ValueId a, ValueId b, DType type, const Lengths& lengths) {
+  const int last = (*this)[a].shape.size() - 1;
+  const std::int64_t depth = (*this)[a].shape[last];
+  a = reshape(cast(a, type), replace_axis((*this)[a].shape, last, {depth, 1}));
+  b = reshape(cast(b, type), replace_axis((*this)[b].shape, last - 1, {1, depth}));
+  return reduce(Fold::Sum, apply(Op::Multiply, {a, b}), last, lengths);
 }
 
 ValueId Rewriter::gather(ValueId source, ValueId indices, const Along& along) {

@@ -29,6 +29,8 @@ class Rewriter : public GraphBuilder {
   ValueId apply(Op op, std::vector<ValueId> operands);
   ValueId cast(ValueId source, DType type);
   ValueId reduce(Fold fold, ValueId source, int axis, const Lengths& lengths = {});  ///< drops the axis
+  /// A matrix product as a sum over a broadcast, which fuses with its neighbours. `a` and `b` have one rank.
+  ValueId sum_of_products(ValueId a, ValueId b, DType type, const Lengths& lengths = {});
 
   /// As `detail::gather` and `detail::scatter`, along the axis of `along`. A trusted index may also be the extent.
   ValueId gather(ValueId source, ValueId indices, const Along& along);

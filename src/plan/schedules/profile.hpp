@@ -33,6 +33,7 @@ class Profile {
   bool stencil = false;     ///< an array is read at several offsets
   bool all_pairs = false;   ///< neighbouring rows load the same things along the inner axis
 
+  [[nodiscard]] const jit::Kernel& kernel() const { return builder_.kernel; }
   [[nodiscard]] const std::vector<Axis>& axes() const { return builder_.kernel.axes; }
   [[nodiscard]] const std::vector<Instruction>& instructions() const { return builder_.kernel.instructions; }
   [[nodiscard]] std::int64_t extent(int axis) const { return builder_.extent(axis); }

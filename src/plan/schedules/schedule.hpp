@@ -14,10 +14,11 @@
 #include "plan/schedules/fold.hpp"
 #include "plan/schedules/map.hpp"
 #include "plan/schedules/sweep.hpp"
+#include "plan/schedules/tile.hpp"
 #include "plan/schedules/write.hpp"
 
 namespace fusemat::plan {
 
-using Schedule = std::variant<MapSchedule, FoldSchedule, WriteSchedule, SweepSchedule, CallSchedule>;
+using Schedule = std::variant<MapSchedule, FoldSchedule, WriteSchedule, SweepSchedule, TileSchedule, CallSchedule>;
 
 }  // namespace fusemat::plan

@@ -38,9 +38,11 @@ inline void loop_over(Axis& axis, std::int64_t elements) {
 /// Runs all of `axis` inside one thread, unrolled if it is short.
 inline void run_in_thread(Axis& axis, int lanes = 1) {
   const std::int64_t extent = axis.extent.literal;
-  if (extent > tuning::unrolled_length) return loop_over(axis, extent);
+  const bool is_long = extent > tuning::unrolled_length;
+  if (is_long && !axis.sequential) return loop_over(axis, extent);
   axis.lanes = extent % lanes == 0 ? lanes : 1;
-  axis.repeat = static_cast<int>(extent) / axis.lanes;
+  axis.repeat = is_long ? 4 : static_cast<int>(extent) / axis.lanes;
+  if (is_long) loop_over(axis, extent);
 }
 
 }  // namespace fusemat::plan

@@ -1,0 +1,166 @@
+// Which products run in tiles of our own: any reduction that has the form of one, and a `matmul` if what fuses with it
+// then saves more time than the library's faster multiplying would.
+
+#include <map>
+
+#include "plan/partition/contractions.hpp"
+#include "plan/partition/tiled_uses.hpp"
+#include "plan/passes/passes.hpp"
+#include "plan/passes/rewriter.hpp"
+#include "plan/tuning.hpp"
+#include "routines/matmul/matmul.hpp"
+
+namespace fusemat::plan {
+namespace {
+
+/// A `matmul`, as it is recorded.
+class Matmul {
+ public:
+  Matmul(const Graph& graph, const Value& product, const jit::Target& target)
+      : graph_(graph), product_(product), target_(target), type_(graph.operand(product, 0).type) {
+    const Dims& a = graph.operand(product, 0).shape;
+    const Dims& b = graph.operand(product, 1).shape;
+    const int last = a.size() - 1;
+    for (int axis = 0; axis <= last; ++axis) {
+      if (product.shape[axis] == 1) continue;
+      if (axis == last - 1 || (axis < last && b[axis] == 1)) sides_.rows |= 1U << axis;
+      if (axis == last || (axis < last - 1 && a[axis] == 1)) sides_.columns |= 1U << axis;
+    }
+    rows_ = folded_count(product.shape, sides_.rows);
+    columns_ = folded_count(product.shape, sides_.columns);
+    depth_ = a[last];
+  }
+
+  /// A thread computes an element of so short a product as it would any other formula.
+  [[nodiscard]] bool is_slight() const {
+    return product_.mode.fused && tuning::is_slight_product(std::min(rows_, columns_), depth_);
+  }
+  [[nodiscard]] bool has_two_sides() const { return std::min(rows_, columns_) > 1; }
+  [[nodiscard]] bool has_library() const { return !is_integer(type_); }
+  [[nodiscard]] bool suits_tiles() const {
+    return product_.mode.fused && tuning::is_worth_tiles(product_.size(), depth_, target_) &&
+           depth_ <= tuning::product_piece(1) &&
+           tuning::are_sides_of_tiles(std::min(rows_, columns_), std::max(rows_, columns_));
+  }
+
+  [[nodiscard]] Tiling tiling() const {
+    return {.sides = sides_,
+            .sequential = true,
+            .is_narrow = is_half(type_) && target_.has_matrix_units(),
+            .repeats = true};
+  }
+
+  [[nodiscard]] ProductChoice estimate(const Reach& reach) const {
+    const auto results = static_cast<double>(product_.size());
+    const double terms = results * static_cast<double>(depth_);
+    const auto operands =
+        static_cast<double>(graph_.operand(product_, 0).bytes() + graph_.operand(product_, 1).bytes());
+    const auto launch = [&](double work, double bytes) {
+      return tuning::launch_microseconds(target_) +
+             std::max(tuning::microseconds_to_compute(work, target_), tuning::microseconds_to_move(bytes, target_));
+    };
+
+    const tuning::TermCosts costs = tuning::costs_of_term(type_, product_.mode.fast, target_);
+    const double stored = results * reach.bytes_stored;
+    const auto whole = static_cast<double>(product_.bytes());
+    const bool ends_there = reach.only_scales_and_adds && reach.passes <= 1;
+    double in_library = launch(terms * costs.in_library, operands + (ends_there ? stored : whole));
+    if (!ends_there) in_library += launch(results * reach.work, reach.passes * whole + stored);
+    for (const ValueId operand : product_.operands) {
+      if (is_only_for_this(operand)) in_library += launch(0, 2 * static_cast<double>(graph_[operand].bytes()));
+    }
+
+    const double waste = tuning::waste_of_tiles(rows_, columns_, product_.size(), target_);
+    const double in_tiles = launch(reach.passes * waste * (terms * costs.in_tiles + results * reach.work),
+                                   reach.passes * operands + stored);
+    return {graph_.operand(product_, 0).shape, graph_.operand(product_, 1).shape, in_tiles, in_library,
+            tuning::prefers_tiles(in_tiles, in_library, whole - stored, target_)};
+  }
+
+ private:
+  /// Whether `id` is a formula that a library would need stored, and nothing else does.
+  [[nodiscard]] bool is_only_for_this(ValueId id) const {
+    const Value& value = graph_[id];
+    if (value.output || value.users.size() > 1) return false;
+    return detail::is_view(value.op) ? is_only_for_this(value.operands[0]) : is_elementwise(value.op);
+  }
+
+  const Graph& graph_;
+  const Value& product_;
+  const jit::Target& target_;
+  DType type_;
+  Sides sides_;
+  std::int64_t rows_, columns_, depth_;
+};
+
+class TileChoice {
+ public:
+  TileChoice(Graph graph, const jit::Target& target) : graph_(std::move(graph)), target_(target) {}
+
+  Graph apply() && {
+    for (ValueId id = 0; id < graph_.size(); ++id) {
+      if (graph_[id].op == Op::Reduce) choose_for_reduction(id);
+      if (graph_[id].use.routine == &routines::matmul) choose_for_matmul(id);
+    }
+    // Those that match are replaced in order.
+    auto next = steps_.begin();
+    return Rewriter::rewrite(
+        std::move(graph_), [&](const Graph&, ValueId id) { return steps_.contains(id); },
+        [&](Rewriter& graph, const Value& value) { return next++->second(graph, value); });
+  }
+
+ private:
+  void choose_for_reduction(ValueId id) {
+    if (steps_.contains(id)) return;
+    Tiling tiling = tiling_of_reduction(graph_, id, target_);
+    if (!tiling.is_tiled()) return;
+    tiling.repeats = true;
+    const Reach reach = reach_from(graph_, id, tiling);
+    const Value& fold = graph_[id];
+    const double work =
+        reach.work + static_cast<double>(tuning::usual_term_cost * graph_.operand(fold, 0).size() / fold.size());
+    tiling.repeats = reach.passes <= 1 ||
+                     (tiling.sequential && tuning::prefers_repeating(reach.passes, work, fold.bytes(), fold.type));
+    graph_[id].tiling = tiling;
+    fold_in_two_steps(reach);
+  }
+
+  void choose_for_matmul(ValueId id) {
+    const Matmul product(graph_, graph_[id], target_);
+    if (!product.has_two_sides() || graph_[id].shape.size() == Dims::capacity) return;
+    const Reach reach = reach_from(graph_, id, product.tiling());
+    bool uses_tiles = reach.is_attended || (product.suits_tiles() && !product.is_slight());
+    if (uses_tiles && !reach.is_attended && product.has_library())
+      uses_tiles = graph_.choices.emplace_back(product.estimate(reach)).uses_tiles;
+    if (!uses_tiles && !product.is_slight()) return;
+    steps_[id] = [tiling = uses_tiles ? product.tiling() : Tiling{}](Rewriter& graph, const Value& value) {
+      Definition sum = graph[graph.sum_of_products(value.operands[0], value.operands[1], value.type)];
+      sum.tiling = tiling;
+      return graph.add(std::move(sum));
+    };
+    if (uses_tiles) fold_in_two_steps(reach);
+  }
+
+  void fold_in_two_steps(const Reach& reach) {
+    for (const auto& [id, first_axes] : reach.totals) {
+      steps_[id] = [axes = first_axes](Rewriter& graph, const Value& total) {
+        Definition first = total;
+        first.along.axes = axes;
+        first.shape = folded_shape(graph[total.operands[0]].shape, axes);
+        Definition second = total;
+        second.operands = {graph.step(std::move(first))};
+        return graph.step(std::move(second));
+      };
+    }
+  }
+
+  Graph graph_;
+  const jit::Target& target_;
+  std::map<ValueId, Rewriter::Replace> steps_;
+};
+
+}  // namespace
+
+Graph choose_tiles(Graph graph, const jit::Target& target) { return TileChoice(std::move(graph), target).apply(); }
+
+}  // namespace fusemat::plan

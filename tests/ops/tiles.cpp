@@ -1,0 +1,207 @@
+// Products that run in tiles. Their operands are eighths, so most sums are exact, in any order.
+
+#include <cmath>
+
+#include "support/counts.hpp"
+#include "support/plain.hpp"
+
+using namespace fusemat;
+
+namespace {
+
+template <class... Arrays>
+bool uses_tiles(const Arrays&... arrays) {
+  return explain(arrays...).find("fm_tiled") != std::string::npos;
+}
+
+/// `fold(total, a(i, k), b(j, k))` over k.
+template <class Result, class T, class Fold>
+Matrix<Result> plain_pairs(const Matrix<T>& left, const Matrix<T>& right, double start, Fold fold) {
+  const Plain a(left), b(right);
+  return by_index<Result, 2>({a.shape[0], b.shape[0]}, [&](const Shape<2>& at) {
+    double total = start;
+    for (std::int64_t k = 0; k < a.shape[1]; ++k) total = fold(total, a({at[0], k}), b({at[1], k}));
+    return total;
+  });
+}
+
+template <class Result = float, class T>
+Matrix<Result> plain_distances(const Matrix<T>& a, const Matrix<T>& b) {
+  return plain_pairs<Result>(a, b, 0, [](double total, double x, double y) { return total + std::abs(x - y); });
+}
+
+template <class Result = float, class T>
+Matrix<Result> plain_products(const Matrix<T>& a, const Matrix<T>& b) {
+  return plain_pairs<Result>(a, b, 0, [](double total, double x, double y) { return total + x * y; });
+}
+
+auto distances(const auto& a, const auto& b) { return sum(abs(a(all, new_axis) - b), axis(2)); }
+auto products(const auto& a, const auto& b) { return sum(a(all, new_axis) * b, axis(2)); }
+
+}  // namespace
+
+TEST_CASE("a reduction of a broadcast runs in tiles at any size") {
+  for (const auto& [rows, columns, depth] :
+       {std::array{128, 128, 16}, {131, 67, 37}, {5, 900, 9}, {700, 6, 64}, {40, 50, 1030}}) {
+    CAPTURE(rows);
+    const auto a = eighths<float>({rows, depth});
+    const auto b = eighths<float>({columns, depth}, 1);
+    if (depth <= 1024) CHECK(uses_tiles(distances(a, b)));
+    check(distances(a, b), plain_distances(a, b));
+  }
+}
+
+TEST_CASE_TEMPLATE("tiles take every type, laid out either way", T, double, bfloat16, float16, std::int8_t,
+                   std::int64_t) {
+  const Matrix<T> a = eval(cast<T>(8 * eighths<float>({72, 88})));
+  const Matrix<T> b = eval(cast<T>(8 * eighths<float>({45, 88}, 1)));
+  const Matrix<T> a_by_columns = eval(transpose(a));
+  const Matrix<T> b_by_columns = eval(transpose(b));
+  using Wide = std::conditional_t<std::is_integral_v<T>, std::int64_t, detail::ElementOf<decltype(a * b)>>;
+  const auto wide = [](const auto& x) { return cast<Wide>(x); };
+  const auto expected = plain_products<Wide>(a, b);
+  CHECK(uses_tiles(products(wide(a), wide(b))));
+  check(products(wide(a), wide(b)), expected);
+  check(products(wide(transpose(a_by_columns)), wide(transpose(b_by_columns))), expected);
+}
+
+TEST_CASE("tiles take any fold of any formula") {
+  const auto a = eighths<float>({70, 24});
+  const auto b = eighths<float>({90, 24}, 1);
+  const auto sums = a(all, new_axis) + b;
+  const auto least = [](double total, double x, double y) { return std::min(total, x + y); };
+  const auto matches = [](double total, double x, double y) { return total + (x == y ? 1 : 0); };
+  const auto mixed = [](double total, double x, double y) { return total + (x + 1) * std::abs(y) + x * y * y; };
+  CHECK(uses_tiles(min(sums, axis(2))));
+  check(min(sums, axis(2)), plain_pairs<float>(a, b, HUGE_VAL, least));
+  check(sum(a(all, new_axis) == b, axis(2)), plain_pairs<std::int64_t>(a, b, 0, matches));
+  check(sum((a + 1)(all, new_axis) * abs(b) + a(all, new_axis) * square(b), axis(2)),
+        plain_pairs<float>(a, b, 0, mixed));
+  const Array<float, 3> stored = eval(sums);
+  check(argmax(sums, axis(2)), argmax(stored, axis(2)));
+
+  const auto z = make_complex(a, flip(a, axis(1)));
+  const Array<std::complex<float>, 3> terms = eval(z(all, new_axis) * b);
+  Expect{}.near(products(z, b), sum(terms, axis(2)), 1e-7);
+}
+
+TEST_CASE("formulas and views follow a product in its tiles") {
+  const auto a = eighths<float>({96, 20});
+  const auto b = eighths<float>({80, 20}, 1);
+  const Matrix<float> d = plain_distances(a, b);
+  const Matrix<float> p = plain_products(a, b);
+  const auto in_one_kernel = [](const auto& result, const auto& expected) {
+    const auto stored = eval(expected);
+    CHECK(uses_tiles(result));
+    CHECK(explain(result).starts_with("1 kernel"));
+    check(result, stored);
+  };
+  in_one_kernel(distances(a, b) * b(all, 0) - products(a, b), d * b(all, 0) - p);
+  in_one_kernel(transpose(distances(a, b)) + 1, transpose(d) + 1);
+  in_one_kernel(reshape(distances(a, b), {4, 24, 5, 16}) * 2, reshape(d, {4, 24, 5, 16}) * 2);
+  in_one_kernel(distances(a, b)(range(3, 90, 2), range(7, 77)), d(range(3, 90, 2), range(7, 77)));
+  check(reshape(distances(a, b), {-1}) * 2, reshape(d, {-1}) * 2);
+  check(cumsum(distances(a, b), axis(1)), cumsum(d, axis(1)));
+  check(distances(a, a) - transpose(products(a, a)), plain_distances(a, a) - plain_products(a, a));
+}
+
+TEST_CASE("a fold follows a product along either side, or both") {
+  for (const int columns : {48, 333}) {
+    const auto a = eighths<float>({150, 16});
+    const auto b = eighths<float>({columns, 16}, 1);
+    const Matrix<float> d = plain_distances(a, b);
+    CHECK(launches_of([&] { eval(argmin(distances(a, b), axis(1))); }) == 1);
+    check(argmin(distances(a, b), axis(1)), argmin(d, axis(1)));
+    check(sum(distances(a, b) * a(all, range(0, 1)), axis(0)), sum(d * a(all, range(0, 1)), axis(0)));
+    check(max(distances(a, b)), max(d));
+    Expect{}.near(logsumexp(distances(a, b), axis(1)), logsumexp(d, axis(1)));
+    Expect{}.near(softmax(distances(a, b), axis(1)), softmax(d, axis(1)));
+  }
+}
+
+TEST_CASE("nearest neighbours and kernel sums do not store the pairs") {
+  const auto a = eighths<float>({64, 8});
+  const auto b = eighths<float>({9000, 8}, 1);
+  const Matrix<float> d = plain_distances(a, b);
+  const auto expected = top_k(d, 3, smallest);
+  eval(expected.values, expected.indices);
+  const Vector<float> sums = eval(sum(d, axis(1)));
+  const std::int64_t peak = peak_bytes_of([&] {
+    const auto nearest = top_k(distances(a, b), 3, smallest);
+    Expect expect;
+    expect(nearest.values, expected.values);
+    expect(nearest.indices, expected.indices);
+  });
+  CHECK(peak < d.size());
+  CHECK(peak_bytes_of([&] { check(sum(distances(a, b), axis(1)), sums); }) < d.size());
+}
+
+TEST_CASE("an element of a product has the same bits in a tile and by itself") {
+  Random random(5);
+  const Matrix<float> a = eval(random.normal<float>({100, 50}));
+  const Matrix<float> b = eval(random.normal<float>({70, 50}));
+  const Matrix<float> whole = eval(products(a, b));
+  CHECK_FALSE(uses_tiles(products(a, b)(7, all)));
+  check(products(a, b)(7, all), whole(7, all));
+}
+
+TEST_CASE("operands are computed on their way into tiles") {
+  const auto a = eighths<float>({60, 30});
+  const auto b = eighths<float>({3, 70, 32}, 1);
+  const Vector<int> order = eval(cast<int>(arange(90) * 7 % 60));
+  const Matrix<float> left = eval(pad(take(a, order, axis(0)), {{0, 0}, {1, 1}}, 0.5));
+  const Matrix<float> right = eval(sum(b, axis(0)));
+  check(distances(pad(take(a, order, axis(0)), {{0, 0}, {1, 1}}, 0.5), sum(b, axis(0))), plain_distances(left, right));
+  check(sum(abs(left(all, new_axis) - b(all, new_axis)), axis(3))(2), plain_distances(left, Matrix<float>(b(2))));
+  CHECK_REFUSED(IndexError, "60", distances(take(a, order + 1, axis(0)), a).to_vector());
+}
+
+TEST_CASE("what lies past the end of a tile, or in another window, spoils nothing") {
+  Matrix<bfloat16> a = eighths<bfloat16>({65, 43});
+  const auto b = eighths<bfloat16>({33, 43}, 1);
+  a(1, 0) = bfloat16(NAN);
+  const auto a_short = a(all, range(1, 41));
+  check(products(a_short, b(all, range(1, 41))),
+        plain_products(Matrix<bfloat16>(a_short), Matrix<bfloat16>(b(all, range(1, 41)))));
+  Vector<float> signal = eighths<float>({5000});
+  signal(2000) = NAN;
+  check(sum(isnan(convolve(signal, eighths<float>({33}), conv_mode::same))), full<std::int64_t>({}, 33));
+}
+
+TEST_CASE("windows run in tiles along any axes") {
+  const auto windows_agree = [](const auto& windows, auto last) {
+    const auto stored = eval(windows * 1);
+    CHECK(uses_tiles(sum(windows, last)));
+    check(sum(windows, last), sum(stored, last));
+    check(max(abs(windows), last), max(abs(stored), last));
+  };
+  windows_agree(sliding_window(eighths<float>({4001}), 37, axis(0)), axis(1));
+  windows_agree(sliding_window(eighths<double>({90, 50}), 17, axis(0)), axis(2));
+  windows_agree(sliding_window(eighths<float>({3, 41, 150}), {5, 4}, axes(1, 2)), axes(3, 4));
+  windows_agree(sliding_window(eighths<float>({12, 13, 40}), {3, 3, 3}, axes(0, 1, 2)), axes(3, 4, 5));
+}
+
+TEST_CASE("a matmul runs in tiles where that spares a large temporary, and explain says so") {
+  const auto a = eighths<float>({2000, 8});
+  const auto b = eighths<float>({2500, 8}, 1);
+  const auto nearest = argmax(matmul(a, transpose(b)), axis(1));
+  CHECK(explain(nearest).find("matmul of {2000, 8} by {8, 2500} runs in tiles") != std::string::npos);
+  check(nearest, argmax(plain_products(a, b), axis(1)));
+  const Matrix<float> deep = zeros<float>({512, 1024});
+  CHECK(explain(tanh(matmul(deep, transpose(deep)))).find("runs in the library") != std::string::npos);
+}
+
+TEST_CASE_TEMPLATE("attention does not store its scores, for a head of any width", T, float, bfloat16) {
+  for (const auto& [width, columns] : {std::pair{64, 64}, {3, 150}, {300, 17}}) {
+    const auto q = eighths<T>({2, 150, width});
+    const auto k = eighths<T>({2, 140, width}, 1);
+    const auto v = eighths<T>({2, 140, columns}, 2);
+    const auto is_seen = arange(140) <= arange(150)(all, new_axis) - 10;
+    const Array<float, 3> scores = eval(where(is_seen, matmul(q, matrix_transpose(k)) / 8, -INFINITY));
+    const Array<float, 3> expected = eval(matmul(where(is_seen, softmax(scores, axis(2)), 0), cast<float>(v)));
+    CHECK(launches_of([&] {
+            Expect{}.near(move_axis(attention(q, k, v, causal, scaled_by(0.125)), axis(0), axis(1)),
+                          eval(move_axis(expected, axis(0), axis(1))), sizeof(T) == 2 ? 4e-3 : 1e-5);
+          }) == 2);
+  }
+}
