@@ -37,9 +37,6 @@ Dims shape_of_scores(const Dims& q, const Dims& k, const Dims& v) {
   return shape;
 }
 
-/// What a product of the type `result` takes operands of `own` as: 16-bit ones need no widening.
-DType factor_type(DType own, DType result) { return widened(own) == result ? own : result; }
-
 }  // namespace
 
 Attention::Attention(Ref queries, Ref keys, Ref values, DType type, std::optional<double> scale)

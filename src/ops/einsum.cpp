@@ -78,7 +78,8 @@ class Contraction {
     const FiniteCheck checked(what_, operands_);
     std::vector<LabelSet> labels;
     for (std::size_t k = 0; k < operands_.size(); ++k) {
-      factors_.push_back(simplified(cast_to(operands_[k], type), inputs_[k].text()));
+      const Ref factor = cast_to(operands_[k], factor_type(operands_[k]->type, type));
+      factors_.push_back(simplified(factor, inputs_[k].text()));
       labels.push_back(set_of(factors_.back().labels));
     }
     const ContractionOrder order(labels, set_of(output_), extents_);

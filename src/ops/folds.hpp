@@ -3,6 +3,7 @@
 // The primitives that combine many elements, made accurate. Each takes what its primitive does.
 
 #include "fusemat/detail/graph.hpp"
+#include "fusemat/detail/promote.hpp"
 
 namespace fusemat::detail::ops {
 
@@ -11,6 +12,9 @@ Ref reduced(Fold fold, Ref source, AxisSet axes, Mode mode, Folded folded);
 
 /// Likewise.
 Ref scanned(Fold fold, Ref source, int axis, Mode mode);
+
+/// What a product of the type `result` takes operands of `own` as: 16-bit ones need no widening.
+constexpr DType factor_type(DType own, DType result) { return widened(own) == result ? own : result; }
 
 /// The product of two batches of matrices, as `routines::matmul` takes them.
 Ref multiplied(Ref a, Ref b, Mode mode);

@@ -4,6 +4,7 @@
 #include "graph/routine_nodes.hpp"
 #include "ops/finite.hpp"
 #include "ops/folds.hpp"
+#include "ops/narrowing.hpp"
 #include "ops/steps.hpp"
 #include "routines/matmul/matmul.hpp"
 
@@ -82,6 +83,10 @@ Ref matrix_product(Ref a, Ref b, std::string_view what) {
 
   const FiniteCheck checked(what, a, b);
   if (left_vector && right_vector) return checked(sum_of_products(std::move(a), std::move(b), 1, what));
+  if (!left_vector && !right_vector) {  // or else it is a sum, which widens as it reads
+    a = narrowed_for(std::move(a), b->type);
+    b = narrowed_for(std::move(b), a->type);
+  }
   const DType common = promote(a->type, b->type);
   const DType counted = common == DType::Bool ? DType::Int64 : common;
   Ref product = multiplied(as_matrices(cast_to(std::move(a), counted), left, batch_rank),

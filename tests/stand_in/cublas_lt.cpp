@@ -5,12 +5,12 @@
 #include <algorithm>
 #include <array>
 #include <bit>
-#include <cmath>
 #include <complex>
 #include <cstdint>
 #include <cstring>
 
 #include "driver.hpp"
+#include "fusemat/half.hpp"
 
 struct cublasLtContext {};
 
@@ -38,6 +38,7 @@ struct Operation {
 struct Preference {
   std::uint64_t workspace_bytes = 0;
   std::array<std::uint32_t, 4> alignments{256, 256, 256, 256};
+  std::uint32_t reduction_schemes = CUBLASLT_REDUCTION_SCHEME_MASK;
 };
 
 template <class Real, class Handle>
@@ -64,18 +65,10 @@ cublasStatus_t assign(Value& field, const void* value, std::size_t bytes) {
   return CUBLAS_STATUS_SUCCESS;
 }
 
-double from_half(std::uint16_t bits) {
-  const int exponent = bits >> 10 & 31;
-  const int fraction = bits & 1023;
-  const double special = fraction == 0 ? INFINITY : NAN;
-  const double finite = exponent == 0 ? std::ldexp(fraction, -24) : std::ldexp(1024 + fraction, exponent - 25);
-  return std::copysign(exponent == 31 ? special : finite, bits >> 15 != 0 ? -1 : 1);
-}
-
 Number read(const void* data, cudaDataType type, std::int64_t at) {
   switch (type) {
-    case CUDA_R_16F: return from_half(static_cast<const std::uint16_t*>(data)[at]);
-    case CUDA_R_16BF: return std::bit_cast<float>(std::uint32_t{static_cast<const std::uint16_t*>(data)[at]} << 16);
+    case CUDA_R_16F: return float{static_cast<const fusemat::float16*>(data)[at]};
+    case CUDA_R_16BF: return float{static_cast<const fusemat::bfloat16*>(data)[at]};
     case CUDA_R_32F: return static_cast<const float*>(data)[at];
     case CUDA_R_64F: return static_cast<const double*>(data)[at];
     case CUDA_C_32F: return static_cast<const std::complex<float>*>(data)[at];
@@ -85,6 +78,8 @@ Number read(const void* data, cudaDataType type, std::int64_t at) {
 
 void write(void* data, cudaDataType type, std::int64_t at, Number value) {
   switch (type) {
+    case CUDA_R_16F: static_cast<fusemat::float16*>(data)[at] = static_cast<float>(value.real()); break;
+    case CUDA_R_16BF: static_cast<fusemat::bfloat16*>(data)[at] = static_cast<float>(value.real()); break;
     case CUDA_R_32F: static_cast<float*>(data)[at] = static_cast<float>(value.real()); break;
     case CUDA_R_64F: static_cast<double*>(data)[at] = value.real(); break;
     case CUDA_C_32F: static_cast<std::complex<float>*>(data)[at] = value; break;
@@ -92,6 +87,7 @@ void write(void* data, cudaDataType type, std::int64_t at, Number value) {
   }
 }
 
+bool is_half(cudaDataType type) { return type == CUDA_R_16F || type == CUDA_R_16BF; }
 bool is_complex(cudaDataType type) { return type == CUDA_C_32F || type == CUDA_C_64F; }
 
 std::int64_t offset(const Layout& layout, std::int64_t batch, std::int64_t row, std::int64_t column, bool transposed) {
@@ -118,13 +114,13 @@ struct Product {
       if (std::max({layout.rows, layout.columns, layout.leading}) > INT32_MAX) return CUBLAS_STATUS_NOT_SUPPORTED;
     }
 
-    const bool halves = a.type == CUDA_R_16F || a.type == CUDA_R_16BF;
+    const cudaDataType sums = is_half(a.type) ? CUDA_R_32F : a.type;
     const bool doubles = a.type == CUDA_R_64F || a.type == CUDA_C_64F;
-    const bool types_fit = b.type == a.type && d.type == (halves ? CUDA_R_32F : a.type) && c.type == d.type &&
-                           operation.scale_type == d.type && doubles == (operation.compute_type == CUBLAS_COMPUTE_64F);
-    // Which problems have the epilogue varies with the card. Here only floats do, so that tests take both ways.
+    const bool types_fit = b.type == a.type && (d.type == sums || d.type == a.type) && c.type == d.type &&
+                           operation.scale_type == sums && doubles == (operation.compute_type == CUBLAS_COMPUTE_64F);
+    // Which problems have the epilogue varies with the card. Here all but doubles do, so that tests take both ways.
     const bool epilogue_fits = operation.epilogue == CUBLASLT_EPILOGUE_DEFAULT ||
-                               (operation.epilogue == CUBLASLT_EPILOGUE_BIAS && d.type == CUDA_R_32F);
+                               (operation.epilogue == CUBLASLT_EPILOGUE_BIAS && !doubles && !is_complex(d.type));
     return types_fit && epilogue_fits ? CUBLAS_STATUS_SUCCESS : CUBLAS_STATUS_NOT_SUPPORTED;
   }
 
@@ -209,6 +205,7 @@ cublasStatus_t cublasLtMatmulPreferenceSetAttribute(cublasLtMatmulPreference_t h
     case CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_B_BYTES: return assign(preference.alignments[1], value, bytes);
     case CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_C_BYTES: return assign(preference.alignments[2], value, bytes);
     case CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_D_BYTES: return assign(preference.alignments[3], value, bytes);
+    case CUBLASLT_MATMUL_PREF_REDUCTION_SCHEME_MASK: return assign(preference.reduction_schemes, value, bytes);
     default: return CUBLAS_STATUS_NOT_SUPPORTED;
   }
 }
@@ -240,13 +237,16 @@ cublasStatus_t cublasLtMatmul(cublasLtHandle_t /*handle*/, cublasLtMatmulDesc_t 
   if (!std::ranges::equal(std::array<const void*, 4>{a, b, c, d}, promised.alignments, aligned)) {
     stand_in::die("a matrix is less aligned than its algorithm was promised");
   }
+  if (is_half(product.d.type) && (promised.reduction_schemes & ~CUBLASLT_REDUCTION_SCHEME_COMPUTE_TYPE) != 0) {
+    stand_in::die("an algorithm may add up the parts of a sum in 16 bits");
+  }
   if (workspace_bytes < promised.workspace_bytes || !aligned(workspace, 256) || (c == d && c_layout != d_layout)) {
     return CUBLAS_STATUS_INVALID_VALUE;
   }
   if (stand_in::must_fail(stand_in_launch)) return CUBLAS_STATUS_EXECUTION_FAILED;
 
-  const Number scale = read(alpha, product.d.type, 0);
-  const Number addend_scale = read(beta, product.d.type, 0);
+  const Number scale = read(alpha, product.operation.scale_type, 0);
+  const Number addend_scale = read(beta, product.operation.scale_type, 0);
   const CUresult result = stand_in::enqueue(stream, [=] { product.run(scale, a, b, addend_scale, c, d); });
   return result == CUDA_SUCCESS ? CUBLAS_STATUS_SUCCESS : CUBLAS_STATUS_EXECUTION_FAILED;
 }

@@ -176,7 +176,11 @@ void Tape::list(Node& node) {
     has_routines_ = true;
     if (call->use.routine->results > 1) routines_.push_back(call);
   }
-  const auto is_routine = [](const Ref& operand) { return as_node(operand).op == Op::Routine; };
+  const auto is_routine = [](const Ref& operand) {
+    const Node* source = &as_node(operand);
+    while (source->op == Op::Reshape) source = &as_node(source->operands[0]);
+    return source->op == Op::Routine;
+  };
   if (!has_routines_ || std::ranges::none_of(node.operands, is_routine)) return;
   for (const Ref& ref : node.operands) {
     const Node& operand = as_node(ref);

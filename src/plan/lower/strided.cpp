@@ -1,19 +1,19 @@
 #include "plan/lower/strided.hpp"
 
+#include "plan/graph_builder.hpp"
 #include "plan/lower/position.hpp"
 
 namespace fusemat::plan {
-namespace {
 
-/// `operand` within the first value behind it that is no view, if strides can say where it lies.
-std::optional<StridedOperand> through_views(const Graph& graph, ValueId operand) {
+template <class Values>
+std::optional<StridedOperand> through_views(const Values& graph, ValueId operand) {
   const Dims& shape = graph[operand].shape;
   Builder builder;
   const Position origin = add_outer_axes(builder, shape);
   Position at = origin;
   ValueId source = operand;
   for (; detail::is_view(graph[source].op); source = graph[source].operands[0]) {
-    at = viewed(builder, at, graph[source], graph.operand(graph[source], 0).shape);
+    at = viewed(builder, at, graph[source], graph[graph[source].operands[0]].shape);
   }
 
   const Index index = place_in(builder, graph[source], at);
@@ -31,7 +31,7 @@ std::optional<StridedOperand> through_views(const Graph& graph, ValueId operand)
   return found;
 }
 
-}  // namespace
+template std::optional<StridedOperand> through_views(const GraphBuilder& graph, ValueId operand);
 
 StridedOperand strided_operand(const Graph& graph, const Value& call, int k) {
   const routines::Routine& routine = *call.use.routine;

@@ -16,6 +16,10 @@ struct StridedOperand {
   std::vector<LateOffset> late_offsets{};
 };
 
+/// `operand` within the first value behind it that is no view, if strides can say where it lies.
+template <class Values>
+std::optional<StridedOperand> through_views(const Values& graph, ValueId operand);
+
 /// Looks through views as far as the routine of `call` can follow them.
 StridedOperand strided_operand(const Graph& graph, const Value& call, int k);
 

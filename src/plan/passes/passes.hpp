@@ -10,8 +10,11 @@ namespace fusemat::plan {
 /// Makes each matrix product a sum over a broadcast, or gives it the operands that BLAS takes.
 Graph choose_products(Graph graph, const jit::Target& target);
 
-/// Has BLAS apply a scale and an addend that follow a product.
+/// Has BLAS apply a scale, an addend and a cast to 16 bits that follow a product, and store it in its final shape.
 Graph fold_into_products(Graph graph, const jit::Target& target);
+
+/// Pads the rows of a large 16-bit product with zeros, to the lengths that the library's fast kernels need.
+Graph pad_products(Graph graph, const jit::Target& target);
 
 /// Makes the floating-point sums of a scatter accurate, and independent of the order in which their terms arrive.
 Graph steady_scattered_sums(Graph graph, const jit::Target& target);
@@ -44,8 +47,8 @@ Graph choose_sweeps(Graph graph, const jit::Target& target);
 Graph leave_totals_in_parts(Graph graph, const jit::Target& target);
 
 /// In the order in which they run.
-inline constexpr std::array passes{choose_products, fold_into_products, steady_scattered_sums, cut_scans,
-                                   choose_sorts,    order_scatters,     copy_refused_operands, place_joins,
-                                   place_writes,    choose_sweeps,      leave_totals_in_parts};
+inline constexpr std::array passes{choose_products, fold_into_products, pad_products,   steady_scattered_sums,
+                                   cut_scans,       choose_sorts,       order_scatters, copy_refused_operands,
+                                   place_joins,     place_writes,       choose_sweeps,  leave_totals_in_parts};
 
 }  // namespace fusemat::plan

@@ -1,12 +1,14 @@
+// How each recorded product runs: as a sum, or in BLAS, with its batches arranged so that nothing is copied.
+
+#include "plan/passes/products.hpp"
+
+#include "plan/lower/strided.hpp"
 #include "plan/passes/passes.hpp"
 #include "plan/passes/rewriter.hpp"
 #include "plan/tuning.hpp"
-#include "routines/matmul/matmul.hpp"
 
 namespace fusemat::plan {
 namespace {
-
-bool is_product(const Value& value) { return value.use.routine == &routines::matmul; }
 
 /// Of operands as they are recorded.
 class Product {
@@ -22,18 +24,73 @@ class Product {
 
   /// A product with a vector reads each element once, as any reduction does. Only that may have late `lengths`.
   ValueId write(const Lengths& lengths = {}) {
-    const bool is_tiny = batches_ > 1 && std::max({m_, n_, k_}) <= tuning::tiny_product;
-    if (is_integer(type_) || std::min({m_, n_, k_}) == 1 || is_tiny) return as_sum(lengths);
+    if (is_integer(type_) || k_ == 1 || is_tiny() || !lengths.empty()) return as_sum(lengths);
+    if (n_ == 1 && m_ > 1 && shared_from(a_, b_) < last_ - 1) return result_of(transposed(b_), transposed(a_));
+    if (const std::optional<ValueId> product = with_batches_as_rows()) return *product;
+    if (std::min(m_, n_) == 1) return as_sum();
     const std::int64_t piece = tuning::product_piece(std::min(m_, n_));
     return k_ / piece >= tuning::fewest_product_pieces ? in_pieces(piece) : in_blas();
   }
 
  private:
+  [[nodiscard]] bool is_tiny() const {
+    const std::int64_t longer = std::max(m_, n_);
+    if (std::max(k_, std::min(m_, n_)) > tuning::tiny_product) return false;
+    return (batches_ > 1 && longer <= tuning::tiny_product) || batches_ * longer >= tuning::thin_product_rows;
+  }
+
   /// A sum over a broadcast, which fuses with its neighbours.
-  ValueId as_sum(const Lengths& lengths) {
-    const ValueId a = graph_.reshape(graph_.cast(a_, type_), replace_axis(graph_[a_].shape, last_, {k_, 1}));
-    const ValueId b = graph_.reshape(graph_.cast(b_, type_), replace_axis(graph_[b_].shape, last_ - 1, {1, k_}));
+  ValueId as_sum(const Lengths& lengths = {}) {
+    ValueId a = graph_.reshape(graph_.cast(a_, type_), replace_axis(graph_[a_].shape, last_, {k_, 1}));
+    ValueId b = graph_.reshape(graph_.cast(b_, type_), replace_axis(graph_[b_].shape, last_ - 1, {1, k_}));
+    if (m_ == 1 && n_ > 1) std::swap(a, b);  // the matrix first, so that both spellings have one kernel
     return graph_.reduce(Fold::Sum, graph_.apply(Op::Multiply, {a, b}), last_, lengths);
+  }
+
+  /// Matrices that are all multiplied by the same one are a single taller matrix, unless that takes a copy of them.
+  std::optional<ValueId> with_batches_as_rows() {
+    const int first = shared_from(b_, a_);
+    if (first == last_ - 1) return {};
+    Dims taller = graph_[a_].shape;
+    for (int axis = first; axis < last_ - 1; ++axis) taller[last_ - 1] *= std::exchange(taller[axis], 1);
+    const ValueId a = graph_.reshape(a_, taller);
+    if (m_ > 1 && bytes_copied_for(a, a_) > 0) return {};
+    ValueId b = b_;
+    for (int axis = first; axis < last_ - 1; ++axis) b = graph_.slice(b, axis, 0, 1);
+    return result_of(a, b);
+  }
+
+  /// The first of the last batch axes along which `shared` is one matrix and `other` is many.
+  [[nodiscard]] int shared_from(ValueId shared, ValueId other) const {
+    int first = last_ - 1;
+    for (int axis = last_ - 2; axis >= 0 && repeats(shared, axis) && graph_[other].shape[axis] == shape_[axis];
+         --axis) {
+      if (shape_[axis] > 1) first = axis;
+    }
+    return first;
+  }
+
+  [[nodiscard]] bool repeats(ValueId matrices, int axis) const {
+    if (graph_[matrices].shape[axis] == 1) return true;
+    const std::optional<StridedOperand> found = through_views<GraphBuilder>(graph_, matrices);
+    return found && found->layout.strides[axis] == 0;
+  }
+
+  /// What it costs to give BLAS `arranged` in place of `original`, which has the same elements.
+  [[nodiscard]] std::int64_t bytes_copied_for(ValueId arranged, ValueId original) const {
+    const auto is_read_as_it_lies = [&](ValueId matrices) {
+      const std::optional<StridedOperand> found = through_views<GraphBuilder>(graph_, matrices);
+      return found && routines::matmul.accepts(0, found->layout);
+    };
+    return is_read_as_it_lies(original) && !is_read_as_it_lies(arranged) ? graph_[arranged].bytes() : 0;
+  }
+
+  ValueId transposed(ValueId matrices) { return graph_.swap_axes(matrices, last_ - 1, last_); }
+
+  /// From another product that has the same elements in the same order.
+  ValueId result_of(ValueId a, ValueId b) {
+    const ValueId product = Product(graph_, a, b, type_, target_).write();
+    return graph_.step({.op = Op::Reshape, .type = type_, .shape = shape_, .operands = {product}});
   }
 
   /// BLAS adds the terms of a product one after another, so its error grows with their number. A long inner axis is
@@ -51,17 +108,36 @@ class Product {
   }
 
   ValueId in_blas() {
-    return graph_.step({.op = Op::Routine,
-                        .type = type_,
-                        .shape = shape_,
-                        .operands = {as_batch(a_, m_, k_), as_batch(b_, k_, n_)},
-                        .use = {&routines::matmul}});
+    const ValueId a = for_each_batch(a_);
+    const ValueId b = for_each_batch(b_);
+    std::vector operands{graph_.reshape(a, {batches_, m_, k_}), graph_.reshape(b, {batches_, k_, n_})};
+    if (keeps_batch_axes(bytes_copied_for(operands[0], a) + bytes_copied_for(operands[1], b))) operands = {a, b};
+    return graph_.step(
+        {.op = Op::Routine, .type = type_, .shape = shape_, .operands = operands, .use = {&routines::matmul}});
   }
 
-  ValueId as_batch(ValueId matrices, std::int64_t rows, std::int64_t columns) {
-    if (!target_.is_gpu()) matrices = graph_.cast(matrices, type_);  // OpenBLAS has no 16-bit floats
-    const Dims each = replace_axis(replace_axis(shape_, last_ - 1, {rows}), last_, {columns});
-    return graph_.reshape(graph_.broadcast(matrices, each), {batches_, rows, columns});
+  /// One call of BLAS goes along one batch axis. To merge them all would copy so many `bytes`.
+  [[nodiscard]] bool keeps_batch_axes(std::int64_t bytes) const {
+    if (bytes == 0) return false;
+    const std::int64_t calls = batches_ / *std::max_element(shape_.begin(), shape_.end() - 2);
+    bool is_broadcast = false;
+    for (int axis = 0; axis < last_ - 1; ++axis) {
+      is_broadcast = is_broadcast || (shape_[axis] > 1 && (repeats(a_, axis) || repeats(b_, axis)));
+    }
+    if (is_broadcast && calls <= tuning::few_product_calls) return true;
+    return bytes / calls >= tuning::product_call_bytes(target_.is_gpu());
+  }
+
+  ValueId for_each_batch(ValueId matrices) {
+    Dims each = graph_[matrices].shape;
+    std::copy(shape_.begin(), shape_.end() - 2, each.begin());
+    if (!target_.is_gpu() && graph_[matrices].type != type_) {  // OpenBLAS has no 16-bit floats
+      for (int axis = 0; axis < last_ - 1; ++axis) {
+        if (repeats(matrices, axis)) matrices = graph_.slice(matrices, axis, 0, 1);
+      }
+      matrices = graph_.cast(matrices, type_);
+    }
+    return graph_.broadcast(matrices, each);
   }
 
   Rewriter& graph_;
@@ -73,54 +149,6 @@ class Product {
   std::int64_t batches_, m_, k_, n_;
 };
 
-/// BLAS does not read its operands when it scales them by 0, which would lose their NaNs.
-bool can_scale(const Value& scale) {
-  return scale.op == Op::Const && scale.word >= 0 && !scale.zero && kind_of(scale.type) == detail::Kind::Float;
-}
-
-/// Whether BLAS can read `addend` as it lies: a dense matrix of the result's shape, or one row for all rows.
-bool can_add(const Value& addend, const Value& product) {
-  if (addend.alignment < 16 || addend.strides != row_major_strides(addend.shape)) return false;
-  const std::int64_t columns = product.shape[product.shape.size() - 1];
-  const bool is_row = !addend.shape.empty() && addend.size() == columns &&
-                      addend.shape[addend.shape.size() - 1] == columns && !is_complex(addend.type);
-  return is_row || addend.shape == product.shape;
-}
-
-/// Whether `value` is a product that nothing else needs, on its left, times a scale or plus an addend.
-bool folds_into_product(const Graph& graph, const Value& value, bool right_is_stored) {
-  const Value& product = graph.operand(value, 0);
-  const Value& other = graph.operand(value, 1);
-  if (!is_product(product) || product.output || product.users.size() != 1 || product.shape != value.shape) return false;
-  if (!product.mode.fused || !value.mode.fused) return false;
-  return value.op == Op::Multiply ? can_scale(other) : right_is_stored && can_add(other, product);
-}
-
-/// Says which uses of `op` fold, and puts their products on the left.
-std::vector<bool> find_folding(Graph& graph, Op op) {
-  std::vector<bool> folds(graph.size());
-  const auto is_stored = [&](ValueId id) {
-    const Value& value = graph[id];
-    return value.op == Op::Data || is_routine_result(value.op) || folds[id] || can_run_in_place(graph, value);
-  };
-  for (ValueId id = 0; id < graph.size(); ++id) {
-    Value& value = graph[id];
-    for (int side = 0; side < 2 && value.op == op && !folds[id]; ++side) {
-      std::swap(value.operands[0], value.operands[1]);
-      folds[id] = folds_into_product(graph, value, is_stored(value.operands[1]));
-    }
-  }
-  return folds;
-}
-
-ValueId with_one_more_operand(Rewriter& graph, const Value& value) {
-  Definition product = graph[value.operands[0]];
-  const ValueId other = value.operands[1];
-  const Definition scale{.op = Op::Const, .type = value.type, .word = graph[other].word};
-  product.operands.push_back(value.op == Op::Multiply ? graph.add(scale) : other);
-  return graph.add(std::move(product));
-}
-
 }  // namespace
 
 Graph choose_products(Graph graph, const jit::Target& target) {
@@ -129,15 +157,6 @@ Graph choose_products(Graph graph, const jit::Target& target) {
       [&](Rewriter& rewriter, const Value& value) {
         return Product(rewriter, value.operands[0], value.operands[1], value.type, target).write(value.lengths);
       });
-}
-
-Graph fold_into_products(Graph graph, const jit::Target& /*target*/) {
-  for (const Op op : {Op::Multiply, Op::Add}) {  // one of each, in the order in which BLAS applies them
-    const std::vector<bool> folds = find_folding(graph, op);
-    graph =
-        Rewriter::rewrite(std::move(graph), [&](const Graph&, ValueId id) { return folds[id]; }, with_one_more_operand);
-  }
-  return graph;
 }
 
 }  // namespace fusemat::plan

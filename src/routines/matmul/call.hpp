@@ -20,15 +20,16 @@ struct MatmulCall {
   enum class Addend : std::uint8_t { None, Row, Matrix };
 
   DType operand_type = DType::Float32;  ///< any float or complex type; 16-bit ones only on a GPU
-  DType result_type = DType::Float32;   ///< the same, but float for 16-bit operands
+  DType result_type = DType::Float32;   ///< the same, or float for 16-bit operands
   std::int64_t batches = 1, m = 0, n = 0, k = 0;
   Matrix a, b;
-  void* result = nullptr;  ///< dense and row-major
+  void* result = nullptr;  ///< each matrix is dense and row-major
   double scale = 1;        ///< never 0
   Addend addend_kind = Addend::None;
   /// Dense, of the result's type: n elements (only for real types), or the result's shape.
   const void* addend = nullptr;
   bool allow_tf32 = false;
+  std::int64_t batch_spacing = 1;  ///< in matrices, from one batch's result, and whole addend, to the next
 };
 
 /// The library that multiplies on one device.

@@ -12,6 +12,7 @@
 #include "base/shared_library.hpp"
 #include "compile/toolkit.hpp"
 #include "devices/cuda/profiler_range.hpp"
+#include "fusemat/detail/promote.hpp"
 #include "fusemat/error.hpp"
 #include "routines/matmul/layout.hpp"
 #include "routines/matmul/tiles.hpp"
@@ -152,8 +153,9 @@ Handle<cublasLtMatrixLayoutOpaque_t> make_layout(const Problem::Matrix& matrix, 
 Handle<cublasLtMatmulDescOpaque_t> make_operation(const Problem& problem) {
   const bool tf32 = problem.allow_tf32 && !detail::is_half(problem.operand_type);
   const cublasComputeType_t single = tf32 ? CUBLAS_COMPUTE_32F_FAST_TF32 : CUBLAS_COMPUTE_32F;
-  auto operation = create(cublas().cublasLtMatmulDescCreate, cublas().cublasLtMatmulDescDestroy,
-                          is_double(problem.result_type) ? CUBLAS_COMPUTE_64F : single, data_type(problem.result_type));
+  auto operation =
+      create(cublas().cublasLtMatmulDescCreate, cublas().cublasLtMatmulDescDestroy,
+             is_double(problem.result_type) ? CUBLAS_COMPUTE_64F : single, data_type(widened(problem.result_type)));
   const auto form = [](const Problem::Matrix& matrix) { return matrix.layout.transposed ? CUBLAS_OP_T : CUBLAS_OP_N; };
   set<std::int32_t>(operation.get(), CUBLASLT_MATMUL_DESC_TRANSA, form(problem.b));
   set<std::int32_t>(operation.get(), CUBLASLT_MATMUL_DESC_TRANSB, form(problem.a));
@@ -185,7 +187,7 @@ Recipe make_recipe(const Problem& problem, const void* bias) {
   return recipe;
 }
 
-/// A factor of the result's type. A complex number begins with its real part, so one layout serves both kinds.
+/// A factor of the type of the sums. A complex number begins with its real part, so one layout serves both kinds.
 class Factor {
  public:
   Factor(double value, DType type) : single_(static_cast<float>(value)), double_(value), is_double_(is_double(type)) {}
@@ -227,6 +229,10 @@ class CublasLt final : public Blas {
     set(wishes.get(), CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_B_BYTES, problem.a.alignment);
     set(wishes.get(), CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_C_BYTES, output_alignment);
     set(wishes.get(), CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_D_BYTES, output_alignment);
+    if (detail::is_half(problem.result_type)) {  // the other schemes round the parts of a sum to the result's type
+      set<std::uint32_t>(wishes.get(), CUBLASLT_MATMUL_PREF_REDUCTION_SCHEME_MASK,
+                         CUBLASLT_REDUCTION_SCHEME_COMPUTE_TYPE);
+    }
 
     cublasLtMatmulHeuristicResult_t best{};
     int found = 0;

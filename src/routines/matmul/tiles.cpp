@@ -50,9 +50,9 @@ ProductPiece ProductTiles::piece(std::int64_t tile, std::int64_t first_term) con
   crop(piece.a, row, first_term, piece.m, piece.k);
   crop(piece.b, first_term, column, piece.k, piece.n);
   piece.result_row_stride = call_.n > limit_ ? piece.n : call_.n;
-  piece.result_batch_stride = call_.m * call_.n;
+  piece.result_batch_stride = call_.batch_spacing * call_.m * call_.n;
 
-  const std::int64_t corner = (batch * call_.m + row) * call_.n + column;
+  const std::int64_t corner = batch * piece.result_batch_stride + row * call_.n + column;
   piece.result = static_cast<std::byte*>(call_.result) + corner * size_of(call_.result_type);
   if (first_term > 0) {
     piece.addend_kind = MatmulCall::Addend::Matrix;
