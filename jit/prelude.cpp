@@ -131,7 +131,9 @@ Source with_prelude(std::string entry, std::string_view code, Dialect dialect) {
     if (writer.types_met() == types) {
       std::string text(dialect == Dialect::Cpu ? cpu_opening : "");
       text.append(integer_types).append(writer.finish()).append("\n").append(code);
-      return {std::move(entry), std::move(text), (types & optional_type({"complex"})) != 0};
+      return {.entry = std::move(entry),
+              .text = std::move(text),
+              .uses_complex = (types & optional_type({"complex"})) != 0};
     }
     types = writer.types_met();
   }
