@@ -187,13 +187,15 @@ inline constexpr std::int64_t shared_slot_bytes = 8 << 20;
 
 /// A batch of matrices with no side longer than this would waste BLAS's tiles.
 inline constexpr std::int64_t tiny_product = 8;
-/// So would one product with two such sides, once it has enough rows for its speed to matter.
+/// So would a tall product of such short rows: 2^22 rows of 8 take 91 us as a sum on an H100, and of 9 take 249 in
+/// BLAS.
 inline constexpr std::int64_t thin_product_rows = 1024;
 /// Batches that no one stride goes through take several calls of BLAS. Each costs about as much as copying this.
 constexpr std::int64_t product_call_bytes(bool on_gpu) { return on_gpu ? 4 << 20 : 64 << 10; }
 /// A broadcast batch is never copied to save so few calls, as the copy could be many times the operand's size.
 inline constexpr std::int64_t few_product_calls = 16;
-/// Tensor cores reach their speed only on rows that are multiples of 16 bytes. Padding pays if no side is shorter.
+/// Tensor cores reach their speed only on rows that are multiples of 16 bytes. Padding pays if no side is shorter:
+/// on an H100, 18 us against 34 at 1538 x 769 x 769, and 314 against 930 at 16382 x 1023 x 4095.
 inline constexpr std::int64_t padded_product = 768;
 /// The terms that BLAS may add up in one go: enough for the results of the pieces to be a small part of the operands.
 constexpr std::int64_t product_piece(std::int64_t shorter_side) { return 8192 * ((shorter_side + 511) / 512); }

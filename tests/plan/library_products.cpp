@@ -143,6 +143,26 @@ TEST_CASE_TEMPLATE("a product that is cast to 16 bits is stored only in those", 
   check(kept, product + bias);
 }
 
+TEST_CASE("a bias is added before a product is rounded to 16 bits, whatever its size") {
+  const int many = on_gpu() && !on_stand_in() ? 2048 : 40;
+  for (const auto& [m, k, n] : {std::array{2, 64, 8},
+                                {2, many, many},
+                                {16, 200, 16},
+                                {16, 201, 16},
+                                {many, 64, 64},
+                                {64, 4 * many, 64},
+                                {many, many, many},
+                                {many + 1, 65, 63}}) {
+    INFO(m, " x ", k, " x ", n);
+    const Matrix<bfloat16> x = eighths<bfloat16>({m, k});
+    const Matrix<bfloat16> w = eighths<bfloat16>({k, n}, 1);
+    const Matrix<float> product = eval(matmul(x, w));
+    const Vector<bfloat16> bias = eval(cast<bfloat16>(0.01 - product(0)));  // so that the first row nearly cancels
+    const Matrix<bfloat16> result = eval(cast<bfloat16>(matmul(x, w) + bias));
+    CHECK(all_of(result == cast<bfloat16>(product + bias)).item());
+  }
+}
+
 TEST_CASE_TEMPLATE("a factor that only chooses among 16-bit numbers does not widen the other", T, float16, bfloat16) {
   const Matrix<T> x = eighths<T>({12, 20});
   const Matrix<T> w = eighths<T>({20, 10}, 1);

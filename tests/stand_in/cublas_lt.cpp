@@ -138,8 +138,12 @@ struct Product {
       }
       sum = times(alpha, sum);
       if (beta != 0.0) sum += times(beta, read(addend, c.type, offset(c, batch, row, column, false)));
-      if (operation.epilogue == CUBLASLT_EPILOGUE_BIAS) sum += read(operation.bias, d.type, row);
-      write(result, d.type, offset(d, batch, row, column, false), sum);
+      const std::int64_t at = offset(d, batch, row, column, false);
+      write(result, d.type, at, sum);
+      if (operation.epilogue != CUBLASLT_EPILOGUE_BIAS) continue;
+      // As on an H100, ragged rows get their bias only after they are stored.
+      const bool is_ragged = (a.leading | b.leading | d.leading) % 8 != 0;
+      write(result, d.type, at, (is_ragged ? read(result, d.type, at) : sum) + read(operation.bias, d.type, row));
     }
   }
 };

@@ -34,9 +34,8 @@ class Product {
 
  private:
   [[nodiscard]] bool is_tiny() const {
-    const std::int64_t longer = std::max(m_, n_);
-    if (std::max(k_, std::min(m_, n_)) > tuning::tiny_product) return false;
-    return (batches_ > 1 && longer <= tuning::tiny_product) || batches_ * longer >= tuning::thin_product_rows;
+    if (std::max(k_, n_) > tuning::tiny_product) return false;
+    return (batches_ > 1 && m_ <= tuning::tiny_product) || batches_ * m_ >= tuning::thin_product_rows;
   }
 
   /// A sum over a broadcast, which fuses with its neighbours.

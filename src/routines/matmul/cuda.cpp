@@ -4,6 +4,8 @@
 #include <cublasLt.h>
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <array>
 #include <boost/container/small_vector.hpp>
 #include <complex>
 #include <map>
@@ -187,6 +189,15 @@ Recipe make_recipe(const Problem& problem, const void* bias) {
   return recipe;
 }
 
+/// Kernels for unaligned matrices leave the bias to a second kernel, so that a 16-bit result would round twice.
+bool can_use_bias(const Problem& problem) {
+  const auto is_aligned = [](const Problem::Matrix& matrix) {
+    return matrix.alignment >= 16 && matrix.layout.leading % 8 == 0;
+  };
+  return !detail::is_half(problem.result_type) ||
+         std::ranges::all_of(std::array{problem.a, problem.b, problem.addend, problem.result}, is_aligned);
+}
+
 /// A factor of the type of the sums. A complex number begins with its real part, so one layout serves both kinds.
 class Factor {
  public:
@@ -246,7 +257,7 @@ class CublasLt final : public Blas {
   }
 
   [[nodiscard]] Recipe solve(const Problem& problem, const void* addend) const {
-    if (problem.addend_kind == Addend::Row) {
+    if (problem.addend_kind == Addend::Row && can_use_bias(problem)) {
       if (Recipe recipe = make_recipe(problem, addend); choose_algorithm(problem, recipe)) return recipe;
     }
     if (Recipe recipe = make_recipe(problem, nullptr); choose_algorithm(problem, recipe)) return recipe;
