@@ -15,8 +15,9 @@ Attention::Attention(Context& context, Id id)
       name_(context.names.value(id)) {
   const auto each = [&](int axis) { return c_.kernel.axes[axis].lanes * c_.kernel.axes[axis].repeat; };
   c_.text.paragraph();
-  c_.text.line("fm::Attention<{}, {}, {}, {}, {}> {};", c_.type_of(id), each(rows_), each(columns_), each(values_),
-               c_.kernel.axes[columns_].threads, name_);
+  const std::vector<Id>& inputs = c_.inputs[id];
+  c_.text.line("fm::Attention<{}, {}, {}, {}, {}> {}{};", c_.type_of(id), each(rows_), each(columns_), each(values_),
+               c_.kernel.axes[columns_].threads, name_, inputs.size() > 2 ? spliced("({})", c_[inputs[2]]) : Expression{});
 }
 
 Expression Attention::in_thread(int axis) const {
@@ -51,8 +52,9 @@ void Attention::take_turn() {
   const Loops loops = c_.geometry.loops(axis_bits(rows_) | axis_bits(columns_));
   const Expression score = spliced("{}.score({}, {})", name_, in_thread(rows_), in_thread(columns_));
   c_.geometry.open(loops, true);
-  c_.text.line("{} = {};", score, c_[attend.operands[0]]);
+  c_.text.line("{} = {};", score, c_[c_.inputs[id_][0]]);
   c_.text.close(loops.size());
+  if (c_.inputs[id_].size() > 2) c_.text.line("{}.apply_awkward_scale();", name_);
   hide_unseen(loops, score);
   c_.text.line("{}.weigh();", name_);
 

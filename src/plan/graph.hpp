@@ -52,6 +52,8 @@ struct Tiling {
   bool repeats = false;     ///< each kernel that needs it computes it, which beats storing it
 
   [[nodiscard]] bool is_tiled() const { return sides.columns != 0; }
+  /// With tiles or without, one thread takes all the terms of a result.
+  [[nodiscard]] bool stays_in_thread() const { return sequential || is_tiled(); }
   friend bool operator==(const Tiling&, const Tiling&) = default;
 };
 

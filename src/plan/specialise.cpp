@@ -86,6 +86,7 @@ std::vector<int> spreading_order(const Split& split, const Profile& profile) {
   std::vector<int> order = profile.outer;
   if (profile.inner >= 0) order.insert(order.begin(), profile.inner);
   std::ranges::stable_partition(order, [&](int axis) { return axis == split.vector_axis; });
+  std::ranges::stable_partition(order, [&](int axis) { return axis != split.slowest_axis; });
   return order;
 }
 

@@ -87,6 +87,10 @@ inline constexpr int most_phases = 6;
 inline constexpr std::int64_t repeated_row = 4;
 /// So may each of a longer one, if that reads so many times less than it would store.
 inline constexpr std::int64_t repeated_row_saving = 8;
+/// A block holds whole rows of up to this length while it folds their columns, and so can fold the rows too.
+inline constexpr std::int64_t longest_crossed_row = 4096;
+/// Fewer elements stay in the cache for a second kernel.
+inline constexpr std::int64_t fewest_crossed_elements = 1 << 16;
 /// So many columns fill a device with a thread, or a lane, for each.
 constexpr std::int64_t enough_whole_columns(const jit::Target& target) {
   return target.is_gpu() ? 256 * target.multiprocessors : 4096;
@@ -187,6 +191,16 @@ inline constexpr std::int64_t shared_slot_bytes = 8 << 20;
 
 /// A batch of matrices with no side longer than this would waste BLAS's tiles.
 inline constexpr std::int64_t tiny_product = 8;
+/// So would a tall product of such short rows: 2^22 rows of 8 take 91 us as a sum on an H100, and of 9 take 249 in
+/// BLAS.
+inline constexpr std::int64_t thin_product_rows = 1024;
+/// Batches that no one stride goes through take several calls of BLAS. Each costs about as much as copying this.
+constexpr std::int64_t product_call_bytes(bool on_gpu) { return on_gpu ? 4 << 20 : 64 << 10; }
+/// A broadcast batch is never copied to save so few calls, as the copy could be many times the operand's size.
+inline constexpr std::int64_t few_product_calls = 16;
+/// Tensor cores reach their speed only on rows that are multiples of 16 bytes. Padding pays if no side is shorter:
+/// on an H100, 18 us against 34 at 1538 x 769 x 769, and 314 against 930 at 16382 x 1023 x 4095.
+inline constexpr std::int64_t padded_product = 768;
 /// The terms that BLAS may add up in one go: enough for the results of the pieces to be a small part of the operands.
 constexpr std::int64_t product_piece(std::int64_t shorter_side) { return 8192 * ((shorter_side + 511) / 512); }
 /// Any fewer gain too little accuracy for the extra kernel.
@@ -194,7 +208,7 @@ inline constexpr std::int64_t fewest_product_pieces = 4;
 
 /// Whether a product is so short that a thread may compute each element from memory, as it would any formula.
 constexpr bool is_slight_product(std::int64_t shorter_side, std::int64_t depth) {
-  return depth <= 4 || (depth <= unrolled_length && shorter_side <= 4);
+  return depth <= unrolled_length && shorter_side <= 4;
 }
 
 // Tiles.
@@ -202,18 +216,18 @@ constexpr bool is_slight_product(std::int64_t shorter_side, std::int64_t depth) 
 /// Of a product, and of a fold that follows it in the same kernel.
 inline constexpr std::int64_t shortest_side = 16;
 constexpr bool are_sides_of_tiles(std::int64_t shorter, std::int64_t longer) {
-  return shorter > 4 && longer >= shortest_side;
+  return shorter > 1 && longer >= shortest_side;
 }
 /// So many terms may be added one after another where `sum` is asked for. The CPU stages no longer a depth at once.
 inline constexpr std::int64_t longest_sequential_sum = 1024;
 /// Whether so many results, each of so many terms, are work enough, and can fill a device with no help from the depth.
 constexpr bool is_worth_tiles(std::int64_t results, std::int64_t depth, const jit::Target& target) {
-  if (depth < 8 || results < 256 || results < (1 << 15) / depth) return false;
+  if (results < 256 || results < (1 << 15) / depth) return false;
   return target.is_gpu() ? results >= std::min<std::int64_t>(4 * depth, 512 * target.multiprocessors)
                          : depth <= longest_sequential_sum;
 }
-/// Smaller windows come from the cache quickly enough.
-inline constexpr std::int64_t fewest_tiled_taps = 16;
+/// Fewer terms come from the cache quickly enough.
+inline constexpr std::int64_t shortest_tiled_depth = 8;
 inline constexpr int most_tiled_operands = 6;
 /// Of the products, or the places in one, that a kernel has sums for.
 inline constexpr int most_tiled_products = 2;
@@ -243,11 +257,13 @@ constexpr TermCosts costs_of_term(detail::DType type, bool is_fast, const jit::T
   if (is_half(type) && target.has_matrix_units()) return {0.17, 0.075};
   return {(words > 1 ? 2.8 : 1.25) * parts * parts, (is_fast && words <= 1 ? 0.15 : 1) * parts};
 }
+/// How many times longer than a copy the library takes to move the elements of a product with so short a side.
+constexpr double slowness_of_library(std::int64_t shorter_side) { return shorter_side <= 16 ? 1.7 : 1; }
 /// How many times longer tiles take for their idle parts, and for the multiprocessors that they leave idle.
 constexpr double waste_of_tiles(std::int64_t rows, std::int64_t columns, std::int64_t results,
                                 const jit::Target& target) {
   const auto padding = [](std::int64_t side) {
-    return static_cast<double>(round_up(side, side < 32 ? 16 : 32)) / static_cast<double>(side);
+    return static_cast<double>(round_up(side, side < 32 ? 8 : 32)) / static_cast<double>(side);
   };
   const double filling = (target.is_gpu() ? 8192.0 : 1024.0) * target.multiprocessors / static_cast<double>(results);
   return padding(rows) * padding(columns) * (1 + filling);

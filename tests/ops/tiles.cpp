@@ -90,7 +90,8 @@ TEST_CASE("formulas and views follow a product in its tiles") {
   const auto b = eighths<float>({80, 20}, 1);
   const Matrix<float> d = plain_distances(a, b);
   const Matrix<float> p = plain_products(a, b);
-  const auto in_one_kernel = [](const auto& result, const auto& expected) {
+  const auto in_one_kernel = [](auto formula, const auto& expected) {
+    const Expected<decltype(formula)> result = std::move(formula);
     const auto stored = eval(expected);
     CHECK(uses_tiles(result));
     CHECK(explain(result).starts_with("1 kernel"));
@@ -204,4 +205,63 @@ TEST_CASE_TEMPLATE("attention does not store its scores, for a head of any width
                           eval(move_axis(expected, axis(0), axis(1))), sizeof(T) == 2 ? 4e-3 : 1e-5);
           }) == 2);
   }
+}
+
+TEST_CASE("attention takes any scale, and scores of any size") {
+  const auto q = eighths<float>({40, 8});
+  const auto k = eighths<float>({150, 8}, 1);
+  const auto v = eighths<float>({150, 5}, 2);
+  const Matrix<float> scores = eval(matmul(q, transpose(k)));
+  for (const float scale : {-0.5F, 0.F, 40.F, 1e12F})
+    Expect{}.near(attention(q, k, v, scaled_by(scale)), matmul(softmax(scores * scale, axis(1)), v));
+  for (const float shift : {-1000.F, std::numeric_limits<float>::lowest()}) {
+    const auto shifted = [&](auto score, auto /*i*/, auto j) { return score + (j + shift); };
+    Expect{}.near(attention(q, k, v, scaled_by(1), shifted),
+                  matmul(softmax(scores + (arange<float>(150) + shift), axis(1)), v));
+  }
+}
+
+TEST_CASE("a division after a product has the bits of one by itself") {
+  Random random(3);
+  const Matrix<float> a = eval(random.normal<float>({256, 8}) * exp2(arange<float>(256) - 150)(all, new_axis));
+  const Matrix<float> b = eval(random.normal<float>({200, 8}));
+  const Matrix<float> stored = eval(products(a, b));
+  for (const float divisor : {30.F, -0.7F, 1.9999999F, 1e-30F, 0.F, INFINITY, NAN})
+    check(products(a, b) / divisor, stored / divisor);
+}
+
+TEST_CASE("a fold of the rows and one of the columns share a pass") {
+  for (const int columns : {7, 64, 301, 4096}) {
+    const auto a = eighths<double>({70'000 / columns + 3, columns});
+    const auto x = eighths<double>({columns}, 1);
+    const Vector<double> along_rows = eval(matmul(a, x));
+    const Vector<double> largest = eval(max(a, axis(1)));
+    CHECK(launches_of([&] { eval(matmul(matmul(a, x), a)); }) == 1);
+    check(matmul(matmul(a, x), a), matmul(along_rows, a));
+    check(min(a - max(a, axis(1), keep_dims), axis(0)) * x, min(a - largest(all, new_axis), axis(0)) * x);
+  }
+}
+
+TEST_CASE("thin products run without the library") {
+  const auto points = eighths<float>({9001, 3});
+  const auto wide = eighths<float>({9001, 8}, 1);
+  const auto turn = eighths<float>({3, 3}, 2);
+  const Matrix<float> across = eval(transpose(wide));
+  CHECK(launches_of([&] { eval(matmul(points, transpose(turn)) + turn(0)); }) == 1);
+  check(matmul(points, transpose(turn)), plain_products(points, turn));
+  check(matmul(transpose(wide), wide), plain_products(across, across));
+  check(matmul(across, transpose(across(range(0, 5)))), plain_products(across, Matrix<float>(across(range(0, 5)))));
+}
+
+TEST_CASE("many rows add up in few places") {
+  const auto rows = eighths<float>({40'000, 45});
+  const Vector<int> places = eval(cast<int>(arange(40'000) * 7 % 150));
+  Matrix<float> totals = zeros<float>({150, 45});
+  scatter_add(totals, places, rows, axis(0));
+  const Plain terms(rows);
+  check(totals, by_index<float, 2>({150, 45}, [&](const Shape<2>& at) {
+          double total = 0;
+          for (std::int64_t row = at[0] * 43 % 150; row < 40'000; row += 150) total += terms({row, at[1]});
+          return total;
+        }));
 }

@@ -37,7 +37,9 @@ int Elements::fold_axis(std::int64_t length, const Position& at, Id guard) {
     const Axis::Role role = builder.kernel.axes[axis].role;
     const bool is_taken = builder.kernel.axes[axis].sequential || builder.kernel.axes[axis].side == Axis::Side::Depth ||
                           builder.kernel.axis_along(Axis::Side::Values) >= 0;
-    const bool usable = !is_taken && (role == Axis::Role::Nested || (role == Axis::Role::Inner && !in_nested));
+    const bool crosses = folds_across && role == Axis::Role::Outer && !in_nested &&
+                         (varies & jit::axis_bits(builder.kernel.inner_axis())) != 0;
+    const bool usable = !is_taken && (crosses || role == Axis::Role::Nested || (role == Axis::Role::Inner && !in_nested));
     if (usable && builder.extent(axis) == length && (varies & jit::axis_bits(axis)) == 0) return axis;
   }
   return builder.add_axis({Axis::Role::Nested, {length}});

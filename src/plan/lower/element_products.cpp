@@ -22,7 +22,8 @@ void put_on_side(Builder& builder, Axis::Side side, const Position& at, detail::
 
 Id Elements::product(const Value& value, const Site& site) {
   const Dims& shape = graph.operand(value, 0).shape;
-  if (uses_tiles) {
+  const bool is_tiled = uses_tiles && value.tiling.is_tiled();
+  if (is_tiled) {
     put_on_side(builder, Axis::Side::Rows, site.at, value.tiling.sides.rows);
     put_on_side(builder, Axis::Side::Columns, site.at, value.tiling.sides.columns);
   }
@@ -31,11 +32,11 @@ Id Elements::product(const Value& value, const Site& site) {
   const auto add_depth = [&](detail::AxisSet axes) {
     const int depth = builder.add_axis({.role = Axis::Role::Nested,
                                         .extent = {folded_count(shape, axes)},
-                                        .side = uses_tiles ? Axis::Side::Depth : Axis::Side::None,
+                                        .side = is_tiled ? Axis::Side::Depth : Axis::Side::None,
                                         .sequential = value.tiling.sequential});
     at = along_axes(builder, at, builder.coordinate(depth), shape, axes);
   };
-  if (uses_tiles && value.tiling.slides) {
+  if (is_tiled && value.tiling.slides) {
     for (int axis = 0; axis < shape.size(); ++axis) {
       if (detail::contains(value.along.axes, axis) && shape[axis] > 1) add_depth(1U << axis);
     }

@@ -73,7 +73,7 @@ Id Elements::compute(ValueId id, const Site& site) {
       return operand(value, 0, site, extended(builder, site.at, value, graph.operand(value, 0).shape));
     case Op::Paste: return paste(value, site);
     case Op::Gather: return element(value.operands[0], follow_indices(id, site, graph.operand(value, 0).shape));
-    case Op::Reduce: return value.tiling.is_tiled() ? product(value, site) : reduce(value, site);
+    case Op::Reduce: return value.tiling.stays_in_thread() ? product(value, site) : reduce(value, site);
     case Op::Attend: return attend(value, site);
     case Op::Scan: return scan(value, site);
     case Op::Order: return order(value, site);

@@ -20,6 +20,7 @@ class Elements {
   const Graph& graph;
   Loads loads;
   Builder builder;
+  bool folds_across = false;  ///< a fold may take the outer axis, for each point of the inner one
   bool uses_tiles = false;  ///< products get depths, and put the kernel's axes on their sides
   /// Lets a schedule answer a request. It gives `no_id` to decline.
   std::function<Id(ValueId, const Site&)> intercept;

@@ -142,11 +142,11 @@ Tiling tiling_of_reduction(const Graph& graph, ValueId id, const jit::Target& ta
 
   Sides sides = terms.sides_of_product();
   const auto [shorter, longer] = std::minmax({folded_count(shape, sides.rows), folded_count(shape, sides.columns)});
+  if (shorter > 1 && tuning::is_slight_product(shorter, depth)) return {.sequential = true};
   const bool slides = !tuning::are_sides_of_tiles(shorter, longer);
   if (slides) sides = terms.sides_of_windows();
-  const bool has_long_windows = depth >= tuning::fewest_tiled_taps && !finds_position(fold.along.fold) &&
-                                folded_count(shape, sides.columns) >= tuning::shortest_side;
-  if (slides && !has_long_windows) return {};
+  if (slides && (finds_position(fold.along.fold) || folded_count(shape, sides.columns) < tuning::shortest_side)) return {};
+  if (depth < tuning::shortest_tiled_depth) return {.sequential = slides};
 
   const Value& term = graph.operand(fold, 0);
   const bool is_product =
@@ -160,7 +160,7 @@ Tiling tiling_of_reduction(const Graph& graph, ValueId id, const jit::Target& ta
 std::vector<bool> find_tiled_terms(const Graph& graph) {
   std::vector<bool> terms(graph.size());
   for (const Value& fold : graph.values) {
-    if (fold.op != Op::Reduce || !fold.tiling.is_tiled()) continue;
+    if (fold.op != Op::Reduce || !fold.tiling.stays_in_thread()) continue;
     for (const ValueId id : formula_of_terms(graph, fold)) terms[id] = true;
   }
   return terms;

@@ -16,7 +16,7 @@ Schedule schedule_for(const Graph& graph, ValueId id, const Cone& cone) {
     if (cone.anchor == no_value) return TileSchedule{MapSchedule(value.shape), cone.products};
     return TileSchedule{FoldSchedule(graph, cone.anchor), cone.products};
   }
-  if (cone.anchor != no_value) return FoldSchedule(graph, cone.anchor);
+  if (cone.anchor != no_value) return FoldSchedule(graph, cone.anchor, cone.crosses);
   if (cone.in_sweep) return SweepSchedule{graph[swept_for(graph, id)].shape};
   return MapSchedule(value.shape);
 }

@@ -16,7 +16,8 @@ namespace {
 struct Use {
   Reason barrier = Reason::NotStored;  ///< if set, it loads the operand, and comes a level later
   bool nests = false;                  ///< it repeats the operand's reductions inside each thread
-  Sides sides{};                       ///< that the user then has, if it goes on in the operand's tiles
+    Sides sides{};                       ///< that the user then has, if it goes on in the operand's tiles
+  bool crosses = false;  ///< or rather, it repeats them across the threads that have a row
 };
 
 class Levels {
@@ -133,12 +134,14 @@ class Levels {
     if (user.in_place && hazards_[id]) return {Reason::Overlap};
 
     if (!cone.products.empty()) return use_of_tiled(user, k, edge);
-    const bool is_in_tiles = is_term_[user_id] || user.tiling.is_tiled() || user.op == Op::Attend;
+    const bool is_in_tiles = is_term_[user_id] || user.tiling.stays_in_thread() || user.op == Op::Attend;
     if (is_in_tiles && (cone.in_sweep || cone.ends_sweep)) return {Reason::Stencil};
 
     // The rest of the next step belongs with its stencil, or what it shares would be stored too.
     if (cone.ends_sweep && !is_for_record(user_id, k)) return {Reason::Stencil};
     if (cone.in_sweep) return {stencils_->can_follow(graph_, user_id, k) ? Reason::NotStored : Reason::Stencil};
+    if (cone.crosses && edge.kind != Edge::Kind::Same) return {Reason::Incomplete};
+    if (cone.anchor != no_value && !is_in_tiles && can_cross(user, id)) return {.nests = true, .crosses = true};
     if (cone.anchor != no_value && !is_in_tiles && stays_in_frame(user, id, edge)) return {};
     if (cone.anchor != no_value && !can_nest(id)) {
       return {FoldSchedule::stays_in_block(frame(id), target_) ? Reason::AcrossRows : Reason::Incomplete};
@@ -165,7 +168,7 @@ class Levels {
     if (cone.anchor != no_value) {
       const bool is_plain = is_elementwise(user.op) || is_among(user.op, Op::View, Op::Reshape, Op::Reduce);
       const bool is_held = edge.kind == Edge::Kind::Same || frame(id).length() <= tuning::longest_held_side;
-      const bool stays = is_plain && is_held && !is_term_[&user - graph_.values.data()] && !user.tiling.is_tiled() &&
+      const bool stays = is_plain && is_held && !is_term_[&user - graph_.values.data()] && !user.tiling.stays_in_thread() &&
                          user.lengths.empty() && !has_late_length(user.slices) && stays_in_frame(user, id, edge);
       return {stays ? Reason::NotStored : Reason::AcrossRows, false, cone.tiling.sides};
     }
@@ -244,6 +247,19 @@ class Levels {
            FoldSchedule::stays_in_block(own, target_);
   }
 
+  /// Whether `user` folds the columns of a matrix that is made from folds of its own rows, which a block can hold.
+  [[nodiscard]] bool can_cross(const Value& user, ValueId id) const {
+    const Cone& cone = cones_[id];
+    if (user.op != Op::Reduce || cone.rigid || cone.nests || graph_[id].output) return false;
+    const Frame rows = frame(id);
+    const bool is_complement = rows.runs.size() == 2 && rows.runs[1].folded && rows.chunk == 0 &&
+                               frame_of(graph_, user) == Frame({rows.rows(), rows.length()}, 1);
+    const bool has_one_axis_left = std::ranges::count(user.shape, user.size()) > 0;
+    return is_complement && has_one_axis_left && user.lengths.empty() && graph_[cone.anchor].lengths.empty() &&
+           rows.length() > tuning::repeated_row && rows.length() <= tuning::longest_crossed_row &&
+           graph_[id].size() >= tuning::fewest_crossed_elements && cone.cost.work <= tuning::heavy_weight * rows.length();
+  }
+
   /// A short reduction can run inside a thread, wherever its user is.
   [[nodiscard]] bool can_nest(ValueId id) const {
     const Cone& cone = cones_[id];
@@ -263,15 +279,16 @@ class Levels {
   /// One kernel has one loop nest.
   [[nodiscard]] Reason frames_conflict(ValueId id, const std::vector<Use>& uses) const {
     const Value& value = graph_[id];
-    std::optional<Frame> shared;
+    std::optional<std::pair<Frame, bool>> shared;
     bool sweeps = false;
     for (std::size_t k = 0; k < uses.size(); ++k) {
       const ValueId operand = value.operands[k];
       if (cones_[operand].level != cones_[id].level || uses[k].nests) continue;
       sweeps = sweeps || cones_[operand].in_sweep;
       if (cones_[operand].anchor == no_value) continue;
-      if (shared && *shared != frame(operand)) return Reason::AcrossRows;
-      shared = frame(operand);
+      const std::pair own{frame(operand), cones_[operand].crosses};
+      if (shared && *shared != own) return Reason::AcrossRows;
+      shared = own;
     }
     return shared && sweeps ? Reason::Stencil : Reason::NotStored;
   }
@@ -333,7 +350,9 @@ class Levels {
       cone.anchor = part.anchor;
       cone.phases = std::max(cone.phases, part.phases);
       cone.rigid = cone.rigid || part.rigid;
+      cone.crosses = part.crosses;
     }
+    cone.crosses = cone.crosses || (inlined && use.crosses);
   }
 
   static void count_divisions(Cone& cone, const Value& user, const Edge& edge, const Cone& part) {
@@ -350,8 +369,8 @@ class Levels {
       const detail::AxisSet last = 1U << (value.shape.size() - 1);
       cone.tiling = value.op == Op::Attend ? Tiling{.sides = {last / 2, last}, .attends = true} : value.tiling;
       cone.products = {id};
-      cone.nests = true;
     }
+    cone.nests = cone.nests || value.tiling.stays_in_thread() || value.op == Op::Attend;
     const bool may_be_swept = value.most_stages >= 0 && cone.anchor == no_value && !cone.nests;
     if (value.op == Op::Reduce && (cone.in_sweep || may_be_swept) && locality_of(graph_, value, 0) != Locality::Far) {
       cone.in_sweep = true;
@@ -359,7 +378,7 @@ class Levels {
                graph_.operand(value, 0).chunk != 0) {
       // Each thread adds up the parts of a total once, so to its users that is as good as stored.
       cone.cost.work = tuning::load_cost;
-    } else if (has_frame(value.op) && !value.tiling.is_tiled()) {
+    } else if (has_frame(value.op) && !value.tiling.stays_in_thread()) {
       cone.anchor = id;
       if (value.op == Op::Reduce) ++cone.phases;
     }

@@ -6,9 +6,10 @@
 #include "plan/partition/contractions.hpp"
 #include "plan/partition/tiled_uses.hpp"
 #include "plan/passes/passes.hpp"
+#include "plan/passes/products.hpp"
 #include "plan/passes/rewriter.hpp"
 #include "plan/tuning.hpp"
-#include "routines/matmul/matmul.hpp"
+#include "/tmp/knob.hpp"
 
 namespace fusemat::plan {
 namespace {
@@ -33,13 +34,13 @@ class Matmul {
 
   /// A thread computes an element of so short a product as it would any other formula.
   [[nodiscard]] bool is_slight() const {
-    return product_.mode.fused && tuning::is_slight_product(std::min(rows_, columns_), depth_);
+    const bool is_short = depth_ < tuning::shortest_tiled_depth || tuning::is_slight_product(std::min(rows_, columns_), depth_);
+    return is_short && is_large() && KNOB("K_SLIGHT", 1);
   }
   [[nodiscard]] bool has_two_sides() const { return std::min(rows_, columns_) > 1; }
   [[nodiscard]] bool has_library() const { return !is_integer(type_); }
   [[nodiscard]] bool suits_tiles() const {
-    return product_.mode.fused && tuning::is_worth_tiles(product_.size(), depth_, target_) &&
-           depth_ <= tuning::product_piece(1) &&
+    return is_large() && depth_ <= tuning::product_piece(1) &&
            tuning::are_sides_of_tiles(std::min(rows_, columns_), std::max(rows_, columns_));
   }
 
@@ -64,7 +65,7 @@ class Matmul {
     const double stored = results * reach.bytes_stored;
     const auto whole = static_cast<double>(product_.bytes());
     const bool ends_there = reach.only_scales_and_adds && reach.passes <= 1;
-    double in_library = launch(terms * costs.in_library, operands + (ends_there ? stored : whole));
+    double in_library = launch(terms * costs.in_library, tuning::slowness_of_library(std::min(rows_, columns_)) * (operands + (ends_there ? stored : whole)));
     if (!ends_there) in_library += launch(results * reach.work, reach.passes * whole + stored);
     for (const ValueId operand : product_.operands) {
       if (is_only_for_this(operand)) in_library += launch(0, 2 * static_cast<double>(graph_[operand].bytes()));
@@ -77,7 +78,11 @@ class Matmul {
             tuning::prefers_tiles(in_tiles, in_library, whole - stored, target_)};
   }
 
- private:
+  private:
+  [[nodiscard]] bool is_large() const {
+    return product_.mode.fused && tuning::is_worth_tiles(product_.size(), depth_, target_);
+  }
+
   /// Whether `id` is a formula that a library would need stored, and nothing else does.
   [[nodiscard]] bool is_only_for_this(ValueId id) const {
     const Value& value = graph_[id];
@@ -100,7 +105,7 @@ class TileChoice {
   Graph apply() && {
     for (ValueId id = 0; id < graph_.size(); ++id) {
       if (graph_[id].op == Op::Reduce) choose_for_reduction(id);
-      if (graph_[id].use.routine == &routines::matmul) choose_for_matmul(id);
+      if (is_product(graph_[id])) choose_for_matmul(id);
     }
     // Those that match are replaced in order.
     auto next = steps_.begin();
@@ -112,7 +117,7 @@ class TileChoice {
  private:
   void choose_for_reduction(ValueId id) {
     if (steps_.contains(id)) return;
-    Tiling tiling = tiling_of_reduction(graph_, id, target_);
+    Tiling& tiling = graph_[id].tiling = tiling_of_reduction(graph_, id, target_);
     if (!tiling.is_tiled()) return;
     tiling.repeats = true;
     const Reach reach = reach_from(graph_, id, tiling);
@@ -121,7 +126,6 @@ class TileChoice {
         reach.work + static_cast<double>(tuning::usual_term_cost * graph_.operand(fold, 0).size() / fold.size());
     tiling.repeats = reach.passes <= 1 ||
                      (tiling.sequential && tuning::prefers_repeating(reach.passes, work, fold.bytes(), fold.type));
-    graph_[id].tiling = tiling;
     fold_in_two_steps(reach);
   }
 
@@ -133,7 +137,7 @@ class TileChoice {
     if (uses_tiles && !reach.is_attended && product.has_library())
       uses_tiles = graph_.choices.emplace_back(product.estimate(reach)).uses_tiles;
     if (!uses_tiles && !product.is_slight()) return;
-    steps_[id] = [tiling = uses_tiles ? product.tiling() : Tiling{}](Rewriter& graph, const Value& value) {
+    steps_[id] = [tiling = uses_tiles ? product.tiling() : Tiling{.sequential = true}](Rewriter& graph, const Value& value) {
       Definition sum = graph[graph.sum_of_products(value.operands[0], value.operands[1], value.type)];
       sum.tiling = tiling;
       return graph.add(std::move(sum));

@@ -59,7 +59,7 @@ std::optional<Sides> viewed_sides(Sides sides, const Dims& from, const Value& vi
 }
 
 TiledUse::Kind kind_of_fold(const Value& fold, const Dims& shape, const Tiling& tiling) {
-  if (fold.tiling.is_tiled() || fold.chunk != 0 || !fold.lengths.empty() || tiling.slides || tiling.attends)
+  if (fold.tiling.stays_in_thread() || fold.chunk != 0 || !fold.lengths.empty() || tiling.slides || tiling.attends)
     return TiledUse::Kind::Loads;
   for (const AxisSet side : {tiling.sides.columns, tiling.sides.rows}) {
     const std::int64_t along_side = folded_count(shape, fold.along.axes & side);

@@ -88,8 +88,10 @@ ValueId Rewriter::reduce(Fold fold, ValueId source, int axis, const Lengths& len
 ValueId Rewriter::sum_of_products(ValueId a, ValueId b, DType type, const Lengths& lengths) {
   const int last = (*this)[a].shape.size() - 1;
   const std::int64_t depth = (*this)[a].shape[last];
+  const bool has_vector_first = (*this)[a].shape[last - 1] == 1 && (*this)[b].shape[last] > 1;
   a = reshape(cast(a, type), replace_axis((*this)[a].shape, last, {depth, 1}));
   b = reshape(cast(b, type), replace_axis((*this)[b].shape, last - 1, {1, depth}));
+  if (has_vector_first) std::swap(a, b);  // so that both spellings have one kernel
   return reduce(Fold::Sum, apply(Op::Multiply, {a, b}), last, lengths);
 }
 

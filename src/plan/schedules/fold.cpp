@@ -10,7 +10,7 @@
 namespace fusemat::plan {
 
 bool FoldSchedule::admits(const Value& value) const {
-  if (!lengths.empty()) return false;
+  if (!lengths.empty() || crosses) return false;
   return value.size() == frame.rows() * frame.length() || (value.size() == frame.rows() && frame.chunk == 0);
 }
 
@@ -49,6 +49,7 @@ void FoldSchedule::lower(Elements& elements, std::span<const ValueId> outputs) c
   const Value& fold = graph[anchor];
   const std::int64_t length = frame.length();
   const std::int64_t chunk = frame.chunk;
+  elements.folds_across = crosses;
   const Position row = add_outer_axes(builder, terms, fold.along.axes);
   const Index piece =
       chunk == 0 ? Index{} : builder.coordinate(builder.add_axis({.extent = {ceil_div(length, chunk)}}));

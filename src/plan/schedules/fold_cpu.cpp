@@ -13,6 +13,15 @@ void FoldSchedule::split_on_cpu(Split& split, const Profile& profile) {
     run_in_thread(inner);
     return fill_block(split, profile, core_elements / length);
   }
+  if (profile.kernel().folds_across()) {  // a block has whole rows
+    Axis& across = split.axes[split.vector_axis = profile.outer.front()];
+    across.lanes = cpu_lanes_for(across.extent.literal);
+    across.repeat = static_cast<int>(ceil_div(across.extent.literal, across.lanes));
+    inner.repeat = 8;
+    loop_over(inner, 8 * core_elements / across.extent.literal);
+    if (inner.share.literal < length) inner.blocks = Axis::Blocks::Grid;
+    return;
+  }
   const bool has_nested = split.axes.back().role == Axis::Role::Nested;
   if (profile.fastest == profile.inner && profile.rows >= vector_lanes &&
       (length < vector_lanes || (profile.all_pairs && has_nested))) {

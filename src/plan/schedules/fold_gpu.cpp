@@ -1,5 +1,8 @@
 // A row in a thread, a warp, a block, a cluster or the whole grid.
 
+#include <numeric>
+
+#include "/tmp/knob.hpp"
 #include "devices/backend.hpp"
 #include "plan/schedules/fold.hpp"
 #include "plan/schedules/gpu_split.hpp"
@@ -60,6 +63,36 @@ class FoldSplit {
     // With few columns one block gathers every part of every sum, so there must be few parts.
     const int few = profile_.reductions > 1 ? 2 : 4;
     spread(profile_.rows <= 256 ? few : 16);
+  }
+
+  /// Each block takes whole rows, which its threads fold together before they add them to their columns.
+  void crossed() {
+    const int outer = gpu_.split.vector_axis = profile_.outer.front();
+    Axis& across = gpu_.axis(outer);
+    across.lanes = gpu_.lanes_for(outer);
+    const int packs = static_cast<int>(gpu_.tiles(outer));
+    across.threads = power_of_two(ceil_div(packs, packs > warp ? std::max(2, 8 / across.lanes) : 1), wide_block);
+    across.repeat = static_cast<int>(ceil_div(packs, across.threads));
+    inner_.threads = std::max(1, block_threads / across.threads);
+    inner_.repeat = gpu_.is_heavy() ? 1 : std::max(1, KNOB("K_CR", 16) / (across.lanes * across.repeat));
+    spread(KNOB("K_CS", 4));
+  }
+
+  /// Two short outer axes, each with operands of its own. A thread takes a rectangle, and so loads little twice.
+  void small_product() {
+    gpu_.split.vector_axis = profile_.inner;
+    const bool is_along_rows = profile_.fastest == profile_.inner;
+    for (const int index : profile_.outer) {
+      const auto extent = static_cast<int>(profile_.extent(index));
+      Axis& side = gpu_.axis(index);
+      const int points = extent * profile_.extent(profile_.outer.front()) > 36 && index == profile_.outer.back() ? 4 : extent;
+      side.lanes = is_along_rows ? 1 : std::gcd(points, gpu_.lanes_for(index));
+      side.repeat = points / side.lanes;
+    }
+    inner_.lanes = is_along_rows ? gpu_.lanes_for(profile_.inner) : 1;
+    inner_.repeat = std::max(1, 4 / inner_.lanes);
+    inner_.threads = block_threads / 2;
+    spread(KNOB("K_CS", 3));
   }
 
   /// Arithmetic is the limit, so each thread takes several rows and uses every load for all of them.
@@ -177,6 +210,8 @@ void FoldSchedule::split_on_gpu(GpuSplit& gpu) {
   FoldSplit fold(gpu);
   if (gpu.profile.links) return fold.linked_chunks();
   if (gpu.profile.key_bytes > 0) return fold.ordered_rows();
+  if (gpu.profile.kernel().folds_across()) return fold.crossed();
+  if (gpu.profile.is_small_product() && gpu.unrolls) return fold.small_product();
   if (gpu.profile.all_pairs && gpu.unrolls && gpu.has_rows(8)) return fold.all_pairs();
   gpu.profile.fastest == gpu.profile.inner ? fold.rows() : fold.columns();
 }

@@ -38,6 +38,8 @@ class Profile {
   [[nodiscard]] const std::vector<Instruction>& instructions() const { return builder_.kernel.instructions; }
   [[nodiscard]] std::int64_t extent(int axis) const { return builder_.extent(axis); }
 
+  /// Whether it is one long fold over all pairs from two short outer axes.
+  [[nodiscard]] bool is_small_product() const;
   [[nodiscard]] double points(jit::Varies varies) const;
   [[nodiscard]] bool is_contiguous(const Instruction& access, int axis) const;
   /// The elements of the array behind `access`, which must be the library's own.

@@ -19,6 +19,7 @@ namespace fusemat::plan {
 struct Split {
   std::vector<Axis> axes;
   int vector_axis = -1;  ///< whose threads are neighbours, and whose lanes make the innermost loop
+  int slowest_axis = -1;  ///< if that is not the first
   int resident_blocks = 0;
   jit::Tally tally{};
 };

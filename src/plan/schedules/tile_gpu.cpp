@@ -19,10 +19,10 @@ struct TileShape {
 };
 
 constexpr std::array plain_shapes{
-    TileShape{16, 8, 16, 8, 1},  TileShape{16, 8, 8, 8, 1.02}, TileShape{32, 8, 4, 8, 1.1},
+    TileShape{16, 8, 8, 8, 1}, TileShape{32, 8, 4, 8, 1.1},
     TileShape{4, 8, 32, 8, 1.1}, TileShape{16, 4, 8, 8, 1.25}, TileShape{64, 4, 2, 8, 1.4},
     TileShape{4, 4, 32, 8, 1.4}, TileShape{16, 4, 16, 4, 1.5}, TileShape{64, 4, 2, 4, 1.7},
-    TileShape{2, 4, 64, 4, 1.7}, TileShape{8, 4, 8, 4, 1.8},   TileShape{16, 2, 8, 2, 3},
+    TileShape{2, 4, 64, 4, 1.7}, TileShape{8, 4, 8, 4, 1.8},   TileShape{8, 2, 4, 4, 3}, TileShape{16, 2, 8, 2, 3.5},
     TileShape{16, 1, 8, 1, 6}};
 
 /// The instructions lay out their results so: a warp has eight rows, and each of four threads two columns, of a square.
@@ -80,14 +80,14 @@ class GpuTiles {
     }
     if (profile_.inner >= 0) spread_columns();
     const int points = t_.axis(t_.columns).tile() * t_.axis(t_.rows).tile() / threads();
-    t_.split.resident_blocks = KNOB("K_RES", points * t_.accumulator_words > 64 ? 2 : std::max(1, 512 / threads()));
+    t_.split.resident_blocks = KNOB("K_RES", points * t_.accumulator_words > 64 ? 2 : std::max(1, 384 / threads()));
   }
 
   void take(const TileShape& shape) {
     const int lanes = 16 / t_.widest;
-    t_.deal(t_.columns, shape.column_threads, shape.column_points, t_.on_matrix_units ? 2 : KNOB("K_YL", lanes));
+    t_.deal(t_.columns, shape.column_threads, shape.column_points, t_.on_matrix_units ? 2 : KNOB("K_YL", profile_.inner >= 0 ? lanes : profile_.aligned_lanes(t_.columns, lanes, true)));
     t_.deal(t_.rows, shape.row_threads, shape.row_points,
-            t_.on_matrix_units ? 1 : KNOB("K_XL", lies_along_depth(t_.rows) ? 1 : lanes));
+            t_.on_matrix_units ? 1 : KNOB("K_XL", lanes));
     if (profile_.inner >= 0) {
       t_.axis(t_.columns).looped = false;
       if (t_.extent(t_.columns) > shape.columns() || t_.values >= 0)
@@ -95,17 +95,10 @@ class GpuTiles {
     }
     // A whole depth leaves the tile of the rows in place while the columns go by.
     const std::int64_t turn = KNOB("K_TURN", t_.on_matrix_units ? 64 : 64 / t_.widest);
-    const std::int64_t whole = KNOB("K_WHOLE", t_.values >= 0 ? 256 : 2 * turn);
+    const std::int64_t whole = KNOB("K_WHOLE", t_.values >= 0 ? 256 : t_.on_matrix_units ? 2 * turn : 4 * turn);
     const bool is_short = std::ranges::all_of(t_.depths, [&](int depth) { return t_.extent(depth) <= whole; });
     fit(is_short ? whole : turn);
-    for (const int depth : t_.depths) t_.axis(depth).unrolled = KNOB("K_UN", lanes);
-  }
-
-  [[nodiscard]] bool lies_along_depth(int side) const {
-    return std::ranges::any_of(profile_.instructions(), [&](const Instruction& tile) {
-      return tile.code == Code::Tile && side >= 0 && (tile.varies & jit::axis_bits(side)) != 0 &&
-             t_.split.axes[t_.contiguous_axis(tile)].follows[0] != side;
-    });
+    for (const int depth : t_.depths) t_.axis(depth).unrolled = KNOB("K_UN", t_.extent(depth) <= 16 && t_.term_weight <= 2 ? 16 : lanes);
   }
 
   /// Several blocks share each row of a fold, if that fills the device more evenly.
@@ -127,7 +120,7 @@ class GpuTiles {
     const auto width =
         static_cast<int>(round_up(ceil_div(t_.extent(t_.values), pieces), t_.on_matrix_units ? 16 : threads * lanes));
     t_.deal(t_.values, threads, width / threads, lanes);
-    TileShape shape = t_.on_matrix_units ? matrix_shapes[1] : plain_shapes[1];
+    TileShape shape = t_.on_matrix_units ? matrix_shapes[1] : plain_shapes[0];
     if (int k = KNOB("K_SHAPE", 0)) shape = {k / 1000000, k / 10000 % 100, k / 100 % 100, k % 100, 1};
     const auto has_few_blocks = [&] {
       return profile_.rows / t_.extent(t_.values) < std::int64_t{shape.rows()} * t_.target.multiprocessors;
@@ -138,6 +131,9 @@ class GpuTiles {
     for (take(shape); !keeps_whole_depth() && shape.columns() > 32; take(shape)) shape.column_points /= 2;
     if (!t_.fits()) take({shape.row_threads, 2, threads, std::max(lanes, 16 / threads), 1});
     t_.split.resident_blocks = KNOB("K_RES", 0);
+    // The longest blocks of the whole batch start first, unless those that run together would then share no keys.
+    if (t_.axis(t_.columns).causal && batch() / t_.extent(t_.values) <= 2 * t_.target.multiprocessors && KNOB("K_ORD", 1))
+      t_.split.slowest_axis = t_.rows;
   }
 
   [[nodiscard]] bool keeps_whole_depth() const {
@@ -149,7 +145,7 @@ class GpuTiles {
   void windows() {
     const bool has_rows = t_.slides_along(t_.rows);
     const int lanes = 16 / t_.widest;
-    const int points = KNOB("K_WP", has_rows || !suits_thread(12 * lanes) ? lanes : 3 * lanes);
+    const int points = KNOB("K_WP", has_rows || !suits_thread(12 * lanes) ? lanes : (t_.extent(t_.depths[0]) >= 64 ? 5 : 3) * lanes);
     const int across =
         power_of_two(ceil_div(t_.extent(t_.columns), points), has_rows ? KNOB("K_WT", 32) : KNOB("K_WT", 128));
     t_.deal(t_.columns, t_.rows < 0 ? KNOB("K_WT", 128) : across, points, points);
@@ -190,7 +186,7 @@ class GpuTiles {
       const int lanes =
           has_packs ? profile_.aligned_lanes(index, t_.aligned_lanes(own, std::max(1, 16 / size_of(tile.type)))) : 1;
       // Eight that transpose read a whole sector, and write to eight banks.
-      const int most = index == loaded && !has_packs ? std::min(left, 8) : left;
+      const int most = index == loaded && lanes == 1 && !t_.slides ? std::min(left, KNOB("K_TC", has_packs ? 16 : 8)) : left;
       const int taken = index == order.back() ? left : power_of_two(ceil_div(own.span, lanes) * 2 / 3 + 1, most);
       own.thread_stride = threads() / left;
       t_.deal(index, taken, static_cast<int>(round_up(ceil_div(own.span, taken), lanes)), lanes);
