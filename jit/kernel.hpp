@@ -71,7 +71,7 @@ enum class Code : std::uint8_t {
   Scalar,   ///< `parameter`
   Load,     ///< `parameter[index]`, or 0 where `guard` fails
   Apply,    ///< `op` of the operands, or their `fold` if it has one
-  Reduce,   ///< `fold` of operand 0 over `axis`, where `guard` holds
+  Reduce,   ///< `fold` of operand 0 over `axis`, where `guard` holds; going on from operand 1, if any
   Total,    ///< likewise over all points of a sweep, whose lanes lie along `axis`
   Scan,     ///< the running `fold` of operand 0 along `axis`; with a board at `parameter`, on through `bound` blocks
   Order,    ///< what `fold` makes of operand 0 in order along `axis`, which is not looped
@@ -257,7 +257,6 @@ struct Tally {
   int slots = 0;             ///< a power of two, or 0 if there is no tally
   int copies = 1;            ///< of each slot, so that the threads of a warp seldom meet
   bool tagged = false;       ///< there are more places than slots, and each slot goes to the first that asks for it
-  int row = 0, width = 0;    ///< if not 0, the places lie in rows so long, and a block has only so many of each
   bool looks_first = false;  ///< a value with no slot then updates its place only if that seems to change it
 
   friend auto operator<=>(const Tally&, const Tally&) = default;

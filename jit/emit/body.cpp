@@ -170,6 +170,7 @@ class Body {
   void reduce(const Ids& folds, const Ids& stores) {
     const int axis = kernel_[folds[0]].axis;
     if (kernel_.axes[axis].looped) hoist(with_inputs_of(folds, stores));
+    if (kernel_[folds[0]].operands.size() > 1) produce({kernel_[folds[0]].operands[1]});
 
     c_.text.paragraph();
     std::deque<Reduction> reductions;

@@ -66,7 +66,7 @@ Context::Context(const Kernel& kernel, Names& names, Text& text)
     if (kernel.axes[sum.axis].on_matrix_units) {  // which widen the factors too
       absorbed[sum.operands[0]] = true;
       inputs[id] = {kernel[term.operands[0]].operands[0], kernel[term.operands[1]].operands[0]};
-    } else if ((term.op == Op::Multiply || term.op == Op::Square) && uses[sum.operands[0]] == 1) {
+    } else if (is_among(term.op, Op::Multiply, Op::Square) && uses[sum.operands[0]] == 1 && sum.operands.size() == 1) {
       absorbed[sum.operands[0]] = true;
       inputs[id][0] = term.operands.back();
       inputs[id].insert(inputs[id].begin(), term.operands.front());

@@ -24,7 +24,6 @@ struct Context {
   std::vector<bool> places;                             ///< see `find_places`
   std::vector<bool> foreseeable;                        ///< whether a compiler might work out the value
   std::vector<std::optional<Expression>> accumulators;  ///< of each reduction or scan in progress, at the current point
-  int launch_bytes = 0;  ///< of shared memory that a launch has to give each block
   int scratch_bytes = 0;                                ///< of shared memory, used by one collective at a time
   int cluster_slots = 0;
 

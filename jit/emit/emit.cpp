@@ -113,15 +113,16 @@ KernelText kernel_text(const Kernel& launched, const Labels& labels, const std::
   Context context(kernel, names, text);
   if (takes_table(launched)) context.geometry.block_index = "block";
   kernel.tally.slots > 0 ? write_body_with_tally(context) : write_body(context);
+  int shared_bytes = 0;
   if (kernel.has_tiles()) {
-    declare_tiles(context, top);
+    shared_bytes = declare_tiles(context, top);
   } else if (context.scratch_bytes + context.cluster_slots > 0) {
     text.insert(top, "__shared__ Shared shared;");
     text.insert(top,
                 fmt::format("using Shared = fm::Workspace<{}, {}>;", context.scratch_bytes, context.cluster_slots));
   }
   text.close(on_gpu ? 1 : 2);
-  return {text.str(), context.launch_bytes};
+  return {text.str(), shared_bytes};
 }
 
 std::size_t aligned(std::size_t offset, std::size_t alignment) {

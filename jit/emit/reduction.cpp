@@ -39,6 +39,10 @@ Reduction::Reduction(Context& context, Id id)
   c_.geometry.declare(type_, total(), folding_, identity_);
   if (sums_floats_ && axis_.compensated) c_.geometry.declare(type_, error_, folding_, type_ + "()");
   c_.accumulators[id] = c_.geometry.element(total(), folding_);
+  if (fold_.operands.size() == 1) return;
+  c_.geometry.open(folding_, true);
+  c_.text.line("{} = {};", c_.accumulator(id), c_[fold_.operands[1]]);
+  c_.text.close(folding_.size());
 }
 
 void Reduction::begin_turn() {

@@ -330,6 +330,8 @@ class Writer {
     const Instruction& fold = kernel_[id];
     const Expression& total = c_.accumulator(id);
     const std::vector<Id>& inputs = c_.inputs[id];
+    Condition counts = c_.geometry.in_range(axis_bits(fold.axis));
+    if (fold.guard != no_id) counts.require(c_[fold.guard]);
     Expression next;
     if (finds_position(fold.fold)) {
       next = function_call(fold_type(fold.fold) + "::step",
@@ -339,9 +341,9 @@ class Writer {
     } else {
       next = combined(fold, total, c_[inputs[0]]);
     }
-    Condition counts = c_.geometry.in_range(axis_bits(fold.axis));
-    if (fold.guard != no_id) counts.require(c_[fold.guard]);
-    c_.text.line("{} = {};", total, counts.choosing(next, total));
+    if (counts.always() || !c_.geometry.on_gpu() || !kernel_.has_tiles())
+      return c_.text.line("{} = {};", total, counts.choosing(next, total));
+    c_.text.line("fm::update_if({}, {}, {});", counts.expression(), total, next);
   }
 
   Context& c_;

@@ -48,12 +48,7 @@ Condition is_in_span(const Context& c, const Instruction& tile) {
 
 }  // namespace
 
-std::string memory_from_launch(Context& c, int bytes) {
-  c.launch_bytes = bytes;
-  return fmt::format("Shared& shared = fm::launch_memory<Shared>();  // a launch gives it {} bytes", bytes);
-}
-
-void declare_tiles(Context& c, std::size_t position) {
+int declare_tiles(Context& c, std::size_t position) {
   std::vector<std::string> lines;
   const bool on_gpu = c.geometry.on_gpu();
   if (on_gpu) lines.push_back(fmt::format("struct Shared : fm::Workspace<{}, 0> {{", c.scratch_bytes));
@@ -69,9 +64,10 @@ void declare_tiles(Context& c, std::size_t position) {
                                       c.scratch_bytes + rest_of_workspace);
   if (on_gpu) {
     lines.emplace_back("};");
-    lines.push_back(memory_from_launch(c, bytes));
+    lines.push_back(fmt::format("Shared& shared = fm::launch_memory<Shared>();  // a launch gives it {} bytes", bytes));
   }
   for (std::string& line : lines) c.text.insert(position++, std::move(line));
+  return on_gpu ? bytes : 0;
 }
 
 void locate_tile(Context& c, Id tile) {

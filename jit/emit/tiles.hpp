@@ -12,11 +12,8 @@ inline int fetched_along(const Kernel& kernel, const Instruction& tile) {
   return fetched_along(kernel.axes, tile, kernel.dialect);
 }
 
-/// The line that defines `shared`, in so many bytes that the launch gives each block.
-std::string memory_from_launch(Context& context, int bytes);
-
-/// Puts the memory for all tiles before line `position`.
-void declare_tiles(Context& context, std::size_t position);
+/// Puts the memory for all tiles before line `position`. Returns the bytes that a launch has to give each block.
+int declare_tiles(Context& context, std::size_t position);
 
 /// Defines the thread's place along the staging axes.
 void locate_tile(Context& context, Id tile);

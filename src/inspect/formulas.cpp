@@ -220,6 +220,8 @@ class FormulaWriter {
     std::vector arguments{form(value.operands[0])};
     if (value.along.fold == Fold::Select) arguments.push_back(broadcast_form(value.operands[1]));
     if (std::ssize(axes) < rank) arguments.push_back(spell_axes(axes));
+    if (value.op == Op::Reduce && value.operands.size() > 1)
+      arguments.push_back(spliced("starting_from({})", form(value.operands[1])));
     if (value.chunk != 0) {
       arguments.push_back(spliced("in_chunks_of({})", value.chunk));
       const std::string_view carry = value.links ? "linked_through" : "starting_from";

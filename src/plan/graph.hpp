@@ -73,7 +73,7 @@ struct Definition {
   bool writes = false;   ///< a scatter, or a paste that is an assignment
   bool through = false;  ///< a paste into the user's memory, for which no copy will do
   bool joins = false;    ///< a write that shares no element with such a write under it
-  Along along{};
+  Along along{};  ///< a sum with a second operand goes on from that, and rounds each term before it adds it
   Lengths lengths{};  ///< of the terms of a reduction, or of a product with a vector
   /// If not 0, a fold begins again after so many elements. A reduction then has a result for each chunk, and a scan
   /// starts each from the next entry of its second operand.

@@ -208,7 +208,7 @@ inline constexpr std::int64_t fewest_product_pieces = 4;
 
 /// Whether a product is so short that a thread may compute each element from memory, as it would any formula.
 constexpr bool is_slight_product(std::int64_t shorter_side, std::int64_t depth) {
-  return depth <= unrolled_length && shorter_side <= 4;
+  return (depth <= unrolled_length && shorter_side <= 4) || std::max(shorter_side, depth) <= tiny_product;
 }
 
 // Tiles.
@@ -216,7 +216,7 @@ constexpr bool is_slight_product(std::int64_t shorter_side, std::int64_t depth) 
 /// Of a product, and of a fold that follows it in the same kernel.
 inline constexpr std::int64_t shortest_side = 16;
 constexpr bool are_sides_of_tiles(std::int64_t shorter, std::int64_t longer) {
-  return shorter > 1 && longer >= shortest_side;
+  return shorter > 1 && longer > tiny_product;
 }
 /// So many terms may be added one after another where `sum` is asked for. The CPU stages no longer a depth at once.
 inline constexpr std::int64_t longest_sequential_sum = 1024;
@@ -226,6 +226,9 @@ constexpr bool is_worth_tiles(std::int64_t results, std::int64_t depth, const ji
   return target.is_gpu() ? results >= std::min<std::int64_t>(4 * depth, 512 * target.multiprocessors)
                          : depth <= longest_sequential_sum;
 }
+/// A sum of so many shifted slices, of so many elements, is a filter. With fewer it may be one stencil of a sweep.
+inline constexpr int fewest_taps = 32;
+inline constexpr std::int64_t fewest_filtered = 4096;
 /// Fewer terms come from the cache quickly enough.
 inline constexpr std::int64_t shortest_tiled_depth = 8;
 inline constexpr int most_tiled_operands = 6;
@@ -257,8 +260,10 @@ constexpr TermCosts costs_of_term(detail::DType type, bool is_fast, const jit::T
   if (is_half(type) && target.has_matrix_units()) return {0.17, 0.075};
   return {(words > 1 ? 2.8 : 1.25) * parts * parts, (is_fast && words <= 1 ? 0.15 : 1) * parts};
 }
+/// Of computing an element of an operand on its way into each of the tiles along the other side.
+constexpr double cost_of_staging(std::int64_t other_side) { return 8 * static_cast<double>(ceil_div(other_side, 64)); }
 /// How many times longer than a copy the library takes to move the elements of a product with so short a side.
-constexpr double slowness_of_library(std::int64_t shorter_side) { return shorter_side <= 16 ? 1.7 : 1; }
+constexpr double slowness_of_library(std::int64_t shorter_side) { return shorter_side < 32 ? 1.7 : 1; }
 /// How many times longer tiles take for their idle parts, and for the multiprocessors that they leave idle.
 constexpr double waste_of_tiles(std::int64_t rows, std::int64_t columns, std::int64_t results,
                                 const jit::Target& target) {
@@ -267,6 +272,14 @@ constexpr double waste_of_tiles(std::int64_t rows, std::int64_t columns, std::in
   };
   const double filling = (target.is_gpu() ? 8192.0 : 1024.0) * target.multiprocessors / static_cast<double>(results);
   return padding(rows) * padding(columns) * (1 + filling);
+}
+/// Into how many pieces a depth is cut, for so few results to fill a GPU. Their sums stay small beside the operands.
+constexpr std::int64_t pieces_of_depth(std::int64_t results, std::int64_t depth, std::int64_t shorter_side, const jit::Target& target) {
+  std::int64_t pieces = 1;
+  while (target.is_gpu() && results * pieces < 16384 * target.multiprocessors && depth % (32 * pieces) == 0 &&
+         depth / pieces >= std::max<std::int64_t>(512, 16 * shorter_side))
+    pieces *= 2;
+  return pieces;
 }
 /// Tiles have to be compiled, so they must gain clearly. The library would store so many bytes more.
 constexpr bool prefers_tiles(double in_tiles, double in_library, double extra_bytes, const jit::Target& target) {
@@ -324,6 +337,10 @@ constexpr std::int64_t enough_scattered_rows(const jit::Target& target) {
 inline constexpr std::int64_t listed_row = 16;
 /// With more rows for each place, most lists would overflow.
 inline constexpr std::int64_t listed_for_each_place = 4;
+/// With at least so many for each place, they are sorted and added up so many at a time, if the elements make up for
+/// the launches of a sort.
+inline constexpr std::int64_t bundled_rows = 2 * unrolled_length;
+inline constexpr std::int64_t fewest_bundled = 1 << 24;
 
 // Totals. A kernel whose last block combines the parts takes 3.2 us, which is most of a small iterative solver's time.
 

@@ -254,14 +254,49 @@ TEST_CASE("thin products run without the library") {
 }
 
 TEST_CASE("many rows add up in few places") {
-  const auto rows = eighths<float>({40'000, 45});
-  const Vector<int> places = eval(cast<int>(arange(40'000) * 7 % 150));
-  Matrix<float> totals = zeros<float>({150, 45});
+  const auto rows = eighths<float>({270'000, 63});
+  const Vector<int> places = eval(cast<int>(arange(270'000) * 7 % 150));
+  Matrix<float> totals = zeros<float>({150, 63});
   scatter_add(totals, places, rows, axis(0));
   const Plain terms(rows);
-  check(totals, by_index<float, 2>({150, 45}, [&](const Shape<2>& at) {
+  check(totals, by_index<float, 2>({150, 63}, [&](const Shape<2>& at) {
           double total = 0;
-          for (std::int64_t row = at[0] * 43 % 150; row < 40'000; row += 150) total += terms({row, at[1]});
+          for (std::int64_t row = at[0] * 43 % 150; row < 270'000; row += 150) total += terms({row, at[1]});
           return total;
         }));
+  scatter_add(totals, places + 1, rows, axis(0));
+  CHECK_REFUSED(IndexError, "150", totals.to_vector());
+}
+
+TEST_CASE("a long sum of shifted slices runs in tiles, to the same bits") {
+  Random random(9);
+  const Vector<float> signal = eval(random.normal<float>({1'100'000}));
+  const Matrix<std::uint8_t> image = eval(cast<std::uint8_t>(255 * random.uniform<float>({90, 120})));
+  const Matrix<float> taps = eval(random.normal<float>({6, 7}));
+  const auto filters = [&] {
+    Vector<float> smooth = signal(range(0, 1'099'960));
+    for (int k = 1; k <= 40; ++k) smooth = signal(range(k, k + 1'099'960)) + smooth;
+    Matrix<float> sharp = -zeros<float>({85, 114});
+    for (int j = 0; j < 7; ++j) {
+      for (int i = 0; i < 6; ++i) sharp += taps(i, j) * image(range(i, i + 85), range(j, j + 114));
+    }
+    sharp += 0.3F * image(range(0, 85), range(0, 114));
+    return std::pair(smooth, sharp);
+  };
+  const auto [smooth, sharp] = filters();
+  CHECK(uses_tiles(smooth));
+  CHECK(uses_tiles(sharp));
+  const Fusion unfused{false};
+  const auto [plain_smooth, plain_sharp] = filters();
+  check(smooth, plain_smooth);
+  check(sharp, plain_sharp);
+}
+
+TEST_CASE("few results of many terms are cut into pieces, and 8-bit weights are not widened") {
+  const auto x = eighths<bfloat16>({9, 2048});
+  const Matrix<std::int8_t> w = eval(cast<std::int8_t>(8 * eighths<float>({600, 2048}, 1)));
+  const Matrix<bfloat16> wide = eval(cast<bfloat16>(w * 0.5F));
+  const Matrix<float> y = matmul(x, transpose(cast<bfloat16>(w * 0.5F)));
+  if (current_device().is_cuda()) CHECK(peak_bytes_of([&] { eval(y); }) < w.size());
+  check(y, plain_products(x, wide));
 }

@@ -102,26 +102,6 @@ struct Tally {
   }
 };
 
-// StripTally: the same for places in rows of `Row`, of which a block has a strip of `Width` columns from `first` on
-template <class Fold, class T, int Threads, int Places, int Row, int Width>
-struct StripTally {
-  fm::Slots<Fold, T, Places> slots;
-  __device__ void clear() {
-    for (int slot = threadIdx.x; slot < Places; slot += Threads) slots.clear(slot);
-    __syncthreads();
-  }
-  __device__ void fold(T*, u32 place, T value) {
-    if (!fm::changes_nothing<Fold>(value)) slots.fold(place / Row * Width + threadIdx.x % Width, value);
-  }
-  __device__ void pass_on(T* first) {
-    __syncthreads();
-    for (int slot = threadIdx.x; slot < Places; slot += Threads) {
-      if (slots[slot] != Fold::template identity<T>())
-        fm::fold_into<Fold>(first + slot / Width * Row + slot % Width, slots[slot]);
-    }
-  }
-};
-
 // TaggedTally: the same for the first place to ask for each slot, as one that many values go to will be
 template <class Fold, class T, int Threads, int Count, bool LooksFirst>
 struct TaggedTally {

@@ -30,3 +30,17 @@ __device__ inline void finish_tiles() {
 #endif
   __syncthreads();
 }
+
+// update_if: with no branch, into which the compiler would move all that the new value is computed from
+template <class T>
+__device__ inline void update_if(bool counts, T& total, T next) {
+#ifdef __CUDA_ARCH__
+  if constexpr (sizeof(T) % 4 == 0) {
+    u32 words[sizeof(T) / 4];
+    memcpy(words, &next, sizeof(T));
+    for (u32& word : words) asm volatile("" : "+r"(word));
+    memcpy(&next, words, sizeof(T));
+  }
+#endif
+  total = counts ? next : total;
+}

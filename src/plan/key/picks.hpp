@@ -29,6 +29,13 @@ inline bool trims_ends(const Pick& pick, std::int64_t whole, const Dims& part) {
   return whole - kept <= tuning::longest_trim && 2 * kept > whole && std::abs(pick.step) == 1;
 }
 
+/// Whether it leaves out no more than one of the slices of a long filter does.
+inline bool is_tap(const Pick& pick, std::int64_t whole, const Dims& part) {
+  const std::int64_t kept = count_of(pick, part);
+  return whole - kept < std::min(kept, tuning::longest_sequential_sum) && pick.step == 1 &&
+         element_count(part) >= tuning::fewest_filtered;
+}
+
 inline bool lies_at_an_end(const Pick& pick, std::int64_t whole, const Dims& part) {
   const auto [low, high] = ends_of(pick, part);
   return whole >= tuning::long_axis && (high < tuning::wall_depth || low >= whole - tuning::wall_depth);

@@ -44,10 +44,12 @@ Id Elements::product(const Value& value, const Site& site) {
     add_depth(value.along.axes);
   }
   const int axes = builder.kernel.axis_count() - first;
+  std::vector operands{element(value.operands[0], {at, site.guard})};
+  if (value.operands.size() > 1) operands.push_back(broadcast(value, 1, site));
   return builder.add({.code = Code::Reduce,
                       .type = value.type,
                       .fold = value.along.fold,
-                      .operands = {element(value.operands[0], {at, site.guard})},
+                      .operands = std::move(operands),
                       .axis = first,
                       .axes = axes});
 }

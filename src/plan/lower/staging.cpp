@@ -106,7 +106,7 @@ class Staging {
 
   [[nodiscard]] bool suits_matrix_units(const Instruction& sum) const {
     const Instruction& term = kernel_[sum.operands[0]];
-    if (!target_.has_matrix_units() || sum.fold != Fold::Sum || sum.type != DType::Float32 || sum.axes > 1 ||
+    if (!target_.has_matrix_units() || sum.fold != Fold::Sum || sum.type != DType::Float32 || sum.axes > 1 || sum.operands.size() > 1 ||
         !kernel_.axes[sum.axis].sequential || term.op != Op::Multiply)
       return false;
     const auto is_factor = [&](Id widened, int side) {

@@ -16,7 +16,7 @@ bool is_unstored(const Value& value) { return !value.output && (value.mode.fused
 /// The element-wise values that lead to the terms of `fold`, and are as large.
 std::set<ValueId> formula_of_terms(const Graph& graph, const Value& fold) {
   std::set<ValueId> formula;
-  for (std::vector<ValueId> pending = fold.operands; !pending.empty();) {
+  for (std::vector<ValueId> pending{fold.operands[0]}; !pending.empty();) {
     const Value& value = graph[pending.back()];
     const bool is_new = is_elementwise(value.op) && is_unstored(value) &&
                         value.size() == graph.operand(fold, 0).size() && formula.insert(pending.back()).second;

@@ -9,7 +9,6 @@
 #include "plan/passes/products.hpp"
 #include "plan/passes/rewriter.hpp"
 #include "plan/tuning.hpp"
-#include "/tmp/knob.hpp"
 
 namespace fusemat::plan {
 namespace {
@@ -30,20 +29,22 @@ class Matmul {
     rows_ = folded_count(product.shape, sides_.rows);
     columns_ = folded_count(product.shape, sides_.columns);
     depth_ = a[last];
+    if (last + 2 < Dims::capacity) pieces_ = tuning::pieces_of_depth(product.size(), depth_, std::min(rows_, columns_), target);
   }
 
   /// A thread computes an element of so short a product as it would any other formula.
   [[nodiscard]] bool is_slight() const {
     const bool is_short = depth_ < tuning::shortest_tiled_depth || tuning::is_slight_product(std::min(rows_, columns_), depth_);
-    return is_short && is_large() && KNOB("K_SLIGHT", 1);
+    return is_short && is_large();
   }
   [[nodiscard]] bool has_two_sides() const { return std::min(rows_, columns_) > 1; }
   [[nodiscard]] bool has_library() const { return !is_integer(type_); }
   [[nodiscard]] bool suits_tiles() const {
-    return is_large() && depth_ <= tuning::product_piece(1) &&
+    return is_large() && depth_ / pieces_ <= tuning::product_piece(1) &&
            tuning::are_sides_of_tiles(std::min(rows_, columns_), std::max(rows_, columns_));
   }
 
+  [[nodiscard]] std::int64_t pieces() const { return pieces_; }
   [[nodiscard]] Tiling tiling() const {
     return {.sides = sides_,
             .sequential = true,
@@ -65,22 +66,29 @@ class Matmul {
     const double stored = results * reach.bytes_stored;
     const auto whole = static_cast<double>(product_.bytes());
     const bool ends_there = reach.only_scales_and_adds && reach.passes <= 1;
-    double in_library = launch(terms * costs.in_library, tuning::slowness_of_library(std::min(rows_, columns_)) * (operands + (ends_there ? stored : whole)));
-    if (!ends_there) in_library += launch(results * reach.work, reach.passes * whole + stored);
-    for (const ValueId operand : product_.operands) {
-      if (is_only_for_this(operand)) in_library += launch(0, 2 * static_cast<double>(graph_[operand].bytes()));
+    const double afterwards = launch(results * reach.work, reach.passes * whole + stored);
+    const double slowness = tuning::slowness_of_library(std::min(rows_, columns_));
+    double in_library = launch(terms * costs.in_library, slowness * (operands + (ends_there ? stored : whole)));
+    if (!ends_there) in_library += afterwards;
+    double work = terms * costs.in_tiles;
+    for (const int k : {0, 1}) {
+      if (!is_only_for_this(product_.operands[k])) continue;
+      const Value& operand = graph_.operand(product_, k);
+      in_library += launch(0, 2 * static_cast<double>(operand.bytes()));
+      work += static_cast<double>(operand.size()) * tuning::cost_of_staging(k == 0 ? columns_ : rows_);
     }
 
-    const double waste = tuning::waste_of_tiles(rows_, columns_, product_.size(), target_);
-    const double in_tiles = launch(reach.passes * waste * (terms * costs.in_tiles + results * reach.work),
-                                   reach.passes * operands + stored);
+    const double waste = tuning::waste_of_tiles(rows_, columns_, product_.size() * pieces_, target_);
+    const double in_tiles =
+        pieces_ > 1 ? launch(waste * work, operands + 2 * whole * static_cast<double>(pieces_)) + afterwards
+                    : launch(reach.passes * waste * (work + results * reach.work), reach.passes * operands + stored);
     return {graph_.operand(product_, 0).shape, graph_.operand(product_, 1).shape, in_tiles, in_library,
             tuning::prefers_tiles(in_tiles, in_library, whole - stored, target_)};
   }
 
   private:
   [[nodiscard]] bool is_large() const {
-    return product_.mode.fused && tuning::is_worth_tiles(product_.size(), depth_, target_);
+    return product_.mode.fused && tuning::is_worth_tiles(product_.size() * pieces_, depth_ / pieces_, target_);
   }
 
   /// Whether `id` is a formula that a library would need stored, and nothing else does.
@@ -95,8 +103,24 @@ class Matmul {
   const jit::Target& target_;
   DType type_;
   Sides sides_;
-  std::int64_t rows_, columns_, depth_;
+  std::int64_t rows_, columns_, depth_, pieces_ = 1;
 };
+
+/// The pieces of a depth are one more batch axis, before the last two.
+ValueId as_sum(Tiling tiling, std::int64_t pieces, Rewriter& graph, const Value& product) {
+  const int last = product.shape.size() - 1;
+  auto [a, b] = std::pair(product.operands[0], product.operands[1]);
+  if (pieces > 1) {
+    const std::int64_t piece = graph[a].shape[last] / pieces;
+    a = graph.swap_axes(graph.cut(a, last, pieces, piece), last - 1, last);
+    b = graph.cut(b, last - 1, pieces, piece);
+    for (detail::AxisSet* side : {&tiling.sides.rows, &tiling.sides.columns}) *side += *side >> (last - 1) << (last - 1);
+  }
+  Definition sum = graph[graph.sum_of_products(a, b, product.type)];
+  sum.tiling = tiling;
+  const ValueId sums = graph.add(std::move(sum));
+  return pieces > 1 ? graph.reduce(Fold::Sum, sums, last - 1) : sums;
+}
 
 class TileChoice {
  public:
@@ -117,7 +141,10 @@ class TileChoice {
  private:
   void choose_for_reduction(ValueId id) {
     if (steps_.contains(id)) return;
-    Tiling& tiling = graph_[id].tiling = tiling_of_reduction(graph_, id, target_);
+    Tiling& tiling = graph_[id].tiling;
+    const bool must_keep_order = tiling.sequential;
+    tiling = tiling_of_reduction(graph_, id, target_);
+    tiling.sequential = tiling.sequential || must_keep_order;
     if (!tiling.is_tiled()) return;
     tiling.repeats = true;
     const Reach reach = reach_from(graph_, id, tiling);
@@ -137,12 +164,9 @@ class TileChoice {
     if (uses_tiles && !reach.is_attended && product.has_library())
       uses_tiles = graph_.choices.emplace_back(product.estimate(reach)).uses_tiles;
     if (!uses_tiles && !product.is_slight()) return;
-    steps_[id] = [tiling = uses_tiles ? product.tiling() : Tiling{.sequential = true}](Rewriter& graph, const Value& value) {
-      Definition sum = graph[graph.sum_of_products(value.operands[0], value.operands[1], value.type)];
-      sum.tiling = tiling;
-      return graph.add(std::move(sum));
-    };
-    if (uses_tiles) fold_in_two_steps(reach);
+    const std::int64_t pieces = uses_tiles && !reach.is_attended ? product.pieces() : 1;
+    steps_[id] = std::bind_front(as_sum, uses_tiles ? product.tiling() : Tiling{.sequential = true}, pieces);
+    if (uses_tiles && pieces == 1) fold_in_two_steps(reach);
   }
 
   void fold_in_two_steps(const Reach& reach) {

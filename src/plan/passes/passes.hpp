@@ -7,6 +7,9 @@
 
 namespace fusemat::plan {
 
+/// Makes each long sum of the shifted slices of one array a reduction over sliding windows.
+Graph slide_shifted_sums(Graph graph, const jit::Target& target);
+
 /// Decides which reductions and matrix products run in tiles. It lowers their terms, and so lives with the partition.
 Graph choose_tiles(Graph graph, const jit::Target& target);
 
@@ -50,7 +53,7 @@ Graph choose_sweeps(Graph graph, const jit::Target& target);
 Graph leave_totals_in_parts(Graph graph, const jit::Target& target);
 
 /// In the order in which they run.
-inline constexpr std::array passes{choose_tiles, choose_products, fold_into_products, pad_products,   steady_scattered_sums,
+inline constexpr std::array passes{slide_shifted_sums, choose_tiles, choose_products, fold_into_products, pad_products,   steady_scattered_sums,
                                    cut_scans,       choose_sorts,       order_scatters, copy_refused_operands,
                                    place_joins,     place_writes,       choose_sweeps,  leave_totals_in_parts};
 

@@ -49,17 +49,24 @@ class ScatteredSum {
   ValueId write(const jit::Target& target) {
     if (!target.is_gpu()) return with_more_digits();
     const std::int64_t row = graph_[terms_].shape[after_axis];
-    const bool has_short_lists = graph_[indices_].size() == count_ && row >= tuning::listed_row &&
-                                 count_ <= tuning::listed_for_each_place * extent_ &&
-                                 count_ < std::numeric_limits<std::int32_t>::max();
-    if (has_short_lists) return by_lists();
+    const bool moves_rows = graph_[indices_].size() == count_ && row >= tuning::listed_row &&
+                            count_ < std::numeric_limits<std::int32_t>::max() / 2;
+    if (moves_rows && count_ <= tuning::listed_for_each_place * extent_) return by_lists();
+    if (moves_rows && count_ >= tuning::bundled_rows * extent_ && graph_[terms_].size() >= tuning::fewest_bundled)
+      return in_bundles();
     // Only integers have a tally, which gains more than a second pass costs.
     if (scatter_.mode.fast && scatter_.size() * size_of(DType::Int64) > tuning::tally_bytes) return with_more_digits();
-    const ValueId sums = graph_.reshape(in_fixed_point(indices_, extent_, along_), scatter_.shape);
-    return graph_.cast(graph_.apply(Op::Add, {graph_.cast(base_, DType::Float64), sums}), type_);
+    return added_to_base(in_fixed_point(indices_, extent_, along_));
   }
 
  private:
+  ValueId added_to_base(ValueId sums) {
+    return graph_.cast(graph_.apply(Op::Add, {graph_.cast(base_, DType::Float64), graph_.reshape(sums, scatter_.shape)}), type_);
+  }
+  ValueId running_sum(ValueId terms) {
+    return graph_.step({.op = Op::Scan, .type = graph_[terms].type, .shape = graph_[terms].shape, .operands = {terms}, .along = trusted_places});
+  }
+
   /// Axes can merge only if the indices vary along all or none of them.
   ValueId merged_indices() {
     const ValueId indices = scatter_.operands[1];
@@ -161,14 +168,46 @@ class ScatteredSum {
     return add_full_lists(graph_.apply(Op::Add, {base_, graph_.reshape(sums, scatter_.shape)}), is_full);
   }
 
+  /// Sorts the rows by their places, and adds up bundles of them that share one. That reads each row once, and leaves
+  /// few terms for fixed point.
+  ValueId in_bundles() {
+    const Dims along_rows = graph_[indices_].shape;
+    const ValueId each = number(tuning::bundled_rows);
+    const std::int64_t bundles = count_ / tuning::bundled_rows + extent_;
+    const auto nothing = [&](std::int64_t count) { return graph_.literal(-1, DType::Int32, {1, count, 1, 1}); };
+    const ValueId counts = graph_.scatter(Fold::Sum, graph_.literal(0, DType::Int32, {1, extent_, 1, 1}), indices_,
+                                          graph_.literal(1, DType::Int32, along_rows), along_);
+    const ValueId gaps = graph_.apply(Op::Mod, {graph_.apply(Op::Negate, {counts}), each});
+    const ValueId gaps_before = graph_.apply(Op::Subtract, {running_sum(gaps), gaps});
+
+    const ValueId keys = graph_.cast(already_checked(indices_), extent_ < 1 << 16 ? DType::UInt16 : DType::UInt32);
+    const ValueId order = graph_.reshape(graph_.step({.op = Op::Order,
+                                                      .type = DType::Int64,
+                                                      .shape = {count_},
+                                                      .operands = {graph_.reshape(keys, {count_})},
+                                                      .along = {1, Fold::ArgSort}}),
+                                         along_rows);
+    const ValueId places = graph_.cast(graph_.gather(keys, order, trusted_places), DType::Int32);
+    const ValueId moved = graph_.apply(Op::Add, {numbers(place_axis, along_rows), graph_.gather(gaps_before, places, trusted_places)});
+    const ValueId slots = graph_.apply(Op::Where, {graph_.apply(Op::Less, {places, number(extent_)}), moved, number(-1)});
+    const ValueId rows = graph_.scatter(Fold::Replace, nothing(bundles * tuning::bundled_rows), slots,
+                                        graph_.cast(order, DType::Int32), trusted_places);
+
+    const auto bundled = [&](ValueId value) { return graph_.cut(value, place_axis, bundles, tuning::bundled_rows); };
+    const ValueId is_gap = graph_.apply(Op::Less, {rows, number(0)});
+    const ValueId terms = graph_.apply(Op::Where, {is_gap, minus_zero(type_), graph_.gather(terms_, rows, trusted_places)});
+    terms_ = graph_.reduce(Fold::Sum, bundled(terms), place_axis + 1);
+    count_ = bundles;
+    const ValueId firsts = graph_.reshape(graph_.slice(bundled(rows), place_axis + 1, 0, 1), {1, bundles, 1, 1});
+    const ValueId owners = graph_.apply(Op::Where, {graph_.apply(Op::Less, {firsts, number(0)}), number(-1),
+                                                    graph_.cast(graph_.gather(keys, firsts, trusted_places), DType::Int32)});
+    return added_to_base(in_fixed_point(owners, extent_, trusted_places));
+  }
+
   ValueId add_full_lists(ValueId base, ValueId is_full) {
     const Dims& places = graph_[is_full].shape;
     const std::int64_t most = std::min(extent_, count_ / jit::kept_greatest);
-    const ValueId running = graph_.step({.op = Op::Scan,
-                                         .type = DType::Int32,
-                                         .shape = places,
-                                         .operands = {graph_.cast(is_full, DType::Int32)},
-                                         .along = trusted_places});
+    const ValueId running = running_sum(graph_.cast(is_full, DType::Int32));
     const ValueId ordinals = graph_.apply(Op::Where, {is_full, running, number(0)});
     const ValueId owners = graph_.scatter(Fold::Replace, graph_.literal(-1, DType::Int64, {1, most, 1, 1}),
                                           minus_one(ordinals), graph_.positions(place_axis, places), trusted_places);

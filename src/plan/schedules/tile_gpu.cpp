@@ -19,7 +19,7 @@ struct TileShape {
 };
 
 constexpr std::array plain_shapes{
-    TileShape{16, 8, 8, 8, 1}, TileShape{32, 8, 4, 8, 1.1},
+    TileShape{16, 8, 8, 8, 1}, TileShape{8, 8, 16, 8, 1.02}, TileShape{16, 8, 16, 8, 1.05}, TileShape{32, 8, 4, 8, 1.1},
     TileShape{4, 8, 32, 8, 1.1}, TileShape{16, 4, 8, 8, 1.25}, TileShape{64, 4, 2, 8, 1.4},
     TileShape{4, 4, 32, 8, 1.4}, TileShape{16, 4, 16, 4, 1.5}, TileShape{64, 4, 2, 4, 1.7},
     TileShape{2, 4, 64, 4, 1.7}, TileShape{8, 4, 8, 4, 1.8},   TileShape{8, 2, 4, 4, 3}, TileShape{16, 2, 8, 2, 3.5},
@@ -56,13 +56,23 @@ class GpuTiles {
            points * weight <= tuning::most_unrolled_code;
   }
 
+  [[nodiscard]] int column_lanes() const {
+    if (t_.on_matrix_units) return 2;
+    return profile_.inner >= 0 ? 16 / t_.widest : profile_.aligned_lanes(t_.columns, 16 / t_.widest, /*stores_only=*/true);
+  }
+
   /// That of the busiest multiprocessor.
   [[nodiscard]] double time_of(const TileShape& shape) const {
     const std::int64_t along = ceil_div(t_.extent(t_.columns), shape.columns());
     const std::int64_t across = batch() * ceil_div(t_.extent(t_.rows), shape.rows());
     const std::int64_t turns = profile_.feeds_back ? along * ceil_div(across, t_.target.multiprocessors)
                                                    : ceil_div(along * across, t_.target.multiprocessors);
-    return static_cast<double>(turns) * shape.rows() * shape.columns() * shape.slowness;
+    double slowness = shape.slowness;
+    // Over a long depth it is the staging that counts, and not how many blocks take turns to wait for their first tiles.
+    if (t_.extent(t_.depths.front()) >= 256 && shape.rows() == shape.columns()) slowness *= 0.9;
+    // Short pieces of rows that are not aligned leave many sectors half written.
+    if (column_lanes() == 1 && profile_.inner < 0) slowness *= 1 + 4.0 / shape.column_threads;
+    return static_cast<double>(turns) * shape.rows() * shape.columns() * slowness;
   }
 
   void product() {
@@ -80,25 +90,41 @@ class GpuTiles {
     }
     if (profile_.inner >= 0) spread_columns();
     const int points = t_.axis(t_.columns).tile() * t_.axis(t_.rows).tile() / threads();
-    t_.split.resident_blocks = KNOB("K_RES", points * t_.accumulator_words > 64 ? 2 : std::max(1, 384 / threads()));
+    t_.split.resident_blocks = KNOB("K_RES", points * t_.accumulator_words > 64 ? 2 : std::max(1, (t_.axis(t_.columns).looped || t_.on_matrix_units ? 384 : 512) / threads()));
   }
 
   void take(const TileShape& shape) {
     const int lanes = 16 / t_.widest;
-    t_.deal(t_.columns, shape.column_threads, shape.column_points, t_.on_matrix_units ? 2 : KNOB("K_YL", profile_.inner >= 0 ? lanes : profile_.aligned_lanes(t_.columns, lanes, true)));
-    t_.deal(t_.rows, shape.row_threads, shape.row_points,
-            t_.on_matrix_units ? 1 : KNOB("K_XL", lanes));
+    t_.deal(t_.columns, shape.column_threads, shape.column_points, KNOB("K_YL", column_lanes()));
+    
     if (profile_.inner >= 0) {
       t_.axis(t_.columns).looped = false;
       if (t_.extent(t_.columns) > shape.columns() || t_.values >= 0)
         loop_over(t_.axis(t_.columns), t_.extent(t_.columns));
     }
     // A whole depth leaves the tile of the rows in place while the columns go by.
-    const std::int64_t turn = KNOB("K_TURN", t_.on_matrix_units ? 64 : 64 / t_.widest);
+    const std::int64_t turn = KNOB("K_TURN", t_.on_matrix_units ? (has_unaligned_halves() ? 32 : 64) : 64 / t_.widest);
     const std::int64_t whole = KNOB("K_WHOLE", t_.values >= 0 ? 256 : t_.on_matrix_units ? 2 * turn : 4 * turn);
     const bool is_short = std::ranges::all_of(t_.depths, [&](int depth) { return t_.extent(depth) <= whole; });
+    // Packs along the rows need a transposed tile, which does not pay for one turn.
+    const bool has_one_turn = is_short && !t_.axis(t_.columns).looped && lies_along_depth(t_.rows);
+    t_.deal(t_.rows, shape.row_threads, shape.row_points, t_.on_matrix_units ? 1 : KNOB("K_XL", has_one_turn ? 1 : lanes));
     fit(is_short ? whole : turn);
     for (const int depth : t_.depths) t_.axis(depth).unrolled = KNOB("K_UN", t_.extent(depth) <= 16 && t_.term_weight <= 2 ? 16 : lanes);
+  }
+
+  [[nodiscard]] bool lies_along_depth(int side) const {
+    return std::ranges::any_of(profile_.instructions(), [&](const Instruction& tile) {
+      return tile.code == Code::Tile && side >= 0 && (tile.varies & jit::axis_bits(side)) != 0 &&
+             t_.split.axes[t_.contiguous_axis(tile)].follows[0] != side;
+    });
+  }
+
+  /// Whether a tile of 16-bit floats is loaded one element at a time, each of which waits in a register.
+  [[nodiscard]] bool has_unaligned_halves() const {
+    return std::ranges::any_of(profile_.instructions(), [&](const Instruction& tile) {
+      return tile.code == Code::Tile && is_half(tile.type) && profile_.aligned_lanes(t_.contiguous_axis(tile), 2) == 1;
+    });
   }
 
   /// Several blocks share each row of a fold, if that fills the device more evenly.
@@ -120,17 +146,21 @@ class GpuTiles {
     const auto width =
         static_cast<int>(round_up(ceil_div(t_.extent(t_.values), pieces), t_.on_matrix_units ? 16 : threads * lanes));
     t_.deal(t_.values, threads, width / threads, lanes);
-    TileShape shape = t_.on_matrix_units ? matrix_shapes[1] : plain_shapes[0];
+    TileShape shape = plain_shapes[0];
+    // Three blocks take turns at the matrix units, or four with a costly formula for the scores.
+    const bool is_costly = t_.result_weight > 16;
+    if (t_.on_matrix_units) shape = is_costly ? matrix_shapes[2] : matrix_shapes[3];
     if (int k = KNOB("K_SHAPE", 0)) shape = {k / 1000000, k / 10000 % 100, k / 100 % 100, k % 100, 1};
     const auto has_few_blocks = [&] {
       return profile_.rows / t_.extent(t_.values) < std::int64_t{shape.rows()} * t_.target.multiprocessors;
     };
     while (shape.row_points > 2 &&
-           (!suits_thread(shape.points()) || has_few_blocks() || shape.row_points * width / threads * t_.widest > 256))
+           (!suits_thread(shape.points()) || has_few_blocks() || shape.row_points * width / threads * t_.widest > (t_.on_matrix_units && !is_costly ? KNOB("K_AW", 512) : 256)))
       shape.row_points /= 2;
     for (take(shape); !keeps_whole_depth() && shape.columns() > 32; take(shape)) shape.column_points /= 2;
     if (!t_.fits()) take({shape.row_threads, 2, threads, std::max(lanes, 16 / threads), 1});
-    t_.split.resident_blocks = KNOB("K_RES", 0);
+    const bool has_few_sums = t_.on_matrix_units && width <= 64 && keeps_whole_depth();
+    t_.split.resident_blocks = KNOB("K_RES", has_few_sums ? (is_costly ? 4 : 3) : 0);
     // The longest blocks of the whole batch start first, unless those that run together would then share no keys.
     if (t_.axis(t_.columns).causal && batch() / t_.extent(t_.values) <= 2 * t_.target.multiprocessors && KNOB("K_ORD", 1))
       t_.split.slowest_axis = t_.rows;
@@ -152,11 +182,11 @@ class GpuTiles {
     const int down = !has_rows ? 1 : KNOB("K_WR", t_.slides_along(t_.columns) ? 4 : 8);
     t_.deal(t_.rows, KNOB("K_WB", 128) / across, down, down);
     fit(tuning::longest_sequential_sum);
-    auto copies = static_cast<std::int64_t>(KNOB("K_WU", 1024)) / (points * down * std::max(1, t_.term_weight));
+    auto copies = static_cast<std::int64_t>(KNOB("K_WU", 2048)) / (points * down * std::max(1, t_.term_weight));
     for (auto depth = t_.depths.rbegin(); depth != t_.depths.rend(); ++depth) {
       Axis& own = t_.axis(*depth);
-      own.unrolled = own.repeat <= copies ? own.repeat : power_of_two(copies / 2 + 1, KNOB("K_UN", 16));
-      copies /= own.unrolled;
+      own.unrolled = own.repeat <= copies ? own.repeat : power_of_two(copies / 2 + 1, KNOB("K_UN", 32));
+ copies /= own.unrolled;
     }
     t_.split.resident_blocks = KNOB("K_RES", 0);
   }
@@ -186,7 +216,7 @@ class GpuTiles {
       const int lanes =
           has_packs ? profile_.aligned_lanes(index, t_.aligned_lanes(own, std::max(1, 16 / size_of(tile.type)))) : 1;
       // Eight that transpose read a whole sector, and write to eight banks.
-      const int most = index == loaded && lanes == 1 && !t_.slides ? std::min(left, KNOB("K_TC", has_packs ? 16 : 8)) : left;
+      const int most = index == loaded && lanes == 1 && !t_.slides ? std::min(left, KNOB("K_TC", 8)) : left;
       const int taken = index == order.back() ? left : power_of_two(ceil_div(own.span, lanes) * 2 / 3 + 1, most);
       own.thread_stride = threads() / left;
       t_.deal(index, taken, static_cast<int>(round_up(ceil_div(own.span, taken), lanes)), lanes);
