@@ -124,6 +124,8 @@ Program generate(std::uint64_t seed, int multiprocessors, bool grown, const Mix&
     const std::int64_t either = dice.percent(multiprocessors > 8 ? 97 : 50) ? 5000 : 24'000L * multiprocessors;
     theme = {simulation_shape(dice, mix.points != 0 ? mix.points : either), &Moves::simulation};
   }
+  const bool has_product = !is_chain && Dice(seed, 4).percent(mix.products);
+  if (has_product) theme = {product_shape(dice), &Moves::any_product};
   const bool has_queries = Dice(seed, 3).percent(mix.queries);
   if (has_queries && (theme.move == &Moves::fold || theme.move == &Moves::scan)) theme.move = &Moves::any_query;
   Dims shape = theme.shape;
@@ -134,7 +136,7 @@ Program generate(std::uint64_t seed, int multiprocessors, bool grown, const Mix&
   moves.most_elements = std::max<std::int64_t>(element_count(shape) * 3 / 2, 2000);
   moves.unfused_percent = dice.percent(4) ? 15 : 0;
   moves.program.wide_indices = dice.percent(12);
-  Id newest = moves.input(moves.any_type(), shape);
+  Id newest = moves.input(has_product ? product_type(moves.dice) : moves.any_type(), shape);
   moves.visible = {newest};
 
   const std::int64_t count = theme.move != nullptr ? dice.between(1, 3) : dice.between(2, 6);

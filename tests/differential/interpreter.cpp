@@ -8,6 +8,7 @@
 #include "operations.hpp"
 #include "order.hpp"
 #include "places.hpp"
+#include "products.hpp"
 #include "queries.hpp"
 
 namespace differential {
@@ -111,7 +112,8 @@ class Interpreter {
       case Action::Reduce: return reduce(statement);
       case Action::Scan: return scan(statement);
       case Action::Order: return order(statement);
-      case Action::Matmul: return matmul(statement);
+      case Action::Matmul:
+      case Action::Composed: return product(statement);
       default: return operand(statement, 0).cells;
     }
   }
@@ -270,23 +272,11 @@ class Interpreter {
     return cells;
   }
 
-  std::vector<Cell> matmul(const Statement& statement) {
-    const Tensor& a = operand(statement, 0);
-    const Tensor& b = operand(statement, 1);
-    const int last = statement.shape.size() - 1;
-    const Places rows = broadcast(a.shape, statement.shape, 1U << last);
-    const Places columns = broadcast(b.shape, statement.shape, 1U << (last - 1));
-    std::vector<Cell> cells(rows.size());
-    for (std::size_t at = 0; at < cells.size(); ++at) {
-      Accumulator total(Fold::Sum, statement.type);
-      for (std::int64_t k = 0; k < a.shape[last]; ++k) {
-        const std::array factors{a.cells[rows[at] + k], b.cells[columns[at] + k * b.shape[last]]};
-        total.add(apply(Op::Multiply, statement.type, statement.type, factors));
-      }
-      cells[at] = total.result();
-      if (is_inexact(statement.type)) cells[at].terms = std::max(1.F, static_cast<float>(total.magnitude()));
-    }
-    return cells;
+  std::vector<Cell> product(const Statement& statement) {
+    std::vector<const Tensor*> operands;
+    operands.reserve(statement.operands.size());
+    for (const Id id : statement.operands) operands.push_back(&values_[id]);
+    return composed(statement, operands);
   }
 
   const Program& program_;

@@ -12,6 +12,7 @@
 #include "operations.hpp"
 #include "ops/folds.hpp"
 #include "plan/key/tape.hpp"
+#include "products.hpp"
 #include "queries.hpp"
 
 namespace differential {
@@ -193,6 +194,7 @@ class Execution {
         return fd::ops::histogram(operands[0], std::move(edges), second());
       }
       case Action::Query: return ask_library(s, std::move(operands[0]), second());
+      case Action::Composed: return composed_by_library(s, operands);
       case Action::Bincount: return fd::ops::bincount(operands[0], s.shape[0], second());
       case Action::Span: return span(s, s.shape);
       default: return operands[0];

@@ -7,6 +7,10 @@
 
 namespace differential {
 
+/// Of the left factor that a program of products starts from.
+Dims product_shape(Dice& dice);
+DType product_type(Dice& dice);
+
 class Moves : public Writer {
  public:
   std::int64_t most_elements = 0;  ///< that a move may make a value grow to
@@ -40,6 +44,9 @@ class Moves : public Writer {
   // moves_queries.cpp
   Id any_query(Id x);
 
+  // moves_products.cpp
+  Id any_product(Id x);
+
   // moves_loops.cpp
   Id stencil(Id x);
   Id simulation(Id x) { return simulate(*this, x); }
@@ -59,11 +66,29 @@ class Moves : public Writer {
 
   Id ask(Query query, Statement statement);
   Id top_k(Id x);
+  Id top_k_along(Id x, int axis, std::int64_t most);
   Id quantiles(Id x);
   Id unique(Id x);
   Id isin(Id x);
   Id masked(Id x);
   Id between_edges(Id x);
+
+  struct Sides {
+    Dims batch;
+    std::int64_t rows, depth, columns;
+  };
+  Sides sides_for(Id x, std::int64_t most_terms);
+  Dims perhaps_shared(const Dims& batch);
+  Id new_factor(DType own, const Dims& extents);
+  Id factor(Id x, const Dims& extents);
+  Id compose(Form form, const Dims& extents, std::vector<Id> operands);
+  Id after_product(Id x);
+  Id matrix_product(Id x);
+  Id einsum(Id x);
+  Id contraction(Id x);
+  Id filter(Id x);
+  Id layer(Id x);
+  Id attention(Id x);
 
   Fold any_fold();
   int likely_long_axis(Id x);

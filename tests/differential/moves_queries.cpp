@@ -18,10 +18,14 @@ Id Moves::ask(Query query, Statement statement) {
 
 Id Moves::top_k(Id x) {
   if (rank(x) == 0) return regroup(x);
+  const int axis = likely_long_axis(x);
+  return top_k_along(x, axis, dice.one_of<std::int64_t>({1, 1, 2, 3, 10, 50, 300, shape(x)[axis]}));
+}
+
+Id Moves::top_k_along(Id x, int axis, std::int64_t most) {
   x = cast(x, real_type(type(x)));
   Dims result = shape(x);
-  const int axis = likely_long_axis(x);
-  result[axis] = std::min(dice.one_of<std::int64_t>({1, 1, 2, 3, 10, 50, 300, result[axis]}), result[axis]);
+  result[axis] = std::min(most, result[axis]);
   const Fold fold = dice.one_of({Fold::Sort, Fold::SortDown, Fold::ArgSort, Fold::ArgSortDown});
   const DType element = sorts_places(fold) ? DType::Int64 : type(x);
   return ask(Query::TopK, {.type = element, .shape = result, .operands = {x}, .fold = fold, .axis = axis});

@@ -56,6 +56,28 @@ std::string query_text(const Statement& statement) {
          (statement.axes != 0 ? fmt::format(", axes {:#b}", statement.axes) : fmt::format(", axis {}", statement.axis));
 }
 
+std::string form_text(const Statement& statement) {
+  if (const auto* form = std::get_if<Contraction>(&statement.form)) {
+    return fmt::format("{} {},{}->{}", form->by_axes ? "tensordot" : "einsum", form->a, form->b, form->result);
+  }
+  if (const auto* form = std::get_if<Filter>(&statement.form)) {
+    constexpr std::array modes{"full", "same", "valid"};
+    return fmt::format("{}, {}{}", form->correlates ? "correlate" : "convolve",
+                       modes[static_cast<std::size_t>(form->mode)],
+                       form->axis ? fmt::format(", axis {}", *form->axis) : "");
+  }
+  if (const auto* form = std::get_if<Layer>(&statement.form)) {
+    return fmt::format("conv_layer, stride {}, padding {}, dilation {}, groups {}", form->stride, form->padding,
+                       form->dilation, form->groups);
+  }
+  if (const auto* form = std::get_if<Attention>(&statement.form)) {
+    return fmt::format("attention{}{}, slope {}", form->causal ? ", causal" : "",
+                       form->scale ? fmt::format(", scale {}", *form->scale) : "", form->slope);
+  }
+  return std::holds_alternative<LogSumExp>(statement.form) ? fmt::format("logsumexp, axis {}", statement.axis)
+                                                           : "matmul";
+}
+
 std::string details(const Statement& statement) {
   constexpr std::array fills{"small", "spread", "special", "indices"};
   const char* fold = name_of(statement.fold);
@@ -74,6 +96,7 @@ std::string details(const Statement& statement) {
     case Action::Order:
     case Action::Scan: return fmt::format("{}, axis {}", fold, statement.axis);
     case Action::Reduce: return fold;
+    case Action::Composed: return form_text(statement);
     case Action::Query: return query_text(statement);
     default: return statement.picks.empty() ? "" : picks_text(statement.picks);
   }
@@ -131,10 +154,11 @@ Program with_other_values(Program program, int round) {
 }
 
 std::string to_string(const Program& program) {
-  constexpr std::array actions{
-      "input", "constant", "iota",    "draw",   "map",   "view",  "reshape", "slide",     "extend",         "write",
-      "build", "gather",   "scatter", "reduce", "scan",  "order", "matmul",  "histogram", "edge_histogram", "bincount",
-      "query", "copy",     "memory",  "span",   "store", "eval",  "read",    "keep"};
+  constexpr std::array actions{"input",          "constant", "iota",   "draw",     "map",    "view",
+                               "reshape",        "slide",    "extend", "write",    "build",  "gather",
+                               "scatter",        "reduce",   "scan",   "order",    "matmul", "histogram",
+                               "edge_histogram", "bincount", "query",  "composed", "copy",   "memory",
+                               "span",           "store",    "eval",   "read",     "keep"};
   constexpr std::array holds{"auto", "array", "assigned"};
   std::string text = program.wide_indices ? "  with 64-bit indices\n" : "";
   for (Id id = 0; id < program.size(); ++id) {

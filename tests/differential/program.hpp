@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "forms.hpp"
 #include "fusemat/detail/graph.hpp"
 #include "fusemat/detail/promote.hpp"
 
@@ -46,6 +47,7 @@ enum class Action : std::uint8_t {
   EdgeHistogram,  ///< in unequal bins
   Bincount,
   Query,
+  Composed,  ///< as its `form` says
   // Names and memory.
   Copy,    ///< another name for its operand
   Memory,  ///< the user's own, which only spans reach
@@ -91,6 +93,7 @@ struct Statement {
   Picks picks{};
   Fold fold = Fold::Sum;
   Query query = Query::TopK;
+  Form form{};
   int axis = 0;
   AxisSet axes = 0;
   Fill fill = Fill::Small;
