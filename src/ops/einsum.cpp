@@ -3,6 +3,7 @@
 #include "fusemat/detail/ops/einsum.hpp"
 
 #include <bit>
+#include <cctype>
 
 #include "fusemat/detail/ops/reduce.hpp"
 #include "ops/contraction_order.hpp"
