@@ -22,13 +22,13 @@ struct Labelled {
 
 LabelSet set_of(std::string_view labels) {
   LabelSet set;
-  for (const char label : labels) set.set(static_cast<std::size_t>(label));
+  for (const char label : labels) set.set(static_cast<unsigned char>(label));
   return set;
 }
 
 /// Those of `labels` that are in `set`, in their order.
 std::string among(std::string labels, const LabelSet& set) {
-  std::erase_if(labels, [&](char label) { return !set[static_cast<std::size_t>(label)]; });
+  std::erase_if(labels, [&](char label) { return !set[static_cast<unsigned char>(label)]; });
   return labels;
 }
 
@@ -93,7 +93,7 @@ class Contraction {
     const Dims& shape = operands_[k]->shape;
     const std::string_view labels = inputs_[k].text();
     for (int axis = 0; axis < shape.size(); ++axis) {
-      const auto label = static_cast<std::size_t>(labels[axis]);
+      const auto label = static_cast<unsigned char>(labels[axis]);
       if (shape[axis] != shape[static_cast<int>(labels.find(labels[axis]))]) refuse(k, k, labels[axis]);
       if (shape[axis] == 1 || shape[axis] == extents_[label]) continue;
       if (extents_[label] != 1) refuse(first_with_[label], k, labels[axis]);
@@ -111,7 +111,7 @@ class Contraction {
 
   [[nodiscard]] Dims extents_of(std::string_view labels) const {
     Dims extents;
-    for (const char label : labels) extents.push_back(extents_[static_cast<std::size_t>(label)]);
+    for (const char label : labels) extents.push_back(extents_[static_cast<unsigned char>(label)]);
     return extents;
   }
 

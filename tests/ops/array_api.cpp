@@ -70,7 +70,7 @@ TEST_CASE("phrases for products and types") {
   const Array<int, 3> a = counting<int>({2, 2, 2});
   Expect expect;
   expect(sum(conj(z) * z, axis(-1)), {5});
-  expect(matmul(reshape(a, {-1, 4}), reshape(a, {4, -1})), {{28, 34}, {76, 98}});
+  expect(tensordot(a, a, axes(-2, -1), axes(0, 1)), {{28, 34}, {76, 98}});
   static_assert(std::same_as<decltype(Vector<std::uint8_t>{} + Vector<std::int8_t>{})::value_type, std::int16_t>);
 }
 

@@ -54,7 +54,7 @@ TEST_CASE("a masked score has no effect, and a row with every key masked gives z
   const Matrix<float> one{{1}};
   const Matrix<float> zero{{0}, {0}};
   const Matrix<bool> mask{{true, true}, {false, false}};
-  const auto revive = [](auto score, auto /*i*/, auto /*j*/) { return fmax(score, 0); };
+  const auto revive = [](const auto& score, const auto& /*i*/, const auto& /*j*/) { return fmax(score, 0); };
   Expect expect;
   expect.near(attention(zero, zero, Matrix<float>{{2}, {4}}, masked_by(mask)), {{3}, {0}});
   expect.near(attention(zero, zero, Matrix<float>{{2}, {4}}, masked_by(mask), revive), {{3}, {0}});
@@ -80,7 +80,7 @@ TEST_CASE("a callable changes the scaled scores, and is called once") {
   const auto k = eighths<float>({3, 67, 16}, 1);
   const auto v = eighths<float>({3, 67, 16}, 2);
   int calls = 0;
-  const auto change = [&](const Array<float, 3>& score, auto i, auto j) {
+  const auto change = [&](const Array<float, 3>& score, const auto& i, const auto& j) {
     ++calls;
     return 2 * tanh(score / 2) - 0.1F * abs(i - j);
   };
@@ -96,7 +96,7 @@ TEST_CASE("attention takes mixed types, spans and empty axes") {
   const Array<float, 3> values{{{2}, {4}}, {{6}, {10}}};
   const Array<bool, 3> mask{{{true, true}}, {{false, true}}};
   const Vector<float> bias{0, -INFINITY};
-  const auto biased = [&](auto /*score*/, auto /*i*/, auto /*j*/) { return bias.span(); };
+  const auto biased = [&](const auto& /*score*/, const auto& /*i*/, const auto& /*j*/) { return bias.span(); };
   Expect expect;
   expect.near(attention(zero, zero, values, masked_by(mask.span())), {{{3}, {3}}, {{10}, {10}}});
   expect.near(attention(zero.span(), zero, values(0), biased), {{2}, {2}});
@@ -125,6 +125,7 @@ TEST_CASE("attention that does not fit is refused") {
                 attention(zeros<float>({2, 2, 4}), k, zeros<float>({5, 3, 4})));
   CHECK_REFUSED(ShapeError, "the shape {3, 2} of the mask does not broadcast to that of the scores, {2, 3}",
                 attention(q, k, k, masked_by(zeros<bool>({3, 2}))));
-  CHECK_REFUSED(ShapeError, "the shape {3, 2} of the callable's result does not broadcast",
-                attention(q, k, k, [](auto score, auto /*i*/, auto /*j*/) { return transpose(score); }));
+  CHECK_REFUSED(
+      ShapeError, "the shape {3, 2} of the callable's result does not broadcast",
+      attention(q, k, k, [](const auto& score, const auto& /*i*/, const auto& /*j*/) { return transpose(score); }));
 }
