@@ -257,6 +257,7 @@ struct Tally {
   int slots = 0;             ///< a power of two, or 0 if there is no tally
   int copies = 1;            ///< of each slot, so that the threads of a warp seldom meet
   bool tagged = false;       ///< there are more places than slots, and each slot goes to the first that asks for it
+  int row = 0, width = 0;    ///< if not 0, the places lie in rows so long, and a block has only so many of each
   bool looks_first = false;  ///< a value with no slot then updates its place only if that seems to change it
 
   friend auto operator<=>(const Tally&, const Tally&) = default;
@@ -306,6 +307,12 @@ struct Kernel {
   [[nodiscard]] int axis_along(Axis::Side side) const {
     const auto found = std::ranges::find(axes, side, &Axis::side);
     return found == axes.end() ? -1 : static_cast<int>(found - axes.begin());
+  }
+  /// Whether a reduction goes along an outer axis, all of which one block then has.
+  [[nodiscard]] bool folds_across() const {
+    return std::ranges::any_of(instructions, [&](const Instruction& own) {
+      return own.code == Code::Reduce && axes[own.axis].role == Axis::Role::Outer;
+    });
   }
   [[nodiscard]] bool has_tiles() const { return std::ranges::count(axes, Axis::Role::Staging, &Axis::role) > 0; }
 

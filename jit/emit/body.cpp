@@ -186,7 +186,7 @@ class Body {
     }
     each(&Reduction::combine_in_block);
     if (kernel_.axes[axis].blocks == Axis::Blocks::Cluster) each(&Reduction::combine_in_cluster);
-    if (kernel_.axes[axis].blocks == Axis::Blocks::Grid) combine_in_last_block(kernel_[folds[0]], each);
+    if (kernel_.axes[axis].blocks == Axis::Blocks::Grid && axis == inner_) combine_in_last_block(kernel_[folds[0]], each);
     each(&Reduction::define_result);
     c_.text.paragraph();
   }

@@ -53,6 +53,14 @@ Context::Context(const Kernel& kernel, Names& names, Text& text)
   std::vector<bool> absorbed(kernel.size());
   for (Id id = 0; id < kernel.size(); ++id) {
     const Instruction& sum = kernel[id];
+    if (sum.code == Code::Attend && kernel.dialect == Dialect::Cuda) {  // and attention takes a last scale
+      const Instruction& score = kernel[sum.operands[0]];
+      for (int k = 0; k < 2 && score.op == Op::Multiply && uses[sum.operands[0]] == 1; ++k) {
+        if (kernel[score.operands[k]].code != Code::Scalar) continue;
+        absorbed[sum.operands[0]] = true;
+        inputs[id] = {score.operands[1 - k], sum.operands[1], score.operands[k]};
+      }
+    }
     if (sum.code != Code::Reduce || sum.fold != Fold::Sum || kind_of(sum.type) != detail::Kind::Float) continue;
     const Instruction& term = kernel[sum.operands[0]];
     if (kernel.axes[sum.axis].on_matrix_units) {  // which widen the factors too

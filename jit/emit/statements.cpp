@@ -78,7 +78,16 @@ class Writer {
 
   [[nodiscard]] bool is_collective(Id id) const {
     return kernel_[id].code == Code::Order || is_scan_of_packs(kernel_, kernel_[id]) ||
-           is_exchange(kernel_, kernel_[id]);
+           is_exchange(kernel_, kernel_[id]) || divides_all(kernel_[id]);
+  }
+
+  /// Whether it divides a thread's whole rectangle of a product by one number.
+  [[nodiscard]] bool divides_all(const Instruction& own) const {
+    if (own.op != Op::Divide || own.type != DType::Float32 || own.fast || !c_.geometry.on_gpu()) return false;
+    const Loops loops = c_.geometry.loops(own.varies);
+    return kernel_[own.operands[1]].varies == 0 && !loops.empty() && std::ranges::all_of(loops, [&](Loop loop) {
+      return is_among(kernel_.axes[loop.axis].side, Axis::Side::Rows, Axis::Side::Columns, Axis::Side::Values);
+    });
   }
 
   /// The loops that the statement for `id` sits in.
@@ -149,7 +158,7 @@ class Writer {
     const Instruction& instruction = kernel_[id];
     if (accesses_.takes_whole_pack(instruction)) loops.push_back({instruction.axis, true});
     if (is_exchange(kernel_, instruction)) return {{instruction.axis, true}, {kernel_.vector_axis, true}};
-    if (!is_collective(id) || (instruction.code == Code::Order && !c_.geometry.on_gpu())) return loops;
+    if (!is_collective(id) || divides_all(instruction) || (instruction.code == Code::Order && !c_.geometry.on_gpu())) return loops;
     std::erase_if(loops, [&](Loop loop) { return loop.axis == instruction.axis; });
     loops.insert(loops.end(), {{instruction.axis, false}, {instruction.axis, true}});
     return loops;
@@ -185,6 +194,8 @@ class Writer {
     for (const Id id : ids) {
       if (is_scan_of_packs(kernel_, kernel_[id])) scan_packs(c_, id, shape_of(id, loops));
       if (kernel_[id].code == Code::Order) order_keys(c_, id, shape_of(id, loops));
+      if (divides_all(kernel_[id]))
+        c_.text.line("fm::divide_all({}, {});", c_.names.value(id), as_operand(kernel_[id], kernel_[id].operands[1]));
       if (is_exchange(kernel_, kernel_[id])) exchanges.push_back(id);
     }
     exchange_rows(c_, exchanges);
@@ -298,6 +309,7 @@ class Writer {
       case Code::Scan: return is_collective(id) ? c_[instruction.operands[0]] : scan_element(c_, id);
       default: break;
     }
+    if (divides_all(instruction)) return c_[instruction.operands[0]];
     std::vector<Expression> operands;
     operands.reserve(instruction.operands.size());
     for (const Id operand : instruction.operands) operands.push_back(as_operand(instruction, operand));

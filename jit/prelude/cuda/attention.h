@@ -6,51 +6,74 @@ struct Attention {
   T scores[Rows][Columns];
   T sums[Rows][Width] = {}, total[Rows] = {};
   T top[Rows];  // the score that weighs 1
+  T awkward_scale;  // one that would change the order of the scores, or their range; otherwise 1
+  T slope, margin;  // of an exponent against a score; and by how much a score may pass the top
 
-  __device__ Attention() { fm::fill(top, fm::lowest_finite<T>); }
+  __device__ explicit Attention(T scale = 1) {
+    const bool is_plain = scale > T(0x1p-30) && scale < T(0x1p30);
+    awkward_scale = is_plain ? 1 : scale;
+    slope = (is_plain ? scale : 1) * T(sizeof(T) == 4 ? 1.44269504f : 1);
+    margin = fm::most_above_top / (is_plain ? scale : 1);
+    fm::fill(top, fm::lowest_finite<T>());
+  }
   __device__ T& score(int row, int column) { return scores[row][column]; }
   __device__ T result(int row, int column) const { return sums[row][column] * total[row]; }
 
-  __device__ static T weight(T past_top) {
+  __device__ void apply_awkward_scale() {
+    if (awkward_scale == 1) return;
+#pragma unroll
+    for (int k = 0; k < Rows * Columns; ++k) scores[k / Columns][k % Columns] *= awkward_scale;
+  }
+
+  __device__ static T weight(T exponent) {
     if constexpr (sizeof(T) == 4) {
-      return fm::fast_exp2(past_top * 1.44269504f);
+      return fm::fast_exp2(exponent);
     } else {
-      return ::exp(past_top);
+      return ::exp(exponent);
     }
   }
 
   // Turns the scores into weights.
   __device__ void weigh() {
-    T highest[Rows];
-    bool rises = false;
+    T highest[Rows], offset[Rows];
+    bool is_unusual = false;
 #pragma unroll
     for (int row = 0; row < Rows; ++row) {
       highest[row] = scores[row][0];
 #pragma unroll
       for (int column = 1; column < Columns; ++column) highest[row] = fm::maximum(highest[row], scores[row][column]);
-      rises |= highest[row] > top[row] + fm::most_above_top;
+      offset[row] = -slope * top[row];
+      is_unusual |= (highest[row] > top[row] + margin) | is_far(offset[row]);
     }
-    if (__ballot_sync(~0u, rises) != 0) {
+    if (__ballot_sync(~0u, is_unusual) != 0) {
 #pragma unroll
-      for (int row = 0; row < Rows; ++row) raise_top(row, fm::across_warp<fm::Max, Threads, 1>(highest[row]));
+      for (int row = 0; row < Rows; ++row)
+        offset[row] = raise_top(row, fm::across_warp<fm::Max, Threads, 1>(highest[row]));
     }
 #pragma unroll
     for (int row = 0; row < Rows; ++row) {
-      T added = scores[row][0] = weight(scores[row][0] - top[row]);
+      T added = scores[row][0] = weight(fm::multiply_add(scores[row][0], slope, offset[row]));
 #pragma unroll
       for (int column = 1; column < Columns; ++column)
-        added += scores[row][column] = weight(scores[row][column] - top[row]);
+        added += scores[row][column] = weight(fm::multiply_add(scores[row][column], slope, offset[row]));
       total[row] += added;
     }
   }
 
-  __device__ void raise_top(int row, T highest) {
+  // Whether the rounding of an offset would show in the weights.
+  __device__ static bool is_far(T offset) { return !(fm::abs(offset) < 64); }
+
+  // Returns the offset for the exponents of this turn. A top that is far is taken from the scores themselves.
+  __device__ T raise_top(int row, T highest) {
     const T old = top[row];
-    if (highest > old + fm::most_above_top) top[row] = highest;
-    const T factor = weight(old - top[row]);
+    if (highest > old + margin) top[row] = highest;
+    const T factor = weight(slope * (old - top[row])), offset = -slope * top[row];
     total[row] *= factor;
 #pragma unroll
     for (int column = 0; column < Width; ++column) sums[row][column] *= factor;
+#pragma unroll
+    for (int column = 0; column < Columns; ++column) scores[row][column] -= is_far(offset) ? top[row] : 0;
+    return is_far(offset) ? 0 : offset;
   }
 
   // Adds 16-bit values, whose weights lie in the threads just as the matrix units take them.

@@ -27,7 +27,8 @@ class Product {
     if (is_integer(type_) || k_ == 1 || is_tiny() || !lengths.empty()) return as_sum(lengths);
     if (n_ == 1 && m_ > 1 && shared_from(a_, b_) < last_ - 1) return result_of(transposed(b_), transposed(a_));
     if (const std::optional<ValueId> product = with_batches_as_rows()) return *product;
-    if (std::min(m_, n_) == 1) return as_sum();
+    if (std::min(m_, n_) == 1 || (std::max(m_, n_) <= tuning::tiny_product && k_ >= tuning::product_piece(1)))
+      return as_sum();
     const std::int64_t piece = tuning::product_piece(std::min(m_, n_));
     return k_ / piece >= tuning::fewest_product_pieces ? in_pieces(piece) : in_blas();
   }
@@ -40,10 +41,7 @@ class Product {
 
   /// A sum over a broadcast, which fuses with its neighbours.
   ValueId as_sum(const Lengths& lengths = {}) {
-    ValueId a = graph_.reshape(graph_.cast(a_, type_), replace_axis(graph_[a_].shape, last_, {k_, 1}));
-    ValueId b = graph_.reshape(graph_.cast(b_, type_), replace_axis(graph_[b_].shape, last_ - 1, {1, k_}));
-    if (m_ == 1 && n_ > 1) std::swap(a, b);  // the matrix first, so that both spellings have one kernel
-    return graph_.reduce(Fold::Sum, graph_.apply(Op::Multiply, {a, b}), last_, lengths);
+    return graph_.sum_of_products(a_, b_, type_, lengths);
   }
 
   /// Matrices that are all multiplied by the same one are a single taller matrix, unless that takes a copy of them.

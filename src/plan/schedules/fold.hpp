@@ -14,15 +14,15 @@ struct FoldSchedule {
   Frame frame;
   Dims terms;       ///< its operand's shape
   Lengths lengths;  ///< if any is late, each turn of a loop then has a kernel to itself
+  bool crosses;  ///< a block has all of the one outer axis, and folds along that too
 
-  FoldSchedule(const Graph& graph, ValueId anchor)
-      : anchor(anchor),
+  FoldSchedule(const Graph& graph, ValueId anchor, bool crosses = false) : anchor(anchor),
         frame(frame_of(graph, graph[anchor])),
         terms(graph.operand(graph[anchor], 0).shape),
-        lengths(graph[anchor].lengths) {}
+        lengths(graph[anchor].lengths), crosses(crosses) {}
 
   friend bool operator==(const FoldSchedule& a, const FoldSchedule& b) {
-    return a.frame == b.frame && a.lengths == b.lengths && (a.lengths.empty() || a.terms == b.terms);
+    return a.frame == b.frame && a.crosses == b.crosses && a.lengths == b.lengths && (a.lengths.empty() || a.terms == b.terms);
   }
   [[nodiscard]] bool admits(const Value& value) const;
   void lower(Elements& elements, std::span<const ValueId> outputs) const;

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "plan/tuning.hpp"
+
 namespace fusemat::plan {
 
 Profile::Profile(const Builder& builder) : inner(builder.kernel.inner_axis()), builder_(builder) {
@@ -20,6 +22,16 @@ double Profile::points(jit::Varies varies) const {
     if ((varies & jit::axis_bits(axis)) != 0) points *= static_cast<double>(extent(axis));
   }
   return points;
+}
+
+bool Profile::is_small_product() const {
+  if (outer.size() != 2 || reductions != 1 || feeds_back || extent(inner) < tuning::product_piece(1)) return false;
+  const auto is_for_each_pair = [&](const Instruction* access) {
+    return (access->varies & jit::axis_bits(inner)) != 0 && (access->varies & jit::axis_bits(outer[0])) != 0 &&
+           (access->varies & jit::axis_bits(outer[1])) != 0;
+  };
+  return std::max(extent(outer[0]), extent(outer[1])) <= tuning::tiny_product &&
+         std::ranges::none_of(accesses_, is_for_each_pair);
 }
 
 double Profile::traffic(const Instruction& access) const {

@@ -33,10 +33,13 @@ class Profile {
   bool stencil = false;     ///< an array is read at several offsets
   bool all_pairs = false;   ///< neighbouring rows load the same things along the inner axis
 
+  [[nodiscard]] const jit::Kernel& kernel() const { return builder_.kernel; }
   [[nodiscard]] const std::vector<Axis>& axes() const { return builder_.kernel.axes; }
   [[nodiscard]] const std::vector<Instruction>& instructions() const { return builder_.kernel.instructions; }
   [[nodiscard]] std::int64_t extent(int axis) const { return builder_.extent(axis); }
 
+  /// Whether it is one long fold over all pairs from two short outer axes.
+  [[nodiscard]] bool is_small_product() const;
   [[nodiscard]] double points(jit::Varies varies) const;
   [[nodiscard]] bool is_contiguous(const Instruction& access, int axis) const;
   /// The elements of the array behind `access`, which must be the library's own.
