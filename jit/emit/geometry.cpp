@@ -37,8 +37,8 @@ Expression Condition::choosing(const Expression& value, const Expression& otherw
 }
 
 Expression Geometry::variable(int axis, std::string_view suffix) {
-  constexpr std::string_view letters = "ijkmpq";
-  const std::string name = axis < std::ssize(letters) ? std::string(1, letters[axis]) : fmt::format("i{}", axis);
+  constexpr std::string_view letters = "ijkmpq";  // later ones are numbered, but i8 would hide a type
+  const std::string name = axis < std::ssize(letters) ? std::string(1, letters[axis]) : fmt::format("j{}", axis);
   return variable_named(suffix.empty() ? name : fmt::format("{}_{}", name, suffix));
 }
 
@@ -133,7 +133,8 @@ bool Geometry::leaves_early(int axis) const {
   const int inner = kernel_.inner_axis();
   const bool is_in_thread =
       inner < 0 || (on_gpu() && kernel_.axes[inner].threads == 1 && kernel_.axes[inner].blocks == Axis::Blocks::One);
-  const bool cooperate = !is_in_thread || kernel_.tally.slots > 0 || (on_gpu() && (kernel_.has_tiles() || kernel_.folds_across()));
+  const bool cooperate =
+      !is_in_thread || kernel_.tally.slots > 0 || (on_gpu() && (kernel_.has_tiles() || kernel_.folds_across()));
   return !cooperate && own.role == Axis::Role::Outer && own.repeat == 1 && (!own.looped || !on_gpu());
 }
 

@@ -108,6 +108,14 @@ TEST_CASE("attention takes mixed types, spans and empty axes") {
   static_assert(!decltype(attention(zero, zero, zero, causal, masked_by(mask)))::borrows);
 }
 
+TEST_CASE("attention reads values that are bytes") {
+  const auto q = eighths<float>({1, 129, 32});
+  const auto k = eighths<float>({1, 200, 32}, 1);
+  const auto v = tabulate<std::int8_t>({1, 200, 3}, [](std::int64_t at) { return at % 7 - 3; });
+  const auto plain = [](double score, auto /*i*/, auto /*j*/) { return score; };
+  Expect{}.near(attention(q, k, v, scaled_by(1)), plain_attention(q, k, eval(cast<float>(v)), plain));
+}
+
 TEST_CASE("the hidden scores are no fault under CheckFinite") {
   const Matrix<float> one{{1}, {1}, {1}};
   const CheckFinite checking;
