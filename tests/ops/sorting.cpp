@@ -121,7 +121,7 @@ TEST_CASE("a radix sort passes over the digits that all keys share") {
 
 TEST_CASE("the CPU's quicksort finishes every short length, and splits every remainder") {
   if (current_device().is_cuda()) return;
-  for (std::int64_t length = 2; length <= 170; ++length) {
+  for (std::int64_t length = 2; length <= 340; ++length) {
     check_sorts<float>(3, length);
     check_sorts<double>(3, length);
   }

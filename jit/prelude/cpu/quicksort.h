@@ -1,7 +1,9 @@
 // A quicksort of signed integers of 32 or 64 bits, which neither splits nor finishes a range with a branch on its keys.
 
 // KeyVector: as many keys as fill a register, and ways to rearrange them that compilers know as single instructions
-#ifdef __AVX2__
+#ifdef __AVX512F__
+constexpr int key_vector_bytes = 64;
+#elif defined(__AVX2__)
 constexpr int key_vector_bytes = 32;
 #else
 constexpr int key_vector_bytes = 16;
@@ -37,7 +39,7 @@ template <class Key, int Rows>
 struct Bitonic {
   using Vector = fm::KeyVector<Key>;
   using Row = typename Vector::Type;
-  static constexpr int lanes = Vector::lanes, size = Rows * lanes;
+  static constexpr int lanes = Vector::lanes, size = Rows * lanes, side = Rows < lanes ? Rows : lanes;
   Row rows[Rows];
 
   // Orders each pair of keys whose numbers differ in `Bits`.
@@ -70,7 +72,7 @@ struct Bitonic {
     order_halves<Length / 4>();
   }
 
-  template <int Bit = lanes / 2>
+  template <int Bit = side / 2>
   __device__ void transpose_squares() {
 #pragma GCC unroll 32
     for (int row = 0; row < Rows; ++row) {
@@ -89,13 +91,34 @@ struct Bitonic {
     network.template sort_runs<size>();
     network.transpose_squares();
 #pragma GCC unroll 32
-    for (int row = 0; row < Rows; ++row)
-      Vector::store(keys + row % lanes * Rows + row / lanes * lanes, network.rows[row]);
+    for (int row = 0; row < Rows; ++row) {
+      const Row sorted = network.rows[row];
+      for (int lane = 0; lane < lanes; lane += side) {
+        __builtin_memcpy(keys + (row % side + lane) * Rows + row / side * side,
+                         reinterpret_cast<const Key*>(&sorted) + lane, side * sizeof(Key));
+      }
+    }
   }
 };
 
-// Split: deals keys out to the two ends of a gap, by whether they are below a pivot
-#ifdef __AVX2__
+// arrange_around: brings the keys below `pivot` to the front of a register, and returns how many those are
+#ifdef __AVX512F__
+template <class Keys, class Key>
+__device__ inline u64 arrange_around(Key pivot, Keys& keys) {
+  constexpr int less = 1, lanes = sizeof keys / sizeof pivot;
+  typedef int Words __attribute__((vector_size(64)));
+  typedef long long Longs __attribute__((vector_size(64)));
+  const auto to_front = [all = keys](u32 set, Keys rest) {
+    if constexpr (lanes == 16) return Keys(__builtin_ia32_compresssi512_mask(Words(all), Words(rest), set));
+    return Keys(__builtin_ia32_compressdi512_mask(Longs(all), Longs(rest), set));
+  };
+  const Keys pivots = Keys{} + pivot;
+  const u32 below = lanes == 16 ? __builtin_ia32_cmpd512_mask(Words(keys), Words(pivots), less, 0xffff)
+                                : __builtin_ia32_cmpq512_mask(Longs(keys), Longs(pivots), less, 0xff);
+  keys = to_front(below, fm::KeyVector<Key>::template swapped<lanes - 1>(to_front(~below, keys)));
+  return __builtin_popcount(below);
+}
+#elif defined(__AVX2__)
 // For each set of the eight words of a register, the permutation that brings those to the front.
 struct Permutations {
   alignas(32) int words[256][8] = {};
@@ -107,7 +130,17 @@ struct Permutations {
   }
 };
 constexpr Permutations to_front;
+template <class Keys, class Key>
+__device__ inline u64 arrange_around(Key pivot, Keys& keys) {
+  typedef float Signs __attribute__((vector_size(32)));
+  using Words = fm::KeyVector<int>;
+  const u32 set = __builtin_ia32_movmskps256(Signs(keys < pivot));
+  keys = Keys(__builtin_ia32_permvarsi256(Words::Type(keys), Words::load(to_front.words[set])));
+  return u64(__builtin_popcountll(set)) / (sizeof(Key) / 4);
+}
 #endif
+
+// Split: deals keys out to the two ends of a gap, by whether they are below a pivot
 template <class Key>
 struct Split {
   using Vector = fm::KeyVector<Key>;
@@ -123,13 +156,9 @@ struct Split {
   // This overwrites a vector at each end of the gap, and so those must be apart or the same.
   __device__ void deal(typename Vector::Type keys) {
 #ifdef __AVX2__
-    typedef float Signs __attribute__((vector_size(32)));
-    using Words = fm::KeyVector<int>;
-    const u32 set = __builtin_ia32_movmskps256(Signs(keys < pivot));
-    keys = decltype(keys)(__builtin_ia32_permvarsi256(Words::Type(keys), Words::load(to_front.words[set])));
+    const u64 below = fm::arrange_around(pivot, keys);
     Vector::store(low, keys);
     Vector::store(high - Vector::lanes, keys);
-    const u64 below = u64(__builtin_popcountll(set)) / (sizeof(Key) / 4);
     low += below;
     high -= Vector::lanes - below;
 #else
