@@ -118,7 +118,7 @@ struct Instruction {
   int parameter = -1;
   int axis = -1;  ///< of a load or store: the one whose lanes it moves together, if any
   int axes = 1;   ///< of a tile or a reduction: how many it takes, from `axis` on
-  int width = 1;  ///< of a load or store with an axis: the elements that one aligned access may move
+  int width = 1;  ///< of an access with an axis: the elements that one aligned move may take; of a scan: its lines
   const detail::UserFunction* function = nullptr;
   Varies varies = 0;  ///< this alone decides which loops it sits in
 

@@ -2,10 +2,20 @@
 
 #include <fmt/format.h>
 
+#include "jit/emit/packing.hpp"
 #include "jit/emit/statements.hpp"
 
 namespace fusemat::jit {
 namespace {
+
+/// What a GPU's caches write in one piece.
+constexpr int sector_bytes = 32;
+
+/// Of the shared memory in which `fm::store_by_warp` lays out the packs of a block.
+int bytes_by_warp(const Kernel& kernel, const Instruction& store) {
+  const int pitch = (kernel.axes[store.axis].lanes / store.width | 1) * store.width;
+  return kernel.block_threads() * pitch * size_of(store.type);
+}
 
 /// The axes whose ends it must not pass.
 Varies masked_by(const Instruction& instruction) {
@@ -62,25 +72,63 @@ Expression Accesses::load(Id id) const {
 }
 
 void Accesses::prefetch(const Instruction& load) {
-  if (!takes_whole_pack(load)) return;
+  if (kernel_.ticket_board() >= 0) return prefetch_chunk(load);
+  if (!takes_whole_pack(load) || load.guard == no_id) return;
   for (const auto& [row, stride] : load.index.terms) {
     const int turns = kernel_[row].code == Code::Coord ? kernel_.axes[kernel_[row].axis].prefetched : 0;
-    if (turns == 0) continue;
+    const Instruction* test = turns == 0 ? nullptr : range_test(kernel_, load.guard, row);
+    if (test == nullptr) continue;
     Condition exists = is_active(load);
-    if (kernel_.sweep) {
-      const Instruction* test = load.guard == no_id ? nullptr : range_test(kernel_, load.guard, row);
-      if (test == nullptr) continue;
-      exists.require(infix(infix(c_.index(test->index), "+", literal(turns)), "<", c_.names.number(test->bound)));
-    } else {  // short of the last chunk, which may be partial
-      exists.require(
-          infix(infix(c_[row], "+", literal(turns + 1)), "<", c_.names.number(kernel_.axes[kernel_[row].axis].extent)));
-    }
+    exists.require(infix(infix(c_.index(test->index), "+", literal(turns)), "<", c_.names.number(test->bound)));
     const Expression ahead = infix(address(load), "+", infix(literal(turns), "*", c_.names.number(stride)));
     c_.text.line("{}", exists.guarding(spliced("fm::prefetch({});", ahead)));
   }
 }
 
+void Accesses::prefetch_chunk(const Instruction& load) {
+  const int inner = kernel_.inner_axis();
+  const Axis& axis = kernel_.axes[inner];
+  const bool goes_lane_by_lane = load.axis < 0 && (load.varies & lane_bit(inner)) != 0;
+  if (goes_lane_by_lane && axis.lanes > 8) return;  // so many loads would spill, once they cannot be reordered
+  const auto is_along_row = [&](Id id) { return kernel_[id].code == Code::Coord && kernel_[id].axis == inner; };
+  for (const auto& [place, stride] : load.index.terms) {
+    const Instruction& row = kernel_[place];
+    const bool is_row = row.code == Code::Div && row.bound.is(axis.period) && row.index.terms.size() == 1 &&
+                        is_along_row(row.index.terms[0].value);
+    if (!is_row && !is_along_row(place)) continue;
+    Condition wanted;
+    if (goes_lane_by_lane) wanted.require(infix(Geometry::variable(Loop{inner, true}), "==", literal(0)));
+    wanted.require(infix(c_.geometry.coordinate(inner), "<",
+                         infix(c_.names.number(axis.extent), "-", literal(axis.prefetched + axis.lanes))));
+    if (load.guard != no_id) wanted.require(c_[load.guard]);
+    const Expression steps = literal(axis.prefetched / (is_row ? axis.period : 1));
+    const Expression ahead = infix(address(load), "+", infix(steps, "*", c_.names.number(stride)));
+    c_.text.line("{}", wanted.guarding(spliced("fm::prefetch({});", ahead)));
+  }
+}
+
+bool Accesses::goes_by_warp(const Instruction& store) const {
+  if (kernel_.ticket_board() < 0 || store.axis != kernel_.inner_axis() || store.guard != no_id) return false;
+  const auto keeps_packs_together = [&](const Index::Term& term) {
+    const Instruction& place = kernel_[term.value];
+    return (place.varies & axis_bits(store.axis)) == 0 || (place.code == Code::Coord && term.stride.is(1));
+  };
+  return kernel_.axes[store.axis].lanes * size_of(store.type) > sector_bytes &&
+         bytes_by_warp(kernel_, store) <= exchanged_bytes &&
+         std::ranges::all_of(store.index.terms, keeps_packs_together);
+}
+
+void Accesses::store_by_warp(const Instruction& store) {
+  const Axis& axis = kernel_.axes[store.axis];
+  c_.scratch_bytes = std::max(c_.scratch_bytes, bytes_by_warp(kernel_, store));
+  const Expression left = infix(c_.names.number(axis.extent), "-", c_.geometry.coordinate(store.axis));
+  c_.text.line("fm::store_by_warp<{}>({}, {}, {}, shared);", store.width, address(store),
+               c_.pack_of(store.operands[0], store.axis), left);
+}
+
 void Accesses::store(const Instruction& store) {
+  if (packs(store)) return store_flagged(c_, store);
+  if (goes_by_warp(store)) return store_by_warp(store);
   Condition active = is_active(store);
   c_.geometry.require_owner(active, store.varies);
   const Id value = store.operands[0];

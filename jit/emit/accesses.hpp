@@ -21,6 +21,12 @@ class Accesses {
   void store(const Instruction& store);
 
  private:
+  /// In a linked scan, for a later block.
+  void prefetch_chunk(const Instruction& load);
+  /// Whether a thread's pack is so long that its pieces are better passed round the warp first. Only the blocks of a
+  /// linked scan have such packs, and all their threads get here.
+  [[nodiscard]] bool goes_by_warp(const Instruction& store) const;
+  void store_by_warp(const Instruction& store);
   /// How many lanes a whole pack may touch, if that can be some but not all.
   [[nodiscard]] std::optional<Expression> lanes_left(const Instruction& instruction) const;
   [[nodiscard]] Expression address(const Instruction& access) const;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "jit/emit/packing.hpp"
 #include "jit/emit/statements.hpp"
 
 namespace fusemat::jit {
@@ -29,6 +30,7 @@ bool is_scan_of_packs(const Kernel& kernel, const Instruction& instruction) {
 
 void declare_carry(Context& context, Id scan) {
   const Instruction& instruction = context.kernel[scan];
+  if (instruction.links_blocks()) return;  // which comes from the board
   const Loops rows = rows_of(context, instruction);
   const std::string_view type = context.type_of(scan);
   const std::string name = context.names.fresh("carry");
@@ -50,22 +52,26 @@ void scan_packs(Context& context, Id scan, const Loops& loops) {
   const Axis& axis = context.kernel.axes[instruction.axis];
   const Loops rows = rows_of(context, instruction);
   const std::string& name = context.names.value(scan);
-  const Expression arguments = spliced("{}, {}", context.geometry.element(name, rows), context.accumulator(scan));
+  const Expression packs = context.geometry.element(name, rows);
   const std::string fold = fold_type(instruction.fold);
+  if (axis.threads > 32) {
+    const int totals = instruction.links_blocks() ? 2 * axis.threads * instruction.width
+                                                  : context.kernel.block_threads() / 32 * axis.repeat;
+    context.scratch_bytes = std::max(context.scratch_bytes, totals * std::max(4, size_of(instruction.type)));
+  }
+  if (counts_flags(context.kernel, instruction)) return count_flags(context, scan, loops);
 
   context.geometry.open(rows, false);
-  if (axis.threads > 32) {
-    const int totals = context.kernel.block_threads() / 32 * axis.repeat;
-    context.scratch_bytes = std::max(context.scratch_bytes, totals * size_of(instruction.type));
-    context.text.line("fm::scan_block<{}, {}>({}, shared);", fold, axis.threads, arguments);
-  } else if (axis.threads > 1) {
-    context.text.line("fm::scan_warp<{}, {}>({});", fold, axis.threads, arguments);
-  } else {
-    context.text.line("fm::scan_thread<{}>({});", fold, arguments);
-  }
   if (instruction.links_blocks()) {
-    context.text.line("fm::scan_across_blocks<{}>({}, {}, block, {}, shared);", fold, arguments,
-                      context.names.parameter(instruction.parameter), context.names.number(instruction.bound));
+    context.text.line("fm::scan_across_blocks<{}, {}, {}>({}, {}, block, {}, shared);", fold, axis.threads,
+                      instruction.width, packs, context.names.parameter(instruction.parameter),
+                      context.names.number(instruction.bound));
+  } else if (axis.threads > 32) {
+    context.text.line("fm::scan_block<{}, {}>({}, {}, shared);", fold, axis.threads, packs, context.accumulator(scan));
+  } else if (axis.threads > 1) {
+    context.text.line("fm::scan_warp<{}, {}>({}, {});", fold, axis.threads, packs, context.accumulator(scan));
+  } else {
+    context.text.line("fm::scan_thread<{}>({}, {});", fold, packs, context.accumulator(scan));
   }
   context.text.close(rows.size());
   if (!has_base(context, instruction)) return;

@@ -39,7 +39,7 @@ std::string function_for(const Value& value) {
   switch (value.op) {
     case Op::Order:
     case Op::Reduce: return fmt::format("{}{}", scaled, jit::name_of(fold));
-    case Op::Scan: return fmt::format("{}cum{}", scaled, jit::name_of(fold));
+    case Op::Scan: return value.packs() ? "compress" : fmt::format("{}cum{}", scaled, jit::name_of(fold));
     case Op::Scatter:
       if (is_among(fold, Fold::Last, Fold::Replace)) return "put";
       return fmt::format("scatter_{}", is_among(fold, Fold::Sum, Fold::CompensatedSum) ? "add" : jit::name_of(fold));
@@ -216,9 +216,11 @@ class FormulaWriter {
       if (detail::contains(value.along.axes, axis)) axes.push_back(axis);
     }
     std::vector arguments{form(value.operands[0])};
+    if (value.packs()) arguments.insert(arguments.begin(), form(value.operands.back()));
     if (value.along.fold == Fold::Select) arguments.push_back(broadcast_form(value.operands[1]));
     if (std::ssize(axes) < rank) arguments.push_back(spell_axes(axes));
     if (value.chunk != 0) {
+      if (value.interleaved > 1) arguments.push_back(spliced("interleaved({})", value.interleaved));
       arguments.push_back(spliced("in_chunks_of({})", value.chunk));
       const std::string_view carry = value.links ? "linked_through" : "starting_from";
       if (value.op == Op::Scan) arguments.push_back(spliced("{}({})", carry, form(value.operands[1])));

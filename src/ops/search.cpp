@@ -3,6 +3,7 @@
 #include "base/rounding.hpp"
 #include "fusemat/detail/evaluate.hpp"
 #include "fusemat/detail/ops/reduce.hpp"
+#include "graph/packing.hpp"
 #include "ops/folds.hpp"
 #include "ops/steps.hpp"
 
@@ -60,6 +61,34 @@ Ref packed(Ref mask, Ref values) {
   return scatter(Fold::Replace, kept, std::move(places), detach(std::move(values)), 0, nullptr, current_mode());
 }
 
+/// One pass needs room for every element, which is not worth it for a few, and may not be there for very many.
+constexpr std::int64_t fewest_for_one_pass = 1 << 20;
+constexpr std::int64_t most_room_bytes = 1 << 30;
+
+Device device_of_both(const Ref& mask, const Ref& source) { return device_of(mask->device ? mask : source); }
+
+bool suits_one_pass(const Ref& mask, const Ref& source) {
+  const std::int64_t count = element_count(source->shape);
+  return device_of_both(mask, source).is_cuda() && count >= fewest_for_one_pass &&
+         count <= most_room_bytes / size_of(source->type) && count / source->shape[0] <= longest_packed_row;
+}
+
+/// Along the first axis. The result keeps its room, unless it takes little of it.
+Ref packed_in_one_pass(Ref mask, Ref source) {
+  const Device device = device_of_both(mask, source);
+  Dims shape = source->shape;
+  const std::int64_t most = element_count(shape);
+  const std::int64_t row = most / shape[0];
+  const Ref room = packing(std::move(source), cast_to(std::move(mask), DType::Bool), device);
+  evaluate({&room, 1});
+  const std::int64_t count = read_scalar<std::int32_t>(count_in(room));
+  shape[0] = count / row;
+  if (!is_small_part(count, most)) return front_of(room, shape);
+  Ref copy = reshape(slice_of(room, 0, 0, count), shape);
+  evaluate({&copy, 1});
+  return copy;
+}
+
 }  // namespace
 
 Ref searchsorted(Ref sorted, Ref values, side which) {  // NOLINT(performance-unnecessary-value-param)
@@ -81,6 +110,7 @@ Ref searchsorted(Ref sorted, Ref values, side which) {  // NOLINT(performance-un
 
 Ref nonzero(Ref vector) {
   Ref positions = iota(vector->shape[0], vector->device);
+  if (suits_one_pass(vector, positions)) return packed_in_one_pass(std::move(vector), std::move(positions));
   return packed(std::move(vector), std::move(positions));
 }
 
@@ -90,6 +120,7 @@ Ref compress(Ref mask, Ref source, AxisOrFlat axis) {
     fail<ShapeError>("compress", "a mask of the shape {} does not fit axis {} of the shape {}", shape_text(mask->shape),
                      along, shape_text(source->shape));
   }
+  if (along == 0 && suits_one_pass(mask, source)) return packed_in_one_pass(std::move(mask), std::move(source));
   if (source->shape.size() == 1) return packed(std::move(mask), std::move(source));
   const std::int64_t length = mask->shape[0];
   Ref positions = cast_to(iota(length, mask->device), index_type_for(length));

@@ -59,7 +59,7 @@ Edge edge_to(const Graph& graph, const Value& user, int operand) {
     case Op::View: return viewing(user, shape);
     case Op::Reshape: return {Edge::Kind::Same};
     case Op::Reduce:
-    case Op::Scan: return {operand == 0 ? Edge::Kind::Same : Edge::Kind::Remap};
+    case Op::Scan: return {operand != 1 ? Edge::Kind::Same : Edge::Kind::Remap};
     case Op::Slide:
     case Op::Wrap:
     case Op::Clamp:

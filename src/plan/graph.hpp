@@ -58,10 +58,13 @@ struct Definition {
   std::int64_t chunk = 0;
   /// Or else the blocks of such a scan tell each other their totals, and that operand is zeros for them to do it in.
   bool links = false;
+  int interleaved = 1;  ///< the lines whose elements take turns along the axis of such a scan
   const detail::UserFunction* function = nullptr;
   detail::RoutineUse use{};
   int result = 0;  ///< which of a routine's
 
+  /// Whether it is a `detail::packing`, whose last operand is its flags.
+  [[nodiscard]] bool packs() const { return op == Op::Scan && along.fold == Fold::Replace; }
   friend bool operator==(const Definition&, const Definition&) = default;
 };
 

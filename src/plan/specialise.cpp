@@ -63,7 +63,8 @@ std::vector<std::pair<ValueId, ValueId>> find_overwritable(const Builder& builde
   std::vector<std::pair<ValueId, ValueId>> pairs;
   for (const Instruction& store : kernel.instructions) {
     // A row's result is written by one thread while the others may still be reading.
-    if (store.code != Code::Store || kernel.sweep || (inner >= 0 && (store.varies & jit::axis_bits(inner)) == 0))
+    if (store.code != Code::Store || store.scatters || kernel.sweep ||
+        (inner >= 0 && (store.varies & jit::axis_bits(inner)) == 0))
       continue;
     for (auto first = loads.begin(); first != loads.end(); first = loads.upper_bound(first->first)) {
       if (std::all_of(first, loads.upper_bound(first->first),

@@ -200,10 +200,14 @@ inline constexpr std::int64_t fewest_chunks = 8;
 inline constexpr std::int64_t enough_scanned_rows = 1024;
 /// Otherwise a row is cut into chunks of so many elements.
 inline constexpr std::int64_t row_chunk = 4096;
-/// In one pass on a GPU, of so many bytes, which a block holds in registers while it waits for the blocks before it.
-inline constexpr std::int64_t linked_chunk_bytes = 32768;
-/// A register holds only one element, so narrower ones do better in two passes: 2^28 bytes take 445 us, against 648.
-inline constexpr int narrowest_linked = 4;
+/// In one pass on a GPU, each thread holds so many bytes in registers while it waits for the blocks before it.
+inline constexpr int linked_bytes = 128;
+/// Or so many of interleaved lines, in groups of four points: 2^26 / 3 points take 243 us, against 282 with 96 bytes.
+inline constexpr int linked_bytes_of_points = 144;
+/// Four points of any more lines would not fit those.
+inline constexpr std::int64_t most_linked_lines = 8;
+/// Of a block that packs. Half of 2^26 floats take 185 us, against 188 with 256.
+inline constexpr int packing_threads = 512;
 /// A thread takes each chunk of a column, and so many fill a device.
 inline constexpr std::int64_t column_chunks = 1 << 18;
 /// The totals of any shorter chunks would be a large part of the work.
@@ -259,6 +263,10 @@ inline constexpr std::int64_t most_fused_parts = 16;
 /// Of each row. Shorter pieces are written about so many times as slowly.
 inline constexpr std::int64_t narrow_part_bytes = 32;
 inline constexpr int narrow_part_cost = 3;
+/// What a thread stores in one piece. With 48 bytes a copy takes a third longer.
+inline constexpr int run_bytes = 32;
+/// A smaller join takes no longer than its launch, and has more to gain from sharing that.
+inline constexpr std::int64_t smallest_woven_bytes = 1 << 20;
 /// Whether those tests take less time than the launches would that write so many parts to their places.
 constexpr bool gains_by_fusing_parts(std::int64_t parts, std::int64_t elements, int element_bytes,
                                      const jit::Target& target) {

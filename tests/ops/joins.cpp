@@ -62,6 +62,34 @@ TEST_CASE_TEMPLATE("parts of any number and width lie side by side", T, std::uin
   }
 }
 
+TEST_CASE_TEMPLATE("a large join of narrow or odd parts is woven on a GPU", T, std::uint8_t, std::int16_t, double) {
+  std::vector<int> mixed(20, 1);
+  mixed.insert(mixed.end(), {64, 3, 3, 101, 1});
+  for (const std::vector<int>& widths :
+       {std::vector(9, 1), std::vector(100, 1), std::vector(40, 3), std::vector(19, 101), mixed}) {
+    const std::int64_t columns = std::accumulate(widths.begin(), widths.end(), 0);
+    const Matrix<T> whole = pattern<T>((1 << 20) / (columns * sizeof(T)) + 2, widths);
+    const Matrix<T> joined = concatenate(cut_into(whole, widths), axis(1));
+    CAPTURE(columns);
+    CHECK((explain(joined).find("weave") != std::string::npos) == current_device().is_cuda());
+    CHECK((joined.to_vector() == whole.to_vector()));
+  }
+}
+
+TEST_CASE("a woven join may be stacked, have a middle axis, repeat a part and be used at once") {
+  const Vector<int> line = counting<int>({20'001});
+  check(stack(std::vector(17, line), axis(1)) + 1, counting<int>({20'001, 17}) / 17 + 1);
+  const Array<int, 3> block = counting<int>({9001, 2, 3});
+  check(concatenate(std::vector(5, block), axis(1)), tile(block, {1, 5, 1}));
+}
+
+TEST_CASE("large joins are right with more parts, or longer rows, than can be woven") {
+  for (const std::vector<int>& widths : {std::vector(129, 1), std::vector{2039, 2041}, std::vector{2041, 2055}}) {
+    const Matrix<float> whole = pattern<float>(widths.size() > 2 ? 2050 : 70, widths);
+    CHECK((concatenate(cut_into(whole, widths), axis(1)).to_vector() == whole.to_vector()));
+  }
+}
+
 TEST_CASE("on a GPU the parts of a long join share a launch, and nothing is stored beside it") {
   const std::vector widths(40, 64);
   const Matrix<float> whole = pattern<float>(50, widths);

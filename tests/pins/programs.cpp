@@ -37,6 +37,8 @@ void add_stencils(Planner& p) {
 
 void add_folds(Planner& p) {
   p.add("flat_cumsum", [&] { return cumsum(p.input(1 << 26)); });
+  p.add("points_cumsum", [&] { return cumsum(p.input(1 << 24, 3), axis(0)); });
+  p.add("byte_cummax", [&] { return cummax(p.input<std::uint8_t>(1 << 28)); });
   p.add("column_cumsum", [&] { return cumsum(p.input(65536, 1024), axis(0)); });
   p.add("row_cumprod", [&] { return cumprod(p.input(65536, 1024), axis(1)); });
   p.add("double_variance", [&] { return var(p.input<double>(1 << 25)); });
@@ -73,6 +75,7 @@ void add_writes(Planner& p) {
     return both;
   });
   p.add("join_two", [&] { return concatenate(p.input(8192, 4096), p.input(8192, 4096), axis(1)); });
+  p.add("join_narrow", [&] { return stack(std::vector<Vector>(9, p.input(1 << 22)), axis(1)); });
   p.add("join_many", [&] { return stack(std::vector<Vector>(20, p.input(1 << 20))); });
 }
 

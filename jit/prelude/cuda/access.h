@@ -9,7 +9,13 @@ struct alignas(Width * sizeof(T)) Aligned {
 // load: a pack, or zeros if it is not wanted
 template <int Lanes, int Width, class T>
 __device__ inline fm::Pack<T, Lanes> load(const T* from, bool wanted = true) {
-  if constexpr (Lanes == Width) {
+  if constexpr (Lanes == Width && sizeof(T) == 1 && Width % 4 == 0) {
+    // As words. Bytes would be taken apart under the same condition, and the next load would wait for that.
+    const auto words = load<Width / 4, Width / 4>(reinterpret_cast<const u32*>(from), wanted);
+    fm::Pack<T, Lanes> pack;
+    memcpy(&pack, &words, sizeof pack);
+    return pack;
+  } else if constexpr (Lanes == Width) {
     fm::Aligned<T, Width> whole{};
     if (wanted) whole = *reinterpret_cast<const fm::Aligned<T, Width>*>(from);
     return whole.pack;
@@ -77,6 +83,24 @@ __device__ inline void store_some(T* to, const fm::Pack<T, Lanes>& pack, Index c
 #pragma unroll
   for (int lane = 0; lane < Lanes - 1; ++lane) {
     if (lane < count) to[lane] = pack[lane];
+  }
+}
+
+// store_by_warp: the packs of a warp, which lie end to end and of which this thread's has `count` lanes or more. Each
+// instruction stores neighbouring pieces, and so whole sectors.
+template <int Width, class T, int Lanes, class Index, class Shared>
+__device__ inline void store_by_warp(T* to, const fm::Pack<T, Lanes>& pack, Index count, Shared& shared) {
+  constexpr int pieces = Lanes / Width, pitch = (pieces | 1) * Width;  // odd, so that threads meet in no bank
+  const int thread = threadIdx.x % 32;
+  T* const of_warp = reinterpret_cast<T*>(shared.scratch) + (threadIdx.x - thread) * pitch;
+  __syncthreads();
+  fm::store<Width>(of_warp + thread * pitch, pack);
+  __syncwarp();
+#pragma unroll
+  for (int k = 0; k < pieces; ++k) {
+    const int piece = 32 * k + thread, away = piece * Width - thread * Lanes;
+    const T* const from = of_warp + piece / pieces * pitch + piece % pieces * Width;
+    fm::store_some<Width>(to + away, fm::load<Width, Width>(from), count - away);
   }
 }
 

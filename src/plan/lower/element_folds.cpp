@@ -64,14 +64,16 @@ Id Elements::reduce(const Value& value, const Site& site) {
 /// The partition keeps a scan in its own frame, where its axis is the inner one.
 Id Elements::scan(const Value& value, const Site& site) {
   if (value.links) {
+    const bool packs = value.packs();  // and then only counts its flags
     return builder.add(
         {.code = Code::Scan,
-         .type = value.type,
-         .fold = value.along.fold,
-         .operands = {element(value.operands[0], site)},
-         .bound = {ceil_div(value.shape[value.axis()], value.chunk)},
+         .type = packs ? DType::Int32 : value.type,
+         .fold = packs ? Fold::Sum : value.along.fold,
+         .operands = {element(packs ? value.operands.back() : value.operands[0], site)},
+         .bound = {ceil_div(graph.operand(value, 0).shape[value.axis()], value.chunk)},
          .parameter = bind_pointer(jit::Parameter::Role::Board, value.operands[1], graph.operand(value, 1)),
-         .axis = builder.kernel.inner_axis()});
+         .axis = builder.kernel.inner_axis(),
+         .width = value.interleaved});
   }
   const Id running = fold(value, Code::Scan, element(value.operands[0], site), builder.kernel.inner_axis());
   if (value.chunk == 0) return running;

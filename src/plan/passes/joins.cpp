@@ -1,5 +1,6 @@
 // A join is a chain of pastes that lie side by side along one axis. Fused, each element tests which part it lies in.
 // In place, each part is a launch or an entry of one, and a narrow part touches memory that others touch again.
+// On a GPU, stored parts can also be woven together in shared memory.
 
 #include <deque>
 #include <numeric>
@@ -9,6 +10,7 @@
 #include "plan/passes/passes.hpp"
 #include "plan/passes/rewriter.hpp"
 #include "plan/tuning.hpp"
+#include "routines/weave/weave.hpp"
 
 namespace fusemat::plan {
 namespace {
@@ -42,6 +44,12 @@ bool continues_join(const Graph& graph, ValueId id) {
          base.writes == graph[id].writes && base.users.size() == 1 && !base.output;
 }
 
+template <class AnyGraph>
+ValueId unreshaped(const AnyGraph& graph, ValueId id) {
+  while (graph[id].op == Op::Reshape) id = graph[id].operands[0];
+  return id;
+}
+
 class Join {
  public:
   /// `last` ends a chain of `count` pastes.
@@ -69,6 +77,32 @@ class Join {
     if (are_writes() && !are_narrow) return false;
     const int written = bytes * (are_narrow ? tuning::narrow_part_cost : 1);
     return !is_free || tuning::gains_by_fusing_parts(count, element_count(whole().shape), written, target);
+  }
+
+  /// Whether it only copies whole arrays, in pieces that would be awkward for either kind of kernel.
+  [[nodiscard]] bool gains_by_weaving(const Graph& graph) const {
+    const std::int64_t bytes = size_of(whole().type);
+    if (!covers_ || are_writes() || !has_rows() || element_count(whole().shape) * bytes < tuning::smallest_woven_bytes)
+      return false;
+    const auto is_whole_array = [&](const Part& part) {
+      const Value& source = graph[unreshaped(graph, part.paste.operands[1])];
+      return source.op == Op::Data && !source.foreign;
+    };
+    const auto is_awkward = [&](const Part& part) {
+      return part.band.count * run_ * bytes % tuning::narrow_part_bytes != 0;
+    };
+    const std::int64_t row_bytes = extent_of(parts_) * run_ * bytes;
+    const bool thread_takes_rows =
+        make_short_rows(parts_) && std::lcm(row_bytes, bytes < 4 ? 4 : 8) <= tuning::run_bytes;
+    return !thread_takes_rows && routines::can_weave(std::ssize(parts_), row_bytes) &&
+           std::ranges::all_of(parts_, is_whole_array) && std::ranges::any_of(parts_, is_awkward);
+  }
+
+  ValueId weave(Rewriter& graph) const {
+    const std::int64_t rows = element_count(whole().shape) / (extent_of(parts_) * run_);
+    Definition call{.op = Op::Routine, .type = whole().type, .shape = whole().shape, .use = {&routines::weave, {rows}}};
+    for (const Part& part : parts_) call.operands.push_back(unreshaped(graph, part.paste.operands[1]));
+    return graph.step(std::move(call));
   }
 
   ValueId fuse(Rewriter& graph) const { return fused(graph, parts_); }
@@ -148,7 +182,7 @@ class Join {
 Graph place_joins(Graph graph, const jit::Target& target) {
   struct Choice {
     int parts;
-    bool fuses;
+    ValueId (Join::*make)(Rewriter&) const;
   };
   std::vector<int> lengths(graph.size(), 1);
   std::deque<Choice> choices;  // for the joins that change, in order
@@ -166,15 +200,15 @@ Graph place_joins(Graph graph, const jit::Target& target) {
       is_free = is_free && costs[old[paste].operands[1]] <= tuning::fused_patch_cost;
     const Join join(old, last, lengths[id]);
     const bool fuses = join.fuses(is_free, target);
-    if (join.are_writes() ? !join.covers() : fuses) return false;
-    choices.push_back({lengths[id], fuses});
+    const bool weaves = target.is_gpu() && (is_free || !fuses) && join.gains_by_weaving(old);
+    if (!weaves && (join.are_writes() ? !join.covers() : fuses)) return false;
+    choices.push_back({lengths[id], weaves ? &Join::weave : (fuses ? &Join::fuse : &Join::write_in_place)});
     return true;
   };
   return Rewriter::rewrite(std::move(graph), changes, [&](Rewriter& rewriter, const Value& last) {
-    const auto [parts, fuses] = choices.front();
+    const auto [parts, make] = choices.front();
     choices.pop_front();
-    const Join join(rewriter, last, parts);
-    return fuses ? join.fuse(rewriter) : join.write_in_place(rewriter);
+    return (Join(rewriter, last, parts).*make)(rewriter);
   });
 }
 

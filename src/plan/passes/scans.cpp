@@ -6,13 +6,14 @@
 namespace fusemat::plan {
 namespace {
 
-bool runs_along_rows(const Dims& shape, int axis) { return row_major_strides(shape)[axis] == 1; }
+/// How many lines have their elements side by side, such as the coordinates of points.
+std::int64_t interleaved_lines(const Dims& shape, int axis) { return row_major_strides(shape)[axis]; }
 
 /// 0 to leave the scan whole.
 std::int64_t chunk_for(const Dims& shape, int axis) {
   const std::int64_t length = shape[axis];
   const std::int64_t lines = element_count(shape) / length;
-  const bool of_rows = runs_along_rows(shape, axis);
+  const bool of_rows = interleaved_lines(shape, axis) == 1;
   const std::int64_t shortest = of_rows ? tuning::row_chunk : tuning::shortest_column_chunk;
   const std::int64_t enough_lines = of_rows ? tuning::enough_scanned_rows : tuning::column_chunks / 2;
   if (lines >= enough_lines || length <= tuning::fewest_chunks * shortest) return 0;
@@ -111,26 +112,81 @@ ValueId scanned(Rewriter& graph, Fold fold, ValueId source, int axis) {
       {.op = Op::Scan, .type = terms.type, .shape = terms.shape, .operands = {source}, .along = {1U << axis, fold}});
 }
 
-/// One pass, in which a block takes each chunk of a row.
-ValueId linked(Rewriter& graph, const Value& scan) {
-  const std::int64_t length = scan.shape[scan.axis()];
+bool can_link(const Value& scan) {
+  const std::int64_t lines = interleaved_lines(scan.shape, scan.axis());
+  return lines <= tuning::most_linked_lines && 4 * lines * size_of(scan.type) <= tuning::linked_bytes_of_points &&
+         lines * scan.shape[scan.axis()] > tuning::fewest_chunks * tuning::row_chunk;
+}
+
+/// The bytes, up to those of a register, of the widest elements that `graph` loads or stores many of.
+int widest_moved(const Graph& graph) {
+  int bytes = 1;
+  for (const Value& value : graph.values) {
+    if ((value.op == Op::Data || value.output) && value.size() > tuning::row_chunk)
+      bytes = std::max(bytes, std::min(4, size_of(value.type)));
+  }
+  return bytes;
+}
+
+/// The zeros in which the blocks of so many rows tell each other their totals, which are `lines` of `type`.
+ValueId board_for(Rewriter& graph, DType type, int lines, std::int64_t rows, std::int64_t blocks_each) {
+  return graph.literal(0, DType::UInt64, {lines * jit::board_words(type, rows, blocks_each)});
+}
+
+/// One pass, in which a block takes each chunk of a row. Lines that are interleaved make one row. Narrow elements of a
+/// single line share registers, unless they are made from or into `widest` ones.
+ValueId linked(Rewriter& graph, const Value& scan, int widest) {
+  const auto lines = static_cast<int>(interleaved_lines(scan.shape, scan.axis()));
+  const std::int64_t length = lines * scan.shape[scan.axis()];
+  const std::int64_t rows = scan.size() / length;
+  const int bytes = std::max(size_of(scan.type), lines > 1 ? 4 : widest);
+  const int points =
+      lines > 1 ? tuning::linked_bytes_of_points / (4 * lines * bytes) * 4 : tuning::linked_bytes / bytes;
+
   Definition chunks = scan;
-  chunks.chunk = tuning::linked_chunk_bytes / size_of(scan.type);
+  if (lines > 1) {
+    chunks.shape = {rows, length};
+    chunks.along.axes = 1U << 1;
+  }
+  chunks.chunk = std::int64_t{points} * lines * tuning::block_threads;
   chunks.links = true;
-  const std::int64_t words = jit::board_words(scan.type, scan.size() / length, ceil_div(length, chunks.chunk));
-  chunks.operands.push_back(graph.literal(0, DType::UInt64, {words}));
-  return graph.step(std::move(chunks));
+  chunks.interleaved = lines;
+  chunks.operands = {graph.reshape(scan.operands[0], chunks.shape),
+                     board_for(graph, scan.type, lines, rows, ceil_div(length, chunks.chunk))};
+  return graph.reshape(graph.step(std::move(chunks)), scan.shape);
+}
+
+/// Likewise for a packing, each of whose elements gets the flag of its row. A thread's flags must fit a register.
+ValueId linked_packing(Rewriter& graph, Definition packing) {
+  const Value rows = graph[packing.operands[0]];
+  const std::int64_t count = rows.shape[0];
+  const auto row = static_cast<int>(rows.size() / count);
+  const int bytes = rows.op == Op::Iota ? 1 : size_of(rows.type);  // positions need not be held
+  const int elements = std::min(32, tuning::linked_bytes / bytes);
+  const ValueId flags = graph.broadcast(graph.reshape(packing.operands[1], {count, 1}), {count, row});
+
+  packing.chunk = std::int64_t{elements / row} * row * tuning::packing_threads;
+  packing.links = true;
+  packing.interleaved = row;
+  packing.operands = {graph.reshape(packing.operands[0], {rows.size()}),
+                      board_for(graph, DType::Int32, 1, 1, ceil_div(rows.size(), packing.chunk)),
+                      graph.reshape(flags, {rows.size()})};
+  return graph.step(std::move(packing));
 }
 
 }  // namespace
 
 Graph cut_scans(Graph graph, const jit::Target& target) {
-  const auto is_long = [](const Graph& old, ValueId id) {
-    return old[id].op == Op::Scan && chunk_for(old[id].shape, old[id].axis()) != 0;
+  int widest = 0;  // once there is a long scan
+  const auto is_long = [&](const Graph& old, ValueId id) {
+    const Value& scan = old[id];
+    if (scan.op != Op::Scan || (!scan.packs() && chunk_for(scan.shape, scan.axis()) == 0)) return false;
+    if (widest == 0) widest = widest_moved(old);
+    return true;
   };
   return Rewriter::rewrite(std::move(graph), is_long, [&](Rewriter& rewriter, const Value& scan) {
-    const bool of_rows = runs_along_rows(scan.shape, scan.axis());
-    if (target.is_gpu() && of_rows && size_of(scan.type) >= tuning::narrowest_linked) return linked(rewriter, scan);
+    if (scan.packs()) return linked_packing(rewriter, scan);
+    if (target.is_gpu() && can_link(scan)) return linked(rewriter, scan, widest);
     return scanned(rewriter, scan.along.fold, scan.operands[0], scan.axis());
   });
 }

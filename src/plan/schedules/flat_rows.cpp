@@ -10,8 +10,6 @@ using tuning::short_row;
 /// Any longer a row keeps its threads busy as it is: bytes in rows of 37 go 1.8 times as fast flat, and in rows of 1021
 /// 1.5 times as slowly.
 constexpr std::int64_t odd_row = 128;
-/// What a thread stores in one piece. With 48 bytes a copy takes a third longer.
-constexpr int run_bytes = 32;
 /// Index arithmetic no longer shows against so much.
 constexpr int most_flat_weight = 128;
 
@@ -86,7 +84,7 @@ void split_flat_rows(GpuSplit& gpu) {
   // If a thread can take whole rows, it need not divide to find its places, nor test for the parts of a join.
   for (int width = aligned; width * element >= (element < 4 ? 4 : 8) && gpu.unrolls; width /= 2) {
     const int whole_rows = std::lcm(width, flat.period);
-    if (whole_rows * element > run_bytes) continue;
+    if (whole_rows * element > tuning::run_bytes) continue;
     flat.lanes = whole_rows;
     break;
   }

@@ -2,12 +2,26 @@
 
 #include <set>
 
+#include "graph/packing.hpp"
 #include "plan/lower/lengths.hpp"
 #include "plan/schedules/cpu_split.hpp"
 #include "plan/schedules/gpu_split.hpp"
 #include "plan/schedules/write.hpp"
 
 namespace fusemat::plan {
+namespace {
+
+void store_packing(Elements& elements, ValueId id, const Site& site) {
+  const Value& packing = elements.graph[id];
+  const Position count{Index{{packing.size() - detail::count_room}, {}}};
+  Instruction store = elements.store(id, count, elements.element(packing.operands[0], site));
+  store.operands.push_back(elements.element(id, site));
+  store.axis = elements.builder.kernel.inner_axis();
+  store.scatters = true;
+  elements.builder.add(std::move(store));
+}
+
+}  // namespace
 
 bool FoldSchedule::admits(const Value& value) const {
   if (!lengths.empty()) return false;
@@ -48,12 +62,16 @@ void FoldSchedule::lower(Elements& elements, std::span<const ValueId> outputs) c
   Builder& builder = elements.builder;
   const Value& fold = graph[anchor];
   const std::int64_t length = frame.length();
-  const std::int64_t chunk = frame.chunk;
+  // The chunks of a linked scan are no axis of their own, but the shares of its blocks.
+  const std::int64_t chunk = fold.links ? 0 : frame.chunk;
   const Position row = add_outer_axes(builder, terms, fold.along.axes);
   const Index piece =
       chunk == 0 ? Index{} : builder.coordinate(builder.add_axis({.extent = {ceil_div(length, chunk)}}));
-  const Index linear =
-      piece * chunk + builder.coordinate(builder.add_axis({Axis::Role::Inner, {chunk != 0 ? chunk : length}}));
+  const Axis inner{.role = Axis::Role::Inner,
+                   .extent = {chunk != 0 ? chunk : length},
+                   .period = fold.interleaved > 1 ? fold.interleaved : 0,
+                   .share = {frame.chunk - chunk}};
+  const Index linear = piece * chunk + builder.coordinate(builder.add_axis(inner));
   end_at_length(builder, linear, length_shared_by(elements, outputs));
   // Rows past a late length are left unwritten, but not every byte is a bool.
   if (std::ranges::none_of(outputs, [&](ValueId output) { return graph[output].type == DType::Bool; })) {
@@ -67,6 +85,8 @@ void FoldSchedule::lower(Elements& elements, std::span<const ValueId> outputs) c
   for (const ValueId output : outputs) {
     if (chunk != 0 && graph[output].op == Op::Reduce) {
       elements.store_output(output, {{piece}}, graph[output].shape);
+    } else if (graph[output].packs()) {
+      store_packing(elements, output, full);
     } else if (graph[output].in_place && !graph[output].through) {
       store_patch(elements, output, reshaped(builder, row, row_shape, graph.operand(graph[output], 1).shape));
     } else if (graph[output].size() == element_count(terms)) {

@@ -14,15 +14,18 @@ struct FoldSchedule {
   Frame frame;
   Dims terms;       ///< its operand's shape
   Lengths lengths;  ///< if any is late, each turn of a loop then has a kernel to itself
+  bool packs;       ///< a packing shares its kernel with no other scan, whose packs may be longer
 
   FoldSchedule(const Graph& graph, ValueId anchor)
       : anchor(anchor),
         frame(frame_of(graph, graph[anchor])),
         terms(graph.operand(graph[anchor], 0).shape),
-        lengths(graph[anchor].lengths) {}
+        lengths(graph[anchor].lengths),
+        packs(graph[anchor].packs()) {}
 
   friend bool operator==(const FoldSchedule& a, const FoldSchedule& b) {
-    return a.frame == b.frame && a.lengths == b.lengths && (a.lengths.empty() || a.terms == b.terms);
+    return a.frame == b.frame && a.packs == b.packs && a.lengths == b.lengths &&
+           (a.lengths.empty() || a.terms == b.terms);
   }
   [[nodiscard]] bool admits(const Value& value) const;
   void lower(Elements& elements, std::span<const ValueId> outputs) const;

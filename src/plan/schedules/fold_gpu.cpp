@@ -1,5 +1,7 @@
 // A row in a thread, a warp, a block, a cluster or the whole grid.
 
+#include <numeric>
+
 #include "devices/backend.hpp"
 #include "plan/schedules/fold.hpp"
 #include "plan/schedules/gpu_split.hpp"
@@ -101,13 +103,20 @@ class FoldSplit {
   }
 
   /// A block holds one chunk, and has a warp for each level of its board. While it waits, memory fetches a later chunk:
-  /// cummax of 2^26 takes 234 us, against 254 without that and 302 with eight times the distance.
+  /// cummax of 2^26 takes 214 us, against 231 without that and 225 with twice the distance.
   void linked_chunks() {
+    const std::int64_t chunk = inner_.share.literal;
+    const int threads = profile_.scatters ? tuning::packing_threads : block_threads;
+    int lines = 1;  // of which a pack takes equally many elements
+    for (const Instruction& scan : profile_.instructions()) {
+      if (scan.links_blocks()) lines = std::lcm(lines, scan.width);
+    }
+    inner_.lanes = lines * static_cast<int>(std::gcd(points_in_pack(lines), chunk / threads / lines));
+    hold(chunk, threads);
+    inner_.blocks = Axis::Blocks::Grid;
+    inner_.prefetched = static_cast<int>(chunk) * (gpu_.target.multiprocessors / 2);
     gpu_.split.vector_axis = profile_.inner;
-    inner_.lanes = gpu_.lanes_for(profile_.inner);
-    hold(length_, block_threads);
-    gpu_.split.resident_blocks = 4;
-    gpu_.axis(profile_.outer.front()).prefetched = gpu_.target.multiprocessors / 2;
+    gpu_.split.resident_blocks = 1024 / threads;
   }
 
  private:
@@ -115,6 +124,14 @@ class FoldSplit {
 
   /// So little arithmetic that a thread needs few registers beside those for its part of the row.
   [[nodiscard]] bool is_light() const { return profile_.inner_weight <= 64; }
+
+  /// Of a linked scan. Narrow elements go together even if they load one by one, as each pack has a total of its own.
+  [[nodiscard]] int points_in_pack(int lines) const {
+    if (profile_.scatters) return lines > 1 ? 1 : 4;  // a packing's flag then serves the whole pack of a row
+    const int widest = profile_.widest(profile_.inner);
+    if (lines > 1) return std::min(4, 16 / widest);
+    return widest < 4 ? 16 / widest : profile_.aligned_lanes(profile_.inner, 16 / widest);
+  }
 
   /// Keeps `elements` of a row in the registers of `threads`.
   void hold(std::int64_t elements, int threads) {
@@ -127,7 +144,9 @@ class FoldSplit {
   void short_rows() {
     const int repeat = inner_.lanes == 1 ? 8 : 4;
     hold(length_, power_of_two(ceil_div(gpu_.tiles(profile_.inner), gpu_.unrolls ? repeat : 1), warp));
-    if (!gpu_.is_heavy()) gpu_.axis(profile_.outer.front()).repeat = std::max(1, 8 / (inner_.lanes * inner_.repeat));
+    const int elements = profile_.widest(profile_.inner) == 1 ? 16 : 8;
+    if (!gpu_.is_heavy())
+      gpu_.axis(profile_.outer.front()).repeat = std::max(1, elements / (inner_.lanes * inner_.repeat));
   }
 
   // Blocks that wait for each other leave memory idle, so as many must fit a multiprocessor as can without spilling.

@@ -3,16 +3,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <map>
-#include <mutex>
 
-#include "base/fork.hpp"
-#include "jit/prelude.hpp"
 #include "routines/order/passes.hpp"
-
-#if FUSEMAT_HAVE_CUDA
-#include "devices/cuda/kernel.hpp"
-#endif
+#include "routines/own_kernels.hpp"
 
 namespace fusemat::routines {
 namespace {
@@ -41,36 +34,18 @@ std::string code_of(const Pass& pass, DType type, bool on_gpu) {
       pass.name, row(type).source, pass.body);
 }
 
-/// There are few of these kernels, and they serve every size, so each stays loaded.
-const devices::Program* program_for(Device device, const Pass& pass, DType type) {
-  struct Programs {
-    Programs() { hold_across_fork(mutex); }
-    std::mutex mutex;
-    std::map<std::pair<devices::Backend*, std::string>, std::shared_ptr<const devices::Program>> loaded;
-  };
-  static auto& immortal = *new Programs;
-  devices::Backend& backend = devices::backend(device);
-  std::pair key{&backend, code_of(pass, type, backend.target().is_gpu())};
-  std::unique_lock lock(immortal.mutex);
-  if (const auto found = immortal.loaded.find(key); found != immortal.loaded.end()) return found->second.get();
-  lock.unlock();
-  const std::shared_ptr program =
-      backend.load(jit::with_prelude("fm_" + pass.name, key.second, backend.target().dialect));
-  lock.lock();
-  return immortal.loaded.try_emplace(std::move(key), program).first->second.get();
-}
-
 class PreparedOrdering final : public devices::Prepared {
  public:
   PreparedOrdering(Device device, const Ordering& ordering) : device_(device), ordering_(ordering) {
     const jit::Target& target = devices::backend(device).target();
     passes_ = target.is_gpu() ? passes_on_gpu(ordering, target) : passes_on_cpu(ordering);
-    for (const Pass& pass : passes_.passes) programs_.push_back(program_for(device, pass, ordering.type));
+    for (const Pass& pass : passes_.passes)
+      programs_.push_back(own_kernel(device, "fm_" + pass.name, code_of(pass, ordering.type, target.is_gpu())));
   }
 
   [[nodiscard]] std::size_t workspace_bytes() const override { return passes_.workspace_bytes; }
 
-  void run(const devices::Arguments& arguments, [[maybe_unused]] CUstream_st* stream) const override {
+  void run(const devices::Arguments& arguments, CUstream_st* stream) const override {
     const std::size_t operands = selects(ordering_.fold) ? 2 : 1;
     for (std::size_t k = 0; k < programs_.size(); ++k) {
       const Pass& pass = passes_.passes[k];
@@ -87,10 +62,7 @@ class PreparedOrdering final : public devices::Prepared {
                                    {static_cast<std::uint32_t>(pass.blocks), 1, 1},
                                    static_cast<std::uint32_t>(pass.threads),
                                    std::as_bytes(std::span(&lines, 1))};
-      if (!device_.is_cuda()) devices::backend(device_).launch(launch);
-#if FUSEMAT_HAVE_CUDA
-      if (device_.is_cuda()) devices::cuda::launch_kernel(launch, stream);
-#endif
+      launch_own_kernel(device_, launch, stream);
     }
   }
 
