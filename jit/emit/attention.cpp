@@ -17,7 +17,8 @@ Attention::Attention(Context& context, Id id)
   c_.text.paragraph();
   const std::vector<Id>& inputs = c_.inputs[id];
   c_.text.line("fm::Attention<{}, {}, {}, {}, {}> {}{};", c_.type_of(id), each(rows_), each(columns_), each(values_),
-               c_.kernel.axes[columns_].threads, name_, inputs.size() > 2 ? spliced("({})", c_[inputs[2]]) : Expression{});
+               c_.kernel.axes[columns_].threads, name_,
+               inputs.size() > 2 ? spliced("({})", c_[inputs[2]]) : Expression{});
 }
 
 Expression Attention::in_thread(int axis) const {

@@ -31,7 +31,7 @@ Reduction::Reduction(Context& context, Id id)
       has_lane_totals_(folding_ != rows_),
       error_(name_ + "_error"),
       sums_floats_(fold_.fold == Fold::Sum && is_inexact(fold_.type)) {
-    if (axis_.on_matrix_units) identity_ = "0.f";  // which they take with no register
+  if (axis_.on_matrix_units) identity_ = "0.f";  // which they take with no register
   if (finds_position(fold_.fold)) {
     identity_ = fmt::format("{}::identity<{}, {}>()", fold_type(fold_.fold), type_, c_.names.index_type());
     type_ = fmt::format("fm::Found<{}, {}>", type_, c_.names.index_type());

@@ -86,8 +86,8 @@ class Writer {
     if (own.op != Op::Divide || own.type != DType::Float32 || own.fast || !c_.geometry.on_gpu()) return false;
     const Loops loops = c_.geometry.loops(own.varies);
     return kernel_[own.operands[1]].varies == 0 && !loops.empty() && std::ranges::all_of(loops, [&](Loop loop) {
-      return is_among(kernel_.axes[loop.axis].side, Axis::Side::Rows, Axis::Side::Columns, Axis::Side::Values);
-    });
+             return is_among(kernel_.axes[loop.axis].side, Axis::Side::Rows, Axis::Side::Columns, Axis::Side::Values);
+           });
   }
 
   /// The loops that the statement for `id` sits in.
@@ -158,7 +158,8 @@ class Writer {
     const Instruction& instruction = kernel_[id];
     if (accesses_.takes_whole_pack(instruction)) loops.push_back({instruction.axis, true});
     if (is_exchange(kernel_, instruction)) return {{instruction.axis, true}, {kernel_.vector_axis, true}};
-    if (!is_collective(id) || divides_all(instruction) || (instruction.code == Code::Order && !c_.geometry.on_gpu())) return loops;
+    if (!is_collective(id) || divides_all(instruction) || (instruction.code == Code::Order && !c_.geometry.on_gpu()))
+      return loops;
     std::erase_if(loops, [&](Loop loop) { return loop.axis == instruction.axis; });
     loops.insert(loops.end(), {{instruction.axis, false}, {instruction.axis, true}});
     return loops;

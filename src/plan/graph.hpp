@@ -73,18 +73,21 @@ struct Definition {
   bool writes = false;   ///< a scatter, or a paste that is an assignment
   bool through = false;  ///< a paste into the user's memory, for which no copy will do
   bool joins = false;    ///< a write that shares no element with such a write under it
-  Along along{};  ///< a sum with a second operand goes on from that, and rounds each term before it adds it
-  Lengths lengths{};  ///< of the terms of a reduction, or of a product with a vector
+  Along along{};         ///< a sum with a second operand goes on from that, and rounds each term before it adds it
+  Lengths lengths{};     ///< of the terms of a reduction, or of a product with a vector
   /// If not 0, a fold begins again after so many elements. A reduction then has a result for each chunk, and a scan
   /// starts each from the next entry of its second operand.
   std::int64_t chunk = 0;
   /// Or else the blocks of such a scan tell each other their totals, and that operand is zeros for them to do it in.
   bool links = false;
+  int interleaved = 1;  ///< the lines whose elements take turns along the axis of such a scan
   Tiling tiling{};
   const detail::UserFunction* function = nullptr;
   detail::RoutineUse use{};
   int result = 0;  ///< which of a routine's
 
+  /// Whether it is a `detail::packing`, whose last operand is its flags.
+  [[nodiscard]] bool packs() const { return op == Op::Scan && along.fold == Fold::Replace; }
   friend bool operator==(const Definition&, const Definition&) = default;
 };
 

@@ -5,7 +5,7 @@ template <class T, int Rows, int Columns, int Width, int Threads>
 struct Attention {
   T scores[Rows][Columns];
   T sums[Rows][Width] = {}, total[Rows] = {};
-  T top[Rows];  // the score that weighs 1
+  T top[Rows];      // the score that weighs 1
   T awkward_scale;  // one that would change the order of the scores, or their range; otherwise 1
   T slope, margin;  // of an exponent against a score; and by how much a score may pass the top
 

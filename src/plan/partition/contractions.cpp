@@ -145,7 +145,8 @@ Tiling tiling_of_reduction(const Graph& graph, ValueId id, const jit::Target& ta
   if (shorter > 1 && tuning::is_slight_product(shorter, depth)) return {.sequential = true};
   const bool slides = !tuning::are_sides_of_tiles(shorter, longer);
   if (slides) sides = terms.sides_of_windows();
-  if (slides && (finds_position(fold.along.fold) || folded_count(shape, sides.columns) < tuning::shortest_side)) return {};
+  if (slides && (finds_position(fold.along.fold) || folded_count(shape, sides.columns) < tuning::shortest_side))
+    return {};
   if (depth < tuning::shortest_tiled_depth) return {.sequential = slides};
 
   const Value& term = graph.operand(fold, 0);

@@ -16,8 +16,8 @@ namespace {
 struct Use {
   Reason barrier = Reason::NotStored;  ///< if set, it loads the operand, and comes a level later
   bool nests = false;                  ///< it repeats the operand's reductions inside each thread
-    Sides sides{};                       ///< that the user then has, if it goes on in the operand's tiles
-  bool crosses = false;  ///< or rather, it repeats them across the threads that have a row
+  Sides sides{};                       ///< that the user then has, if it goes on in the operand's tiles
+  bool crosses = false;                ///< or rather, it repeats them across the threads that have a row
 };
 
 class Levels {
@@ -168,8 +168,9 @@ class Levels {
     if (cone.anchor != no_value) {
       const bool is_plain = is_elementwise(user.op) || is_among(user.op, Op::View, Op::Reshape, Op::Reduce);
       const bool is_held = edge.kind == Edge::Kind::Same || frame(id).length() <= tuning::longest_held_side;
-      const bool stays = is_plain && is_held && !is_term_[&user - graph_.values.data()] && !user.tiling.stays_in_thread() &&
-                         user.lengths.empty() && !has_late_length(user.slices) && stays_in_frame(user, id, edge);
+      const bool stays = is_plain && is_held && !is_term_[&user - graph_.values.data()] &&
+                         !user.tiling.stays_in_thread() && user.lengths.empty() && !has_late_length(user.slices) &&
+                         stays_in_frame(user, id, edge);
       return {stays ? Reason::NotStored : Reason::AcrossRows, false, cone.tiling.sides};
     }
     const TiledUse use = tiled_use(graph_, user, k, cone.tiling);
@@ -257,7 +258,8 @@ class Levels {
     const bool has_one_axis_left = std::ranges::count(user.shape, user.size()) > 0;
     return is_complement && has_one_axis_left && user.lengths.empty() && graph_[cone.anchor].lengths.empty() &&
            rows.length() > tuning::repeated_row && rows.length() <= tuning::longest_crossed_row &&
-           graph_[id].size() >= tuning::fewest_crossed_elements && cone.cost.work <= tuning::heavy_weight * rows.length();
+           graph_[id].size() >= tuning::fewest_crossed_elements &&
+           cone.cost.work <= tuning::heavy_weight * rows.length();
   }
 
   /// A short reduction can run inside a thread, wherever its user is.

@@ -25,7 +25,7 @@ struct Cone {
   bool rigid = false;         ///< its reductions cannot be repeated inside one thread
   bool nests = false;         ///< it does repeat one inside a thread
 
-  bool crosses = false;       ///< its anchor folds columns, of terms that need folds of their own rows
+  bool crosses = false;  ///< its anchor folds columns, of terms that need folds of their own rows
 
   std::vector<ValueId> products{};  ///< that its tiles compute, or the views through which it has them
   Tiling tiling{};                  ///< theirs, with the sides that it has, or that the terms of its anchor have

@@ -29,12 +29,14 @@ class Matmul {
     rows_ = folded_count(product.shape, sides_.rows);
     columns_ = folded_count(product.shape, sides_.columns);
     depth_ = a[last];
-    if (last + 2 < Dims::capacity) pieces_ = tuning::pieces_of_depth(product.size(), depth_, std::min(rows_, columns_), target);
+    if (last + 2 < Dims::capacity)
+      pieces_ = tuning::pieces_of_depth(product.size(), depth_, std::min(rows_, columns_), target);
   }
 
   /// A thread computes an element of so short a product as it would any other formula.
   [[nodiscard]] bool is_slight() const {
-    const bool is_short = depth_ < tuning::shortest_tiled_depth || tuning::is_slight_product(std::min(rows_, columns_), depth_);
+    const bool is_short =
+        depth_ < tuning::shortest_tiled_depth || tuning::is_slight_product(std::min(rows_, columns_), depth_);
     return is_short && is_large();
   }
   [[nodiscard]] bool has_two_sides() const { return std::min(rows_, columns_) > 1; }
@@ -86,7 +88,7 @@ class Matmul {
             tuning::prefers_tiles(in_tiles, in_library, whole - stored, target_)};
   }
 
-  private:
+ private:
   [[nodiscard]] bool is_large() const {
     return product_.mode.fused && tuning::is_worth_tiles(product_.size() * pieces_, depth_ / pieces_, target_);
   }
@@ -114,7 +116,8 @@ ValueId as_sum(Tiling tiling, std::int64_t pieces, Rewriter& graph, const Value&
     const std::int64_t piece = graph[a].shape[last] / pieces;
     a = graph.swap_axes(graph.cut(a, last, pieces, piece), last - 1, last);
     b = graph.cut(b, last - 1, pieces, piece);
-    for (detail::AxisSet* side : {&tiling.sides.rows, &tiling.sides.columns}) *side += *side >> (last - 1) << (last - 1);
+    for (detail::AxisSet* side : {&tiling.sides.rows, &tiling.sides.columns})
+      *side += *side >> (last - 1) << (last - 1);
   }
   Definition sum = graph[graph.sum_of_products(a, b, product.type)];
   sum.tiling = tiling;

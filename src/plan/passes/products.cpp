@@ -40,9 +40,7 @@ class Product {
   }
 
   /// A sum over a broadcast, which fuses with its neighbours.
-  ValueId as_sum(const Lengths& lengths = {}) {
-    return graph_.sum_of_products(a_, b_, type_, lengths);
-  }
+  ValueId as_sum(const Lengths& lengths = {}) { return graph_.sum_of_products(a_, b_, type_, lengths); }
 
   /// Matrices that are all multiplied by the same one are a single taller matrix, unless that takes a copy of them.
   std::optional<ValueId> with_batches_as_rows() {

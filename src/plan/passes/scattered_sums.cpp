@@ -61,10 +61,15 @@ class ScatteredSum {
 
  private:
   ValueId added_to_base(ValueId sums) {
-    return graph_.cast(graph_.apply(Op::Add, {graph_.cast(base_, DType::Float64), graph_.reshape(sums, scatter_.shape)}), type_);
+    return graph_.cast(
+        graph_.apply(Op::Add, {graph_.cast(base_, DType::Float64), graph_.reshape(sums, scatter_.shape)}), type_);
   }
   ValueId running_sum(ValueId terms) {
-    return graph_.step({.op = Op::Scan, .type = graph_[terms].type, .shape = graph_[terms].shape, .operands = {terms}, .along = trusted_places});
+    return graph_.step({.op = Op::Scan,
+                        .type = graph_[terms].type,
+                        .shape = graph_[terms].shape,
+                        .operands = {terms},
+                        .along = trusted_places});
   }
 
   /// Axes can merge only if the indices vary along all or none of them.
@@ -188,19 +193,23 @@ class ScatteredSum {
                                                       .along = {1, Fold::ArgSort}}),
                                          along_rows);
     const ValueId places = graph_.cast(graph_.gather(keys, order, trusted_places), DType::Int32);
-    const ValueId moved = graph_.apply(Op::Add, {numbers(place_axis, along_rows), graph_.gather(gaps_before, places, trusted_places)});
-    const ValueId slots = graph_.apply(Op::Where, {graph_.apply(Op::Less, {places, number(extent_)}), moved, number(-1)});
+    const ValueId moved =
+        graph_.apply(Op::Add, {numbers(place_axis, along_rows), graph_.gather(gaps_before, places, trusted_places)});
+    const ValueId slots =
+        graph_.apply(Op::Where, {graph_.apply(Op::Less, {places, number(extent_)}), moved, number(-1)});
     const ValueId rows = graph_.scatter(Fold::Replace, nothing(bundles * tuning::bundled_rows), slots,
                                         graph_.cast(order, DType::Int32), trusted_places);
 
     const auto bundled = [&](ValueId value) { return graph_.cut(value, place_axis, bundles, tuning::bundled_rows); };
     const ValueId is_gap = graph_.apply(Op::Less, {rows, number(0)});
-    const ValueId terms = graph_.apply(Op::Where, {is_gap, minus_zero(type_), graph_.gather(terms_, rows, trusted_places)});
+    const ValueId terms =
+        graph_.apply(Op::Where, {is_gap, minus_zero(type_), graph_.gather(terms_, rows, trusted_places)});
     terms_ = graph_.reduce(Fold::Sum, bundled(terms), place_axis + 1);
     count_ = bundles;
     const ValueId firsts = graph_.reshape(graph_.slice(bundled(rows), place_axis + 1, 0, 1), {1, bundles, 1, 1});
-    const ValueId owners = graph_.apply(Op::Where, {graph_.apply(Op::Less, {firsts, number(0)}), number(-1),
-                                                    graph_.cast(graph_.gather(keys, firsts, trusted_places), DType::Int32)});
+    const ValueId owners =
+        graph_.apply(Op::Where, {graph_.apply(Op::Less, {firsts, number(0)}), number(-1),
+                                 graph_.cast(graph_.gather(keys, firsts, trusted_places), DType::Int32)});
     return added_to_base(in_fixed_point(owners, extent_, trusted_places));
   }
 

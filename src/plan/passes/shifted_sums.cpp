@@ -35,7 +35,8 @@ std::optional<Tap> parts_of_term(const Values& graph, Tap tap, ValueId term) {
   }
   tap.slice = graph[term].op == Op::Cast ? graph[term].operands[0] : term;
   const Value& slice = graph[tap.slice];
-  if (slice.op != Op::View || slice.shape != graph[tap.sum].shape || slice.slices.size() != slice.shape.size()) return {};
+  if (slice.op != Op::View || slice.shape != graph[tap.sum].shape || slice.slices.size() != slice.shape.size())
+    return {};
   for (int axis = 0; axis < slice.shape.size(); ++axis) {
     if (slice.slices[axis] != Slice{.axis = axis, .start = slice.slices[axis].start}) return {};
   }
@@ -136,7 +137,8 @@ Graph slide_shifted_sums(Graph graph, const jit::Target& /*target*/) {
   std::vector<bool> is_seen(graph.size());
   for (ValueId id = graph.size() - 1; id >= 0; --id) {
     if (is_seen[id] || graph[id].size() < tuning::fewest_filtered) continue;
-    const std::vector<Tap> taps = taps_before(graph, id, [&](ValueId sum) { return !graph[sum].output && graph[sum].users.size() == 1; });
+    const std::vector<Tap> taps =
+        taps_before(graph, id, [&](ValueId sum) { return !graph[sum].output && graph[sum].users.size() == 1; });
     for (const Tap& tap : taps) is_seen[tap.sum] = true;
     for (int first = 0; first + tuning::fewest_taps <= std::ssize(taps);) {
       const Filter filter = filter_from(graph, taps, first);
@@ -150,7 +152,8 @@ Graph slide_shifted_sums(Graph graph, const jit::Target& /*target*/) {
       std::move(graph), [&](const Graph&, ValueId id) { return filters.contains(id); },
       [&](Rewriter& rewriter, const Value& sum) {
         const Filter& filter = next++->second;
-        const std::vector<Tap> taps = taps_before(rewriter, rewriter.add(Definition(sum)), [](ValueId) { return true; });
+        const std::vector<Tap> taps =
+            taps_before(rewriter, rewriter.add(Definition(sum)), [](ValueId) { return true; });
         return as_reduction(rewriter, sum, std::span(taps).last(filter.count), filter);
       });
 }

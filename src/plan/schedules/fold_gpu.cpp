@@ -71,10 +71,11 @@ class FoldSplit {
     Axis& across = gpu_.axis(outer);
     across.lanes = gpu_.lanes_for(outer);
     const int packs = static_cast<int>(gpu_.tiles(outer));
-    across.threads = power_of_two(ceil_div(packs, std::max(1, 4 / across.lanes) + (packs > warp ? KNOB("K_CX", 0) : 0)), wide_block);
+    across.threads =
+        power_of_two(ceil_div(packs, std::max(1, 4 / across.lanes) + (packs > warp ? KNOB("K_CX", 0) : 0)), wide_block);
     across.repeat = static_cast<int>(ceil_div(packs, across.threads));
     inner_.threads = KNOB("K_CB", across.threads > warp ? wide_block : block_threads) / across.threads;
- inner_.repeat = gpu_.is_heavy() ? 1 : std::max(1, 32 / (across.lanes * across.repeat));
+    inner_.repeat = gpu_.is_heavy() ? 1 : std::max(1, 32 / (across.lanes * across.repeat));
     spread(KNOB("K_CS", across.threads > warp ? 1 : 2));  // one block gathers the parts of every column
   }
 
@@ -85,7 +86,8 @@ class FoldSplit {
     for (const int index : profile_.outer) {
       const auto extent = static_cast<int>(profile_.extent(index));
       Axis& side = gpu_.axis(index);
-      const int points = extent * profile_.extent(profile_.outer.front()) > 36 && index == profile_.outer.back() ? 4 : extent;
+      const int points =
+          extent * profile_.extent(profile_.outer.front()) > 36 && index == profile_.outer.back() ? 4 : extent;
       side.lanes = is_along_rows ? 1 : std::gcd(points, gpu_.lanes_for(index));
       side.repeat = points / side.lanes;
     }
@@ -134,13 +136,20 @@ class FoldSplit {
   }
 
   /// A block holds one chunk, and has a warp for each level of its board. While it waits, memory fetches a later chunk:
-  /// cummax of 2^26 takes 234 us, against 254 without that and 302 with eight times the distance.
+  /// cummax of 2^26 takes 214 us, against 231 without that and 225 with twice the distance.
   void linked_chunks() {
+    const std::int64_t chunk = inner_.share.literal;
+    const int threads = profile_.scatters ? tuning::packing_threads : block_threads;
+    int lines = 1;  // of which a pack takes equally many elements
+    for (const Instruction& scan : profile_.instructions()) {
+      if (scan.links_blocks()) lines = std::lcm(lines, scan.width);
+    }
+    inner_.lanes = lines * static_cast<int>(std::gcd(points_in_pack(lines), chunk / threads / lines));
+    hold(chunk, threads);
+    inner_.blocks = Axis::Blocks::Grid;
+    inner_.prefetched = static_cast<int>(chunk) * (gpu_.target.multiprocessors / 2);
     gpu_.split.vector_axis = profile_.inner;
-    inner_.lanes = gpu_.lanes_for(profile_.inner);
-    hold(length_, block_threads);
-    gpu_.split.resident_blocks = 4;
-    gpu_.axis(profile_.outer.front()).prefetched = gpu_.target.multiprocessors / 2;
+    gpu_.split.resident_blocks = 1024 / threads;
   }
 
  private:
@@ -148,6 +157,14 @@ class FoldSplit {
 
   /// So little arithmetic that a thread needs few registers beside those for its part of the row.
   [[nodiscard]] bool is_light() const { return profile_.inner_weight <= 64; }
+
+  /// Of a linked scan. Narrow elements go together even if they load one by one, as each pack has a total of its own.
+  [[nodiscard]] int points_in_pack(int lines) const {
+    if (profile_.scatters) return lines > 1 ? 1 : 4;  // a packing's flag then serves the whole pack of a row
+    const int widest = profile_.widest(profile_.inner);
+    if (lines > 1) return std::min(4, 16 / widest);
+    return widest < 4 ? 16 / widest : profile_.aligned_lanes(profile_.inner, 16 / widest);
+  }
 
   /// Keeps `elements` of a row in the registers of `threads`.
   void hold(std::int64_t elements, int threads) {
@@ -160,7 +177,9 @@ class FoldSplit {
   void short_rows() {
     const int repeat = inner_.lanes == 1 ? 8 : 4;
     hold(length_, power_of_two(ceil_div(gpu_.tiles(profile_.inner), gpu_.unrolls ? repeat : 1), warp));
-    if (!gpu_.is_heavy()) gpu_.axis(profile_.outer.front()).repeat = std::max(1, 8 / (inner_.lanes * inner_.repeat));
+    const int elements = profile_.widest(profile_.inner) == 1 ? 16 : 8;
+    if (!gpu_.is_heavy())
+      gpu_.axis(profile_.outer.front()).repeat = std::max(1, elements / (inner_.lanes * inner_.repeat));
   }
 
   // Blocks that wait for each other leave memory idle, so as many must fit a multiprocessor as can without spilling.

@@ -19,11 +19,11 @@ struct TileShape {
 };
 
 constexpr std::array plain_shapes{
-    TileShape{16, 8, 8, 8, 1}, TileShape{8, 8, 16, 8, 1.02}, TileShape{16, 8, 16, 8, 1.05}, TileShape{32, 8, 4, 8, 1.1},
-    TileShape{4, 8, 32, 8, 1.1}, TileShape{16, 4, 8, 8, 1.25}, TileShape{64, 4, 2, 8, 1.4},
-    TileShape{4, 4, 32, 8, 1.4}, TileShape{16, 4, 16, 4, 1.5}, TileShape{64, 4, 2, 4, 1.7},
-    TileShape{2, 4, 64, 4, 1.7}, TileShape{8, 4, 8, 4, 1.8},   TileShape{8, 2, 4, 4, 3}, TileShape{16, 2, 8, 2, 3.5},
-    TileShape{16, 1, 8, 1, 6}};
+    TileShape{16, 8, 8, 8, 1},   TileShape{8, 8, 16, 8, 1.02}, TileShape{16, 8, 16, 8, 1.05},
+    TileShape{32, 8, 4, 8, 1.1}, TileShape{4, 8, 32, 8, 1.1},  TileShape{16, 4, 8, 8, 1.25},
+    TileShape{64, 4, 2, 8, 1.4}, TileShape{4, 4, 32, 8, 1.4},  TileShape{16, 4, 16, 4, 1.5},
+    TileShape{64, 4, 2, 4, 1.7}, TileShape{2, 4, 64, 4, 1.7},  TileShape{8, 4, 8, 4, 1.8},
+    TileShape{8, 2, 4, 4, 3},    TileShape{16, 2, 8, 2, 3.5},  TileShape{16, 1, 8, 1, 6}};
 
 /// The instructions lay out their results so: a warp has eight rows, and each of four threads two columns, of a square.
 constexpr std::array matrix_shapes{TileShape{32, 4, 4, 32, 1},   TileShape{32, 4, 4, 16, 1.15},
@@ -58,7 +58,8 @@ class GpuTiles {
 
   [[nodiscard]] int column_lanes() const {
     if (t_.on_matrix_units) return 2;
-    return profile_.inner >= 0 ? 16 / t_.widest : profile_.aligned_lanes(t_.columns, 16 / t_.widest, /*stores_only=*/true);
+    return profile_.inner >= 0 ? 16 / t_.widest
+                               : profile_.aligned_lanes(t_.columns, 16 / t_.widest, /*stores_only=*/true);
   }
 
   /// That of the busiest multiprocessor.
@@ -68,7 +69,8 @@ class GpuTiles {
     const std::int64_t turns = profile_.feeds_back ? along * ceil_div(across, t_.target.multiprocessors)
                                                    : ceil_div(along * across, t_.target.multiprocessors);
     double slowness = shape.slowness;
-    // Over a long depth it is the staging that counts, and not how many blocks take turns to wait for their first tiles.
+    // Over a long depth it is the staging that counts, and not how many blocks take turns to wait for their first
+    // tiles.
     if (t_.extent(t_.depths.front()) >= 256 && shape.rows() == shape.columns()) slowness *= 0.9;
     // Short pieces of rows that are not aligned leave many sectors half written.
     if (column_lanes() == 1 && profile_.inner < 0) slowness *= 1 + 4.0 / shape.column_threads;
@@ -90,13 +92,16 @@ class GpuTiles {
     }
     if (profile_.inner >= 0) spread_columns();
     const int points = t_.axis(t_.columns).tile() * t_.axis(t_.rows).tile() / threads();
-    t_.split.resident_blocks = KNOB("K_RES", points * t_.accumulator_words > 64 ? 2 : std::max(1, (t_.axis(t_.columns).looped || t_.on_matrix_units ? 384 : 512) / threads()));
+    t_.split.resident_blocks =
+        KNOB("K_RES", points * t_.accumulator_words > 64
+                          ? 2
+                          : std::max(1, (t_.axis(t_.columns).looped || t_.on_matrix_units ? 384 : 512) / threads()));
   }
 
   void take(const TileShape& shape) {
     const int lanes = 16 / t_.widest;
     t_.deal(t_.columns, shape.column_threads, shape.column_points, KNOB("K_YL", column_lanes()));
-    
+
     if (profile_.inner >= 0) {
       t_.axis(t_.columns).looped = false;
       if (t_.extent(t_.columns) > shape.columns() || t_.values >= 0)
@@ -108,9 +113,11 @@ class GpuTiles {
     const bool is_short = std::ranges::all_of(t_.depths, [&](int depth) { return t_.extent(depth) <= whole; });
     // Packs along the rows need a transposed tile, which does not pay for one turn.
     const bool has_one_turn = is_short && !t_.axis(t_.columns).looped && lies_along_depth(t_.rows);
-    t_.deal(t_.rows, shape.row_threads, shape.row_points, t_.on_matrix_units ? 1 : KNOB("K_XL", has_one_turn ? 1 : lanes));
+    t_.deal(t_.rows, shape.row_threads, shape.row_points,
+            t_.on_matrix_units ? 1 : KNOB("K_XL", has_one_turn ? 1 : lanes));
     fit(is_short ? whole : turn);
-    for (const int depth : t_.depths) t_.axis(depth).unrolled = KNOB("K_UN", t_.extent(depth) <= 16 && t_.term_weight <= 2 ? 16 : lanes);
+    for (const int depth : t_.depths)
+      t_.axis(depth).unrolled = KNOB("K_UN", t_.extent(depth) <= 16 && t_.term_weight <= 2 ? 16 : lanes);
   }
 
   [[nodiscard]] bool lies_along_depth(int side) const {
@@ -154,15 +161,17 @@ class GpuTiles {
     const auto has_few_blocks = [&] {
       return profile_.rows / t_.extent(t_.values) < std::int64_t{shape.rows()} * t_.target.multiprocessors;
     };
-    while (shape.row_points > 2 &&
-           (!suits_thread(shape.points()) || has_few_blocks() || shape.row_points * width / threads * t_.widest > (t_.on_matrix_units && !is_costly ? KNOB("K_AW", 512) : 256)))
+    while (shape.row_points > 2 && (!suits_thread(shape.points()) || has_few_blocks() ||
+                                    shape.row_points * width / threads * t_.widest >
+                                        (t_.on_matrix_units && !is_costly ? KNOB("K_AW", 512) : 256)))
       shape.row_points /= 2;
     for (take(shape); !keeps_whole_depth() && shape.columns() > 32; take(shape)) shape.column_points /= 2;
     if (!t_.fits()) take({shape.row_threads, 2, threads, std::max(lanes, 16 / threads), 1});
     const bool has_few_sums = t_.on_matrix_units && width <= 64 && keeps_whole_depth();
     t_.split.resident_blocks = KNOB("K_RES", has_few_sums ? (is_costly ? 4 : 3) : 0);
     // The longest blocks of the whole batch start first, unless those that run together would then share no keys.
-    if (t_.axis(t_.columns).causal && batch() / t_.extent(t_.values) <= 2 * t_.target.multiprocessors && KNOB("K_ORD", 1))
+    if (t_.axis(t_.columns).causal && batch() / t_.extent(t_.values) <= 2 * t_.target.multiprocessors &&
+        KNOB("K_ORD", 1))
       t_.split.slowest_axis = t_.rows;
   }
 
@@ -175,7 +184,8 @@ class GpuTiles {
   void windows() {
     const bool has_rows = t_.slides_along(t_.rows);
     const int lanes = 16 / t_.widest;
-    const int points = KNOB("K_WP", has_rows || !suits_thread(12 * lanes) ? lanes : (t_.extent(t_.depths[0]) >= 64 ? 5 : 3) * lanes);
+    const int points =
+        KNOB("K_WP", has_rows || !suits_thread(12 * lanes) ? lanes : (t_.extent(t_.depths[0]) >= 64 ? 5 : 3) * lanes);
     const int across =
         power_of_two(ceil_div(t_.extent(t_.columns), points), has_rows ? KNOB("K_WT", 32) : KNOB("K_WT", 128));
     t_.deal(t_.columns, t_.rows < 0 ? KNOB("K_WT", 128) : across, points, points);
@@ -186,7 +196,7 @@ class GpuTiles {
     for (auto depth = t_.depths.rbegin(); depth != t_.depths.rend(); ++depth) {
       Axis& own = t_.axis(*depth);
       own.unrolled = own.repeat <= copies ? own.repeat : power_of_two(copies / 2 + 1, KNOB("K_UN", 32));
- copies /= own.unrolled;
+      copies /= own.unrolled;
     }
     t_.split.resident_blocks = KNOB("K_RES", 0);
   }
