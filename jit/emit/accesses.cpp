@@ -109,6 +109,7 @@ void Accesses::prefetch_chunk(const Instruction& load) {
 
 bool Accesses::goes_by_warp(const Instruction& store) const {
   if (kernel_.ticket_board() < 0 || store.axis != kernel_.inner_axis() || store.guard != no_id) return false;
+  if (std::ranges::any_of(kernel_.instructions, packs)) return false;  // whose warps use that memory without barriers
   const auto keeps_packs_together = [&](const Index::Term& term) {
     const Instruction& place = kernel_[term.value];
     return (place.varies & axis_bits(store.axis)) == 0 || (place.code == Code::Coord && term.stride.is(1));

@@ -8,7 +8,7 @@ bool counts_flags(const Kernel& kernel, const Instruction& scan) {
   return scan.links_blocks() && scan.type != DType::Bool && kernel[scan.operands[0]].type == DType::Bool;
 }
 
-bool packs(const Instruction& store) { return store.operands.size() == 2; }
+bool packs(const Instruction& store) { return store.code == Code::Store && store.operands.size() == 2; }
 
 void count_flags(Context& context, Id scan, const Loops& loops) {
   const Instruction& instruction = context.kernel[scan];

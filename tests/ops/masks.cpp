@@ -86,6 +86,28 @@ TEST_CASE("on a GPU a long mask fuses with the pass that applies it, and with it
   check(compress(cumsum(v % 2) > 10, cummax(v)), fm::arange<int>(many - 18) + 21);
 }
 
+TEST_CASE("a long mask may come from a sum, a draw or a constant, and select 16-bit floats or a constant") {
+  const Matrix<int> points = counting<int>({many / 2, 3});
+  check(compress(sum(points, axis(1)) > 9, points, axis(0)), points(range(1, none)));
+  const Vector<int> v = counting<int>({many + 1});
+  const Vector<float> draws = Random{1}.uniform<float>(many + 1);
+  const Vector<int> drawn = compress(Random{1}.uniform<float>(many + 1) < 0.5, v);
+  check(drawn, nonzero(eval(draws) < 0.5));
+  check(compress(fm::full({many + 1}, true), v), v);
+  check(compress(v > 0, fm::full({many + 1}, 7)), fm::full({many}, 7));
+  check(compress(v % 2 == 1, fm::cast<bfloat16>(v % 2 + 1)), fm::full({many / 2}, 2));
+  const Fusion unfused{false};
+  check(compress(v > 0, v - 1), counting<int>({many}));
+}
+
+TEST_CASE("values that the program holds are stored by the kernel that compresses them") {
+  const Matrix<double> table = counting<double>({many / 7 + 1, 7});
+  const Matrix<double> lowered = table - max(table);
+  const Matrix<double> kept = compress(table(all, 0) > 0, lowered, axis(0));
+  check(lowered, table - (table.size() - 1));
+  check(kept, lowered(range(1, none)));
+}
+
 TEST_CASE("a long mask that keeps little holds little") {
   const Vector<float> v = counting<float>({many});
   const std::int64_t before = stats().bytes_in_use;

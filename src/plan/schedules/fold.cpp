@@ -69,7 +69,7 @@ void FoldSchedule::lower(Elements& elements, std::span<const ValueId> outputs) c
       chunk == 0 ? Index{} : builder.coordinate(builder.add_axis({.extent = {ceil_div(length, chunk)}}));
   const Axis inner{.role = Axis::Role::Inner,
                    .extent = {chunk != 0 ? chunk : length},
-                   .period = fold.interleaved > 1 ? fold.interleaved : 0,
+                   .period = packs && fold.interleaved > 1 ? fold.interleaved : 0,
                    .share = {frame.chunk - chunk}};
   const Index linear = piece * chunk + builder.coordinate(builder.add_axis(inner));
   end_at_length(builder, linear, length_shared_by(elements, outputs));
