@@ -202,11 +202,12 @@ inline constexpr std::int64_t enough_scanned_rows = 1024;
 inline constexpr std::int64_t row_chunk = 4096;
 /// In one pass on a GPU, each thread holds so many bytes in registers while it waits for the blocks before it.
 inline constexpr int linked_bytes = 128;
-/// Or so many of interleaved lines, in groups of four points: 2^26 / 3 points take 243 us, against 282 with 96 bytes.
+/// Or so many of interleaved lines, in groups of four points. With 96, points of three floats take up to a fifth
+/// longer.
 inline constexpr int linked_bytes_of_points = 144;
 /// Four points of any more lines would not fit those.
 inline constexpr std::int64_t most_linked_lines = 8;
-/// Of a block that packs. Half of 2^26 floats take 185 us, against 188 with 256.
+/// Of a block that packs. Three blocks of 384 are 2% quicker, but spill once the mask has an array of its own.
 inline constexpr int packing_threads = 512;
 /// A thread takes each chunk of a column, and so many fill a device.
 inline constexpr std::int64_t column_chunks = 1 << 18;
