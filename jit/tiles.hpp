@@ -43,4 +43,10 @@ inline std::int64_t bytes_of_tiles(std::span<const Axis> axes, std::span<const I
   return bytes;
 }
 
+/// Through which the threads of an attention's rows show each other their weights, as `fm::Attention` lays them out.
+inline int bytes_of_weights(const Axis& rows, const Axis& columns, int element_bytes) {
+  const int warps = rows.threads * columns.threads / 32;
+  return columns.threads * columns.lanes * (rows.tile() * element_bytes + 16 * warps);
+}
+
 }  // namespace fusemat::jit

@@ -61,10 +61,7 @@ void Attention::take_turn() {
 
   const Expression values = view_of(c_, attend.operands[1], columns_);
   if (columns.on_matrix_units || !c_.geometry.on_gpu()) return c_.text.line("{}.add({});", name_, values);
-  const Axis& rows = c_.kernel.axes[rows_];
-  const int padding = c_.kernel.block_threads() / 32 * columns.threads * columns.lanes * 16;
-  const int weights = rows.tile() * columns.threads * columns.lanes * size_of(attend.type);
-  c_.scratch_bytes = std::max(c_.scratch_bytes, weights + padding);
+  c_.scratch_bytes = std::max(c_.scratch_bytes, bytes_of_weights(c_.kernel.axes[rows_], columns, size_of(attend.type)));
   c_.text.line("{}.add<{}>({}, shared);", name_, columns.lanes, values);
 }
 

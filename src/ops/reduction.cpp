@@ -53,7 +53,9 @@ Ref extreme_number(Fold how, Ref source, const Over& over, std::string_view what
   using Limits = std::numeric_limits<double>;
   const Reduction reduction(source, over, what);
   Ref extreme = reduction.fold(how, with_nans_as(how == Fold::Min ? Limits::infinity() : -Limits::infinity(), source));
-  Ref has_none = reduction.fold(Fold::Min, step(Op::IsNan, std::move(source)));
+  // A fold of bools would keep the CPU's lanes from going together.
+  Ref has_none =
+      cast_to(reduction.fold(Fold::Min, cast_to(step(Op::IsNan, std::move(source)), DType::Int32)), DType::Bool);
   return reduction.finish(last_step(Op::Where, std::move(has_none), Limits::quiet_NaN(), std::move(extreme)));
 }
 

@@ -8,7 +8,6 @@
 #include "fusemat/error.hpp"
 #include "jit/emit/emit.hpp"
 #include "plan/batches.hpp"
-#include "plan/lower/staging.hpp"
 #include "plan/passes/passes.hpp"
 
 namespace fusemat::plan {
@@ -98,11 +97,10 @@ class Tasks {
     return task;
   }
 
-  /// An operand that a later step has stored, or that a view has thinned out, may leave the tiles nothing to share.
   Task task_for(const TileSchedule& schedule, const std::vector<ValueId>& outputs, const Loads& loads) {
     Elements elements(graph_, loads);
     schedule.lower(elements, outputs);
-    const std::optional<Builder> staged = stage_operands(elements.builder, target_);
+    const std::optional<Builder> staged = TileSchedule::staged(elements.builder, target_);
     if (!staged) return std::visit([&](const auto& plain) { return task_for(plain, outputs, loads); }, schedule.around);
     Task task{specialise(*staged, TileSchedule::split, target_, index_limit_), TileSchedule::name};
     count_traffic(task, graph_, elements.builder);

@@ -256,14 +256,20 @@ struct TermCosts {
 constexpr TermCosts costs_of_term(detail::DType type, bool is_fast, const jit::Target& target) {
   const double parts = is_complex(type) ? 4 : 1;
   const double words = size_of(type) / (is_complex(type) ? 8.0 : 4.0);
-  if (!target.is_gpu()) return {1.5 * parts * parts * std::max(words, 1.0), parts * std::max(words, 1.0)};
+  if (!target.is_gpu()) return {0.85 * parts * parts * std::max(words, 1.0), 0.65 * parts * std::max(words, 1.0)};
   if (is_half(type) && target.has_matrix_units()) return {0.17, 0.075};
   return {(words > 1 ? 2.8 : 1.25) * parts * parts, (is_fast && words <= 1 ? 0.15 : 1) * parts};
 }
 /// Of computing an element of an operand on its way into each of the tiles along the other side.
 constexpr double cost_of_staging(std::int64_t other_side) { return 8 * static_cast<double>(ceil_div(other_side, 64)); }
 /// How many times longer than a copy the library takes to move the elements of a product with so short a side.
-constexpr double slowness_of_library(std::int64_t shorter_side) { return shorter_side < 32 ? 1.7 : 1; }
+constexpr double slowness_of_library(std::int64_t shorter_side, const jit::Target& target) {
+  return target.is_gpu() && shorter_side < 32 ? 1.7 : 1;
+}
+/// The CPU neither computes while it stores a temporary, nor finds a large one in its cache.
+constexpr double microseconds_for_temporary(double bytes, const jit::Target& target) {
+  return target.is_gpu() || bytes < (16 << 20) ? 0 : microseconds_to_move(3 * bytes, target);
+}
 /// How many times longer tiles take for their idle parts, and for the multiprocessors that they leave idle.
 constexpr double waste_of_tiles(std::int64_t rows, std::int64_t columns, std::int64_t results,
                                 const jit::Target& target) {

@@ -297,6 +297,30 @@ TEST_CASE("few results of many terms are cut into pieces, and 8-bit weights are 
   const Matrix<std::int8_t> w = eval(cast<std::int8_t>(8 * eighths<float>({600, 2048}, 1)));
   const Matrix<bfloat16> wide = eval(cast<bfloat16>(w * 0.5F));
   const Matrix<float> y = matmul(x, transpose(cast<bfloat16>(w * 0.5F)));
-  if (current_device().is_cuda()) CHECK(peak_bytes_of([&] { eval(y); }) < w.size());
   check(y, plain_products(x, wide));
+  if (!current_device().is_cuda()) return;
+  const Matrix<std::int8_t> many = eval(zeros<std::int8_t>({8192, 2048}));
+  CHECK(uses_tiles(matmul(x, transpose(cast<bfloat16>(many * 0.5F)))));
+}
+
+TEST_CASE("a slice of an array with many others is still updated where it lies") {
+  Vector<float> a = counting<float>({5000});
+  Vector<float> total = zeros<float>({4500});
+  for (int k = 0; k < 40; ++k) total += a(range(10 * k, 10 * k + 4500));
+  a(range(100, 4600)) += 0.5F;
+  eval(total, a);
+  check(a(range(99, 101)), {99, 100.5F});
+  check(total(range(0, 2)), {7800, 7840});
+}
+
+TEST_CASE("equal products share a launch, and windows too large for a block do without tiles") {
+  std::vector<Matrix<float>> inputs;
+  std::vector<Matrix<float>> results;
+  for (int k = 0; k < 5; ++k) inputs.push_back(eighths<float>({60 + 10 * k, 16}, k));
+  for (const Matrix<float>& a : inputs) results.emplace_back(distances(a, a));
+  eval(results[0], results[1], results[2], results[3], results[4]);
+  for (int k = 0; k < 5; ++k) check(results[k], plain_distances(inputs[k], inputs[k]));
+
+  const Array<double, 3> volume = eval(ones<double>({3, 160, 160}));
+  check(sum(sliding_window(volume, {2, 32, 32}, axes(0, 1, 2)), axes(3, 4, 5)), full<double>({2, 129, 129}, 2048));
 }

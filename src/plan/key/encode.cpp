@@ -151,8 +151,7 @@ class Encoder {
     if (length_of(array, axis).is_late()) return count_of(pick, part.shape) != whole || pick.step != 1;
     if (length_of(part, pick.axis).is_late()) return true;
     if (trims_ends(pick, whole, part.shape)) return false;
-    if (entries_[array.position].uses >= tuning::fewest_taps && node.op == Op::View && is_tap(pick, whole, part.shape))
-      return false;
+    if (entries_[array.position].uses >= tuning::fewest_taps && is_tap(pick, whole, part.shape)) return false;
     const bool is_wall = entries_[array.position].is_step && lies_at_an_end(pick, whole, part.shape);
     const bool builds = node.op == Op::Paste && !node.writes;
     return !is_wall && !builds && !picks_channels(whole, part);

@@ -13,8 +13,8 @@ Schedule schedule_for(const Graph& graph, ValueId id, const Cone& cone) {
   if (is_routine_result(value.op)) return CallSchedule{value.op == Op::Result ? value.operands[0] : id};
   if (value.in_place && cone.anchor == no_value) return WriteSchedule{id};
   if (!cone.products.empty()) {
-    if (cone.anchor == no_value) return TileSchedule{MapSchedule(value.shape), cone.products};
-    return TileSchedule{FoldSchedule(graph, cone.anchor), cone.products};
+    if (cone.anchor == no_value) return TileSchedule{MapSchedule(value.shape), cone.products.sums};
+    return TileSchedule{FoldSchedule(graph, cone.anchor), cone.products.sums};
   }
   if (cone.anchor != no_value) return FoldSchedule(graph, cone.anchor, cone.crosses);
   if (cone.in_sweep) return SweepSchedule{graph[swept_for(graph, id)].shape};

@@ -5,7 +5,6 @@
 #include "plan/partition/contractions.hpp"
 #include "plan/partition/order.hpp"
 #include "plan/partition/room.hpp"
-#include "plan/partition/tiled_uses.hpp"
 #include "plan/readers.hpp"
 #include "plan/tuning.hpp"
 
@@ -133,7 +132,7 @@ class Levels {
     }
     if (user.in_place && hazards_[id]) return {Reason::Overlap};
 
-    if (!cone.products.empty()) return use_of_tiled(user, k, edge);
+    if (!cone.products.empty()) return use_of_tiled(user_id, k, edge);
     const bool is_in_tiles = is_term_[user_id] || user.tiling.stays_in_thread() || user.op == Op::Attend;
     if (is_in_tiles && (cone.in_sweep || cone.ends_sweep)) return {Reason::Stencil};
 
@@ -162,69 +161,44 @@ class Levels {
     return user.op == Op::Scatter ? graph_.operand(user, 2).size() : user.size();
   }
 
-  [[nodiscard]] Use use_of_tiled(const Value& user, int k, const Edge& edge) const {
+  [[nodiscard]] Use use_of_tiled(ValueId user_id, int k, const Edge& edge) const {
+    const Value& user = graph_[user_id];
     const ValueId id = user.operands[k];
     const Cone& cone = cones_[id];
+    const Use goes_on{.sides = cone.products.tiling.sides};
+    if (is_term_[user_id] || user.tiling.stays_in_thread()) return {Reason::Tiled};
     if (cone.anchor != no_value) {
-      const bool is_plain = is_elementwise(user.op) || is_among(user.op, Op::View, Op::Reshape, Op::Reduce);
+      const bool is_plain = (is_elementwise(user.op) || is_among(user.op, Op::View, Op::Reshape, Op::Reduce)) &&
+                            user.lengths.empty() && !has_late_length(user.slices);
       const bool is_held = edge.kind == Edge::Kind::Same || frame(id).length() <= tuning::longest_held_side;
-      const bool stays = is_plain && is_held && !is_term_[&user - graph_.values.data()] &&
-                         !user.tiling.stays_in_thread() && user.lengths.empty() && !has_late_length(user.slices) &&
-                         stays_in_frame(user, id, edge);
-      return {stays ? Reason::NotStored : Reason::AcrossRows, false, cone.tiling.sides};
+      return is_plain && is_held && stays_in_frame(user, id, edge) ? goes_on : Use{Reason::AcrossRows};
     }
-    const TiledUse use = tiled_use(graph_, user, k, cone.tiling);
-    const bool is_stored_anyway = graph_[id].output && edge.kind != Edge::Kind::Same;
-    if (is_stored_anyway || is_term_[&user - graph_.values.data()]) return {Reason::Tiled};
+    if (graph_[id].output && (edge.kind != Edge::Kind::Same || user.op == Op::Reduce)) return {Reason::Tiled};
     if (edge.kind == Edge::Kind::Remap && cone.costly_to_remap && !cone.cheap) return {Reason::Reindexed};
-    switch (use.kind) {
+    switch (const TiledUse use = tiled_use(graph_, user, k, cone.products.tiling); use.kind) {
       case TiledUse::Kind::Continues: return {.sides = use.sides};
       case TiledUse::Kind::Folds:
-        return {graph_[id].output ? Reason::Tiled : Reason::NotStored, false, cone.tiling.sides};
-      case TiledUse::Kind::Attends: return {};
-      case TiledUse::Kind::Samples: return {cone.cheap ? Reason::NotStored : Reason::Tiled, true};
+      case TiledUse::Kind::Attends: return goes_on;
+      case TiledUse::Kind::Samples: return cone.cheap ? Use{.nests = true} : Use{Reason::Tiled};
       default: return {Reason::Tiled};
     }
   }
 
   /// Has `user` load the operands that cannot share a kernel with the last one that it takes from tiles.
   void part_from_other_tiles(const Value& user, std::vector<Use>& uses) const {
-    const auto is_tiled = [&](int k) {
-      return !cones_[user.operands[k]].products.empty() && uses[k].barrier == Reason::NotStored && !uses[k].nests;
-    };
+    const auto is_fused = [&](int k) { return uses[k].barrier == Reason::NotStored && !uses[k].nests; };
     int last = static_cast<int>(uses.size()) - 1;
-    while (last >= 0 && !is_tiled(last)) --last;
+    while (last >= 0 && (!is_fused(last) || cones_[user.operands[last]].products.empty())) --last;
     if (last < 0) return;
-    const Cone& kept = cones_[user.operands[last]];
-    std::vector<ValueId> products = kept.products;
+    TiledProducts kept = cones_[user.operands[last]].products;
     for (int k = 0; k < std::ssize(uses); ++k) {
-      const Cone& other = cones_[user.operands[k]];
-      if (k == last || uses[k].barrier != Reason::NotStored || uses[k].nests) continue;
-      const std::vector<ValueId> all = merged(products, other.products);
-      const bool adds_sums = other.anchor == no_value && kept.anchor == no_value && !other.tiling.attends &&
-                             !kept.tiling.attends && other.tiling.slides == kept.tiling.slides &&
-                             std::ssize(all) <= tuning::most_tiled_products;
-      const bool fits = is_tiled(k) ? uses[k].sides == uses[last].sides && (other.products == products || adds_sums)
-                                    : !has_schedule(user.operands[k]);
-      fits ? void(products = all) : void(uses[k].barrier = Reason::Tiled);
+      const ValueId id = user.operands[k];
+      const TiledProducts& own = cones_[id].products;
+      if (k == last || !is_fused(k) || (own.empty() && !has_schedule(id))) continue;
+      const bool has_room = !has_schedule(id) && !has_schedule(user.operands[last]) && kept.has_room_for(own);
+      const bool fits = !own.empty() && uses[k].sides == uses[last].sides && (own.sums == kept.sums || has_room);
+      fits ? kept.take_in(own, {}) : void(uses[k].barrier = Reason::Tiled);
     }
-  }
-
-  static std::vector<ValueId> merged(const std::vector<ValueId>& a, const std::vector<ValueId>& b) {
-    std::vector<ValueId> both;
-    std::ranges::set_union(a, b, std::back_inserter(both));
-    return both;
-  }
-
-  /// Has `user` go on in the tiles of `operand`.
-  static void share_tiles(Cone& user, const Cone& operand, Sides sides) {
-    const bool is_first = user.products.empty();
-    const Tiling known = std::exchange(user.tiling, operand.tiling);
-    user.tiling.sides = sides;
-    user.tiling.repeats = operand.tiling.repeats && (is_first || known.repeats);
-    user.tiling.sequential = operand.tiling.sequential && (is_first || known.sequential);
-    user.tiling.is_narrow = operand.tiling.is_narrow || known.is_narrow;
-    user.products = merged(user.products, operand.products);
   }
 
   [[nodiscard]] bool is_for_record(ValueId user, int k) const {
@@ -341,11 +315,8 @@ class Levels {
     count_divisions(cone, value, edge, part);
     cone.nests = cone.nests || part.nests || (inlined && use.nests);
     cone.costly_to_remap = cone.costly_to_remap || (part.costly_to_remap && detail::is_view(value.op));
-    if (!part.products.empty() && !use.nests) share_tiles(cone, part, use.sides);
-    if (!cone.products.empty() && edge.kind == Edge::Kind::Remap && value.op == Op::View) {
-      // Each place is a sum of its own. No value has the second number.
-      cone.products = cone.products.size() == 1 ? std::vector{user} : std::vector{-user, user};
-    }
+    if (!part.products.empty() && !use.nests) cone.products.take_in(part.products, use.sides);
+    if (!cone.products.empty() && edge.kind == Edge::Kind::Remap && value.op == Op::View) cone.products.move_with(user);
     if (same_level) cone.stages = std::max(cone.stages, part.stages);
     cone.in_sweep = cone.in_sweep || (same_level && part.in_sweep);
     if (same_level && !use.nests && part.anchor != no_value) {
@@ -367,11 +338,7 @@ class Levels {
   void finish(ValueId id) {
     const Value& value = graph_[id];
     Cone& cone = cones_[id];
-    if (value.tiling.is_tiled() || value.op == Op::Attend) {
-      const detail::AxisSet last = 1U << (value.shape.size() - 1);
-      cone.tiling = value.op == Op::Attend ? Tiling{.sides = {last / 2, last}, .attends = true} : value.tiling;
-      cone.products = {id};
-    }
+    if (value.tiling.is_tiled() || value.op == Op::Attend) cone.products = TiledProducts::of(graph_, id);
     cone.nests = cone.nests || value.tiling.stays_in_thread() || value.op == Op::Attend;
     const bool may_be_swept = value.most_stages >= 0 && cone.anchor == no_value && !cone.nests;
     if (value.op == Op::Reduce && (cone.in_sweep || may_be_swept) && locality_of(graph_, value, 0) != Locality::Far) {
@@ -407,7 +374,7 @@ class Levels {
     cone.cheap =
         cone.cost.beats_storing(value) && cone.anchor == no_value && !cone.in_sweep && !must_precede_a_write(id);
     if (!cone.products.empty())
-      cone.cheap = cone.tiling.repeats && cone.anchor == no_value && !must_precede_a_write(id);
+      cone.cheap = cone.products.tiling.repeats && cone.anchor == no_value && !must_precede_a_write(id);
     // What only looks at a stage goes wherever its readers do.
     if (cone.in_sweep && ((*stencils_)[id].in_wall || is_index_map(graph_, value))) cone.cheap = true;
   }

@@ -2,6 +2,7 @@
 
 #include "plan/partition/costs.hpp"
 #include "plan/partition/partition.hpp"
+#include "plan/partition/tiled_uses.hpp"
 
 namespace fusemat::plan {
 
@@ -27,8 +28,7 @@ struct Cone {
 
   bool crosses = false;  ///< its anchor folds columns, of terms that need folds of their own rows
 
-  std::vector<ValueId> products{};  ///< that its tiles compute, or the views through which it has them
-  Tiling tiling{};                  ///< theirs, with the sides that it has, or that the terms of its anchor have
+  TiledProducts products{};
 
   bool costly_to_remap = false;  ///< it is read at several indices, and too costly to compute for each
   bool swept = false;            ///< a sweep computes it once for all its readers

@@ -1,6 +1,7 @@
 // Which products run in tiles of our own: any reduction that has the form of one, and a `matmul` if what fuses with it
 // then saves more time than the library's faster multiplying would.
 
+#include <functional>
 #include <map>
 
 #include "plan/partition/contractions.hpp"
@@ -69,9 +70,9 @@ class Matmul {
     const auto whole = static_cast<double>(product_.bytes());
     const bool ends_there = reach.only_scales_and_adds && reach.passes <= 1;
     const double afterwards = launch(results * reach.work, reach.passes * whole + stored);
-    const double slowness = tuning::slowness_of_library(std::min(rows_, columns_));
+    const double slowness = tuning::slowness_of_library(std::min(rows_, columns_), target_);
     double in_library = launch(terms * costs.in_library, slowness * (operands + (ends_there ? stored : whole)));
-    if (!ends_there) in_library += afterwards;
+    if (!ends_there) in_library += afterwards + tuning::microseconds_for_temporary(whole, target_);
     double work = terms * costs.in_tiles;
     for (const int k : {0, 1}) {
       if (!is_only_for_this(product_.operands[k])) continue;

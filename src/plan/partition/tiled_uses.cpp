@@ -94,6 +94,34 @@ TiledUse tiled_use(const Graph& graph, const Value& user, int k, const Tiling& t
   return {is_among(user.op, Op::View, Op::Gather) && k == 0 && can_sample(user, operand, tiling) ? Samples : Loads};
 }
 
+TiledProducts TiledProducts::of(const Graph& graph, ValueId id) {
+  if (graph[id].op != Op::Attend) return {{id}, graph[id].tiling};
+  const AxisSet last = 1U << (graph[id].shape.size() - 1);
+  return {{id}, {.sides = {last / 2, last}, .attends = true}};
+}
+
+bool TiledProducts::has_room_for(const TiledProducts& other) const {
+  TiledProducts both = *this;
+  both.take_in(other, {});
+  return !tiling.attends && !other.tiling.attends && tiling.slides == other.tiling.slides &&
+         std::ssize(both.sums) <= tuning::most_tiled_products;
+}
+
+void TiledProducts::take_in(const TiledProducts& other, Sides sides) {
+  if (empty()) tiling = other.tiling;
+  tiling.sides = sides;
+  tiling.repeats = tiling.repeats && other.tiling.repeats;
+  tiling.sequential = tiling.sequential && other.tiling.sequential;
+  tiling.is_narrow = tiling.is_narrow || other.tiling.is_narrow;
+  std::vector<ValueId> both;
+  std::ranges::set_union(sums, other.sums, std::back_inserter(both));
+  sums = std::move(both);
+}
+
+void TiledProducts::move_with(ValueId view) {
+  sums = sums.size() == 1 ? std::vector{view} : std::vector{-view, view};  // no value has a negative number
+}
+
 Reach reach_from(const Graph& graph, ValueId product, Tiling tiling) {
   using enum TiledUse::Kind;
   struct Follower {

@@ -23,6 +23,22 @@ struct TiledUse {
 /// `tiling` is that of the product, but with the sides of operand `k`.
 TiledUse tiled_use(const Graph& graph, const Value& user, int k, const Tiling& tiling);
 
+/// The products that a value is computed from, in the tiles of its own kernel.
+struct TiledProducts {
+  std::vector<ValueId> sums{};  ///< in order: the products, or the views through which it has them
+  Tiling tiling{};              ///< that all of them have; with the sides of the value, or of the terms that it folds
+
+  /// Those of a tiled reduction, or of an attention.
+  static TiledProducts of(const Graph& graph, ValueId id);
+
+  [[nodiscard]] bool empty() const { return sums.empty(); }
+  /// Whether one kernel can have the sums of both.
+  [[nodiscard]] bool has_room_for(const TiledProducts& other) const;
+  void take_in(const TiledProducts& other, Sides sides);
+  /// Each place at which a kernel reads a product is a sum of its own.
+  void move_with(ValueId view);
+};
+
 /// All that follows a product until its elements are folded or stored, in multiples of its size.
 struct Reach {
   double passes = 0;  ///< how often it is computed, if it is not stored for that

@@ -27,8 +27,7 @@ class Product {
     if (is_integer(type_) || k_ == 1 || is_tiny() || !lengths.empty()) return as_sum(lengths);
     if (n_ == 1 && m_ > 1 && shared_from(a_, b_) < last_ - 1) return result_of(transposed(b_), transposed(a_));
     if (const std::optional<ValueId> product = with_batches_as_rows()) return *product;
-    if (std::min(m_, n_) == 1 || (std::max(m_, n_) <= tuning::tiny_product && k_ >= tuning::product_piece(1)))
-      return as_sum();
+    if (std::min(m_, n_) == 1 || has_few_long_sums()) return as_sum();
     const std::int64_t piece = tuning::product_piece(std::min(m_, n_));
     return k_ / piece >= tuning::fewest_product_pieces ? in_pieces(piece) : in_blas();
   }
@@ -37,6 +36,10 @@ class Product {
   [[nodiscard]] bool is_tiny() const {
     if (std::max(k_, n_) > tuning::tiny_product) return false;
     return (batches_ > 1 && m_ <= tuning::tiny_product) || batches_ * m_ >= tuning::thin_product_rows;
+  }
+
+  [[nodiscard]] bool has_few_long_sums() const {
+    return target_.is_gpu() && std::max(m_, n_) <= tuning::tiny_product && k_ >= tuning::product_piece(1);
   }
 
   /// A sum over a broadcast, which fuses with its neighbours.

@@ -2,7 +2,6 @@
 
 #include <numeric>
 
-#include "/tmp/knob.hpp"
 #include "devices/backend.hpp"
 #include "plan/schedules/fold.hpp"
 #include "plan/schedules/gpu_split.hpp"
@@ -71,12 +70,11 @@ class FoldSplit {
     Axis& across = gpu_.axis(outer);
     across.lanes = gpu_.lanes_for(outer);
     const int packs = static_cast<int>(gpu_.tiles(outer));
-    across.threads =
-        power_of_two(ceil_div(packs, std::max(1, 4 / across.lanes) + (packs > warp ? KNOB("K_CX", 0) : 0)), wide_block);
+    across.threads = power_of_two(ceil_div(packs * across.lanes, packs > warp ? 8 : 4), wide_block);
     across.repeat = static_cast<int>(ceil_div(packs, across.threads));
-    inner_.threads = KNOB("K_CB", across.threads > warp ? wide_block : block_threads) / across.threads;
+    inner_.threads = std::max(block_threads, across.threads) / across.threads;
     inner_.repeat = gpu_.is_heavy() ? 1 : std::max(1, 32 / (across.lanes * across.repeat));
-    spread(KNOB("K_CS", across.threads > warp ? 1 : 2));  // one block gathers the parts of every column
+    spread(2);  // one block gathers the parts of every column
   }
 
   /// Two short outer axes, each with operands of its own. A thread takes a rectangle, and so loads little twice.
@@ -94,7 +92,7 @@ class FoldSplit {
     inner_.lanes = is_along_rows ? gpu_.lanes_for(profile_.inner) : 1;
     inner_.repeat = std::max(1, 4 / inner_.lanes);
     inner_.threads = block_threads / 2;
-    spread(KNOB("K_CS", 4));
+    spread(profile_.rows > 16 ? 2 : 4);
   }
 
   /// Arithmetic is the limit, so each thread takes several rows and uses every load for all of them.

@@ -154,7 +154,8 @@ Id StageLowering::intercept(ValueId id, const Site& site) {
     if (const Id served = read_stage(id, site); served != no_id) return served;
   }
   if (elements_.loads(id)) return no_id;
-  if (value.op == Op::Reduce && locality_of(graph_, value, 0) == Locality::Here) return fold_channels(value, site);
+  if (value.op == Op::Reduce && !value.tiling.stays_in_thread() && locality_of(graph_, value, 0) == Locality::Here)
+    return fold_channels(value, site);
   const bool has_ends =
       is_extension(value.op) && value.op != Op::Wrap && locality_of(graph_, value, 0) == Locality::Shifted;
   return has_ends ? select_at_ends(value, site) : no_id;

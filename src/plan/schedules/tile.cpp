@@ -3,19 +3,33 @@
 #include <numeric>
 
 #include "jit/tiles.hpp"
+#include "plan/lower/staging.hpp"
 #include "plan/schedules/tile_split.hpp"
 
 namespace fusemat::plan {
+namespace {
+
+TileSplit dealt_out(const Profile& profile, const jit::Target& target) {
+  TileSplit tiles(profile, target);
+  target.is_gpu() ? split_tiles_on_gpu(tiles) : split_tiles_on_cpu(tiles);
+  return tiles;
+}
+
+}  // namespace
 
 void TileSchedule::lower(Elements& elements, std::span<const ValueId> outputs) const {
   elements.uses_tiles = true;
   std::visit([&](const auto& schedule) { schedule.lower(elements, outputs); }, around);
 }
 
+std::optional<Builder> TileSchedule::staged(const Builder& lowered, const jit::Target& target) {
+  std::optional<Builder> builder = stage_operands(lowered, target);
+  if (!builder || builder->kernel.axis_along(Axis::Side::Values) >= 0) return builder;
+  return dealt_out(Profile(*builder), target).fits() ? std::move(builder) : std::nullopt;
+}
+
 Split TileSchedule::split(const Profile& profile, const jit::Target& target) {
-  TileSplit tiles(profile, target);
-  target.is_gpu() ? split_tiles_on_gpu(tiles) : split_tiles_on_cpu(tiles);
-  return std::move(tiles.split);
+  return dealt_out(profile, target).split;
 }
 
 TileSplit::TileSplit(const Profile& profile, const jit::Target& target)
@@ -33,10 +47,16 @@ TileSplit::TileSplit(const Profile& profile, const jit::Target& target)
     } else if (own.role == Axis::Role::Nested) {
       run_in_thread(own);
     }
-    slides = slides || (own.follows[1] >= 0 && profile.inner < 0);
+    slides = slides || own.follows[1] >= 0;
     on_matrix_units = on_matrix_units || own.on_matrix_units;
   }
+  slides = rows < 0 || (slides && profile.inner < 0 && !on_matrix_units);
+  weigh_instructions(along_depth);
+}
+
+void TileSplit::weigh_instructions(jit::Varies along_depth) {
   for (const Instruction& own : profile.instructions()) {
+    if (own.code == Code::Attend) widest = std::max(widest, size_of(own.type));
     const bool is_everywhere = (own.varies & jit::axis_bits(columns)) != 0 && own.code != Code::Tile &&
                                (rows < 0 || (own.varies & jit::axis_bits(rows)) != 0);
     if (is_everywhere) ((own.varies & along_depth) != 0 ? term_weight : result_weight) += cost_of(own);
@@ -45,9 +65,6 @@ TileSplit::TileSplit(const Profile& profile, const jit::Target& target)
     const bool has_three = own.fold == Fold::Sum && is_inexact(own.type) && !axis(own.axis).sequential;
     accumulator_words += (bytes + 3) / 4 * (has_three ? 3 : 1) + (finds_position(own.fold) ? 1 : 0);
     widest = std::max(widest, bytes);
-  }
-  for (const Instruction& own : profile.instructions()) {
-    if (own.code == Code::Attend) widest = std::max(widest, size_of(own.type));
   }
   accumulator_words = std::max(accumulator_words, widest / 4);
 }
@@ -95,7 +112,10 @@ void TileSplit::fit_tiles(std::int64_t longest, const std::function<int(const In
 }
 
 bool TileSplit::fits() const {
-  return jit::bytes_of_tiles(split.axes, profile.instructions(), target.dialect) <= target.tile_bytes();
+  const bool shows_weights = values >= 0 && target.is_gpu() && !split.axes[columns].on_matrix_units;
+  return jit::bytes_of_tiles(split.axes, profile.instructions(), target.dialect) +
+             (shows_weights ? jit::bytes_of_weights(split.axes[rows], split.axes[columns], widest) : 0) <=
+         target.tile_bytes();
 }
 
 int TileSplit::aligned_lanes(const Axis& staging, int limit) const {

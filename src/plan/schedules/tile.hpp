@@ -16,8 +16,9 @@ struct TileSchedule {
 
   friend bool operator==(const TileSchedule&, const TileSchedule&) = default;
   [[nodiscard]] static bool admits(const Value& /*value*/) { return false; }
-  /// Its operands are still to be staged.
   void lower(Elements& elements, std::span<const ValueId> outputs) const;
+  /// What it lowered, with its operands in tiles. Nothing, if those would share too little, or not fit a block.
+  static std::optional<Builder> staged(const Builder& lowered, const jit::Target& target);
   static Split split(const Profile& profile, const jit::Target& target);
 };
 

@@ -1,6 +1,5 @@
 // Tiles on the stack. The side that has the lanes is staged once for a block, and the other goes by a few at a time.
 
-#include "/tmp/knob.hpp"
 #include "plan/schedules/cpu_split.hpp"
 #include "plan/schedules/tile_split.hpp"
 
@@ -34,9 +33,9 @@ void split_tiles_on_cpu(TileSplit& tiles) {
   const int across = tiles.split.vector_axis = folds || has_few_columns ? tiles.rows : tiles.columns;
   const int along = across == tiles.rows ? tiles.columns : tiles.rows;
   // Sixteen vectors of sums, which leaves registers for the operands.
-  const int most_lanes = KNOB("K_L", tiles.values >= 0 ? wide_lanes / 2 : wide_lanes) * 4 / tiles.widest;
+  const int most_lanes = tiles.values >= 0 ? wide_lanes / 2 : wide_lanes * 4 / tiles.widest;
   const int lanes = power_of_two(std::max<std::int64_t>(tiles.extent(across), most_lanes / 4), most_lanes);
-  const int points = std::clamp(KNOB("K_P", 16) * vector_lanes / (lanes * tiles.accumulator_words), 1, 8);
+  const int points = std::clamp(16 * vector_lanes / (lanes * tiles.accumulator_words), 1, 8);
   tiles.deal(across, 1, along < 0 ? lanes * points : lanes, lanes);
   tiles.deal(along, 1, static_cast<int>(std::min<std::int64_t>(points, tiles.extent(along))));
   tiles.deal(tiles.values, 1, static_cast<int>(std::min<std::int64_t>(tiles.extent(tiles.values), 256)));
@@ -44,6 +43,14 @@ void split_tiles_on_cpu(TileSplit& tiles) {
   const int looped = tiles.slides && !tiles.slides_along(along) ? across : along;
   if (looped >= 0)
     loop_over(tiles.axis(looped), folds ? tiles.extent(looped) : looped == along ? staged_for : core_elements);
+  for (const int index : tiles.profile.outer) {
+    const auto restages = [&](const Instruction& tile) {
+      return tile.code == Code::Tile && (tile.varies & jit::axis_bits(across)) != 0 &&
+             (tile.varies & jit::axis_bits(index)) != 0;
+    };
+    if (tiles.axis(index).side == Axis::Side::None && std::ranges::none_of(tiles.profile.instructions(), restages))
+      loop_over(tiles.axis(index), staged_for / tiles.extent(along));
+  }
   tiles.fit_tiles(tuning::longest_sequential_sum,
                   [&](const Instruction& tile) { return deal_tile_on_cpu(tiles, tile); });
 }

@@ -1,6 +1,5 @@
 // Tiles in shared memory. Figures are from an H100, on the workloads in bench/.
 
-#include "/tmp/knob.hpp"
 #include "devices/backend.hpp"
 #include "plan/schedules/tile_split.hpp"
 
@@ -11,7 +10,7 @@ namespace {
 struct TileShape {
   int row_threads, row_points;
   int column_threads, column_points;
-  double slowness;  ///< for each result, as a small rectangle reads more from the tiles
+  double slowness = 1;  ///< for each result, as a small rectangle reads more from the tiles
 
   [[nodiscard]] int rows() const { return row_threads * row_points; }
   [[nodiscard]] int columns() const { return column_threads * column_points; }
@@ -46,8 +45,7 @@ class GpuTiles {
     return t_.split.axes[t_.columns].threads * (t_.rows < 0 ? 1 : t_.split.axes[t_.rows].threads);
   }
   [[nodiscard]] std::int64_t batch() const {
-    return static_cast<std::int64_t>(profile_.rows / t_.extent(t_.rows) /
-                                     (profile_.inner < 0 ? t_.extent(t_.columns) : 1));
+    return profile_.rows / t_.extent(t_.rows) / t_.extent(profile_.inner < 0 ? t_.columns : t_.values);
   }
 
   [[nodiscard]] bool suits_thread(int points) const {
@@ -69,8 +67,7 @@ class GpuTiles {
     const std::int64_t turns = profile_.feeds_back ? along * ceil_div(across, t_.target.multiprocessors)
                                                    : ceil_div(along * across, t_.target.multiprocessors);
     double slowness = shape.slowness;
-    // Over a long depth it is the staging that counts, and not how many blocks take turns to wait for their first
-    // tiles.
+    // Over a long depth it is the staging that counts, and not the wait for the first tiles.
     if (t_.extent(t_.depths.front()) >= 256 && shape.rows() == shape.columns()) slowness *= 0.9;
     // Short pieces of rows that are not aligned leave many sectors half written.
     if (column_lanes() == 1 && profile_.inner < 0) slowness *= 1 + 4.0 / shape.column_threads;
@@ -84,23 +81,20 @@ class GpuTiles {
     std::erase_if(shapes, [&](const TileShape& shape) { return !suits_thread(shape.points()); });
     std::ranges::stable_sort(shapes, {}, [&](const TileShape& shape) { return time_of(shape); });
     shapes.push_back(smallest);
-    if (int k = KNOB("K_SHAPE", 0))
-      shapes.insert(shapes.begin(), {k / 1000000, k / 10000 % 100, k / 100 % 100, k % 100, 1});
     for (const TileShape& shape : shapes) {
       take(shape);
       if (t_.fits()) break;
     }
     if (profile_.inner >= 0) spread_columns();
     const int points = t_.axis(t_.columns).tile() * t_.axis(t_.rows).tile() / threads();
-    t_.split.resident_blocks =
-        KNOB("K_RES", points * t_.accumulator_words > 64
-                          ? 2
-                          : std::max(1, (t_.axis(t_.columns).looped || t_.on_matrix_units ? 384 : 512) / threads()));
+    // A fold that goes by would spill in 128 registers: a Gaussian kernel's sums take 5,966 us, against 5,353 in 168.
+    const int resident_threads = t_.axis(t_.columns).looped || t_.on_matrix_units ? 384 : 512;
+    t_.split.resident_blocks = points * t_.accumulator_words > 64 ? 2 : std::max(1, resident_threads / threads());
   }
 
   void take(const TileShape& shape) {
     const int lanes = 16 / t_.widest;
-    t_.deal(t_.columns, shape.column_threads, shape.column_points, KNOB("K_YL", column_lanes()));
+    t_.deal(t_.columns, shape.column_threads, shape.column_points, column_lanes());
 
     if (profile_.inner >= 0) {
       t_.axis(t_.columns).looped = false;
@@ -108,22 +102,22 @@ class GpuTiles {
         loop_over(t_.axis(t_.columns), t_.extent(t_.columns));
     }
     // A whole depth leaves the tile of the rows in place while the columns go by.
-    const std::int64_t turn = KNOB("K_TURN", t_.on_matrix_units ? (has_unaligned_halves() ? 32 : 64) : 64 / t_.widest);
-    const std::int64_t whole = KNOB("K_WHOLE", t_.values >= 0 ? 256 : t_.on_matrix_units ? 2 * turn : 4 * turn);
+    const std::int64_t turn = 64 / (t_.on_matrix_units ? 1 + int{has_unaligned_halves()} : t_.widest);
+    const std::int64_t whole = t_.values >= 0 ? 256 : turn * (t_.on_matrix_units ? 2 : 4);
     const bool is_short = std::ranges::all_of(t_.depths, [&](int depth) { return t_.extent(depth) <= whole; });
     // Packs along the rows need a transposed tile, which does not pay for one turn.
-    const bool has_one_turn = is_short && !t_.axis(t_.columns).looped && lies_along_depth(t_.rows);
-    t_.deal(t_.rows, shape.row_threads, shape.row_points,
-            t_.on_matrix_units ? 1 : KNOB("K_XL", has_one_turn ? 1 : lanes));
+    const bool has_one_turn = is_short && !t_.axis(t_.columns).looped && has_packs_along_depth(t_.rows);
+    t_.deal(t_.rows, shape.row_threads, shape.row_points, t_.on_matrix_units || has_one_turn ? 1 : lanes);
     fit(is_short ? whole : turn);
     for (const int depth : t_.depths)
-      t_.axis(depth).unrolled = KNOB("K_UN", t_.extent(depth) <= 16 && t_.term_weight <= 2 ? 16 : lanes);
+      t_.axis(depth).unrolled = t_.term_weight <= 2 && t_.values < 0 && t_.extent(depth) <= 16 ? 16 : lanes;
   }
 
-  [[nodiscard]] bool lies_along_depth(int side) const {
+  [[nodiscard]] bool has_packs_along_depth(int side) const {
     return std::ranges::any_of(profile_.instructions(), [&](const Instruction& tile) {
       return tile.code == Code::Tile && side >= 0 && (tile.varies & jit::axis_bits(side)) != 0 &&
-             t_.split.axes[t_.contiguous_axis(tile)].follows[0] != side;
+             t_.split.axes[t_.contiguous_axis(tile)].follows[0] != side &&
+             profile_.aligned_lanes(t_.contiguous_axis(tile), 2) > 1;
     });
   }
 
@@ -139,13 +133,13 @@ class GpuTiles {
     Axis& columns = t_.axis(t_.columns);
     const std::int64_t blocks = batch() * ceil_div(t_.extent(t_.rows), t_.axis(t_.rows).tile());
     const std::int64_t wanted =
-        std::min<std::int64_t>(KNOB("K_SPREAD", 16) * t_.target.multiprocessors, 2 * devices::Backend::counter_count);
+        std::min<std::int64_t>(16 * t_.target.multiprocessors, 2 * devices::Backend::counter_count);
     if (!columns.looped || profile_.feeds_back || wanted < 2 * blocks) return;
     loop_over(columns, ceil_div(t_.extent(t_.columns), wanted / blocks));
     if (columns.share.literal < t_.extent(t_.columns)) columns.blocks = Axis::Blocks::Grid;
   }
 
-  /// The sums of a thread's rows take as many registers as their scores, or twice as many for half the rows.
+  /// A head that is too wide for the registers is cut into pieces, each of which computes the scores.
   void attention() {
     const int threads = t_.on_matrix_units ? 4 : 8;
     const int lanes = t_.on_matrix_units ? 2 : 16 / t_.widest;
@@ -153,26 +147,24 @@ class GpuTiles {
     const auto width =
         static_cast<int>(round_up(ceil_div(t_.extent(t_.values), pieces), t_.on_matrix_units ? 16 : threads * lanes));
     t_.deal(t_.values, threads, width / threads, lanes);
-    TileShape shape = plain_shapes[0];
+
     // Three blocks take turns at the matrix units, or four with a costly formula for the scores.
     const bool is_costly = t_.result_weight > 16;
-    if (t_.on_matrix_units) shape = is_costly ? matrix_shapes[2] : matrix_shapes[3];
-    if (int k = KNOB("K_SHAPE", 0)) shape = {k / 1000000, k / 10000 % 100, k / 100 % 100, k % 100, 1};
+    const TileShape for_halves = is_costly ? TileShape{32, 2, threads, 16} : TileShape{32, 4, threads, 8};
+    TileShape shape = t_.on_matrix_units ? for_halves : TileShape{16, 8, threads, 8};
     const auto has_few_blocks = [&] {
-      return profile_.rows / t_.extent(t_.values) < std::int64_t{shape.rows()} * t_.target.multiprocessors;
+      return batch() * t_.extent(t_.rows) < std::int64_t{shape.rows()} * t_.target.multiprocessors;
     };
-    while (shape.row_points > 2 && (!suits_thread(shape.points()) || has_few_blocks() ||
-                                    shape.row_points * width / threads * t_.widest >
-                                        (t_.on_matrix_units && !is_costly ? KNOB("K_AW", 512) : 256)))
+    while (shape.row_points > 2 &&
+           (!suits_thread(shape.points()) || has_few_blocks() ||
+            shape.row_points * width / threads * t_.widest > (t_.on_matrix_units && !is_costly ? 512 : 256)))
       shape.row_points /= 2;
     for (take(shape); !keeps_whole_depth() && shape.columns() > 32; take(shape)) shape.column_points /= 2;
     if (!t_.fits()) take({shape.row_threads, 2, threads, std::max(lanes, 16 / threads), 1});
     const bool has_few_sums = t_.on_matrix_units && width <= 64 && keeps_whole_depth();
-    t_.split.resident_blocks = KNOB("K_RES", has_few_sums ? (is_costly ? 4 : 3) : 0);
+    if (has_few_sums) t_.split.resident_blocks = is_costly && !has_unaligned_halves() ? 4 : 3;
     // The longest blocks of the whole batch start first, unless those that run together would then share no keys.
-    if (t_.axis(t_.columns).causal && batch() / t_.extent(t_.values) <= 2 * t_.target.multiprocessors &&
-        KNOB("K_ORD", 1))
-      t_.split.slowest_axis = t_.rows;
+    if (t_.axis(t_.columns).causal && batch() <= 2 * t_.target.multiprocessors) t_.split.slowest_axis = t_.rows;
   }
 
   [[nodiscard]] bool keeps_whole_depth() const {
@@ -180,25 +172,24 @@ class GpuTiles {
   }
 
   /// A thread has neighbours along the axes that windows slide on, and so finds most of each window in registers.
-  /// Packs that lie three apart are in different banks.
+  /// Packs that lie three or five apart are in different banks. 255 taps take 1,178 us with three packs and 16 taps
+  /// unrolled, and 714 with five and 32.
   void windows() {
+    constexpr int unrolled_terms = 2048;
     const bool has_rows = t_.slides_along(t_.rows);
     const int lanes = 16 / t_.widest;
-    const int points =
-        KNOB("K_WP", has_rows || !suits_thread(12 * lanes) ? lanes : (t_.extent(t_.depths[0]) >= 64 ? 5 : 3) * lanes);
-    const int across =
-        power_of_two(ceil_div(t_.extent(t_.columns), points), has_rows ? KNOB("K_WT", 32) : KNOB("K_WT", 128));
-    t_.deal(t_.columns, t_.rows < 0 ? KNOB("K_WT", 128) : across, points, points);
-    const int down = !has_rows ? 1 : KNOB("K_WR", t_.slides_along(t_.columns) ? 4 : 8);
-    t_.deal(t_.rows, KNOB("K_WB", 128) / across, down, down);
+    const int points = has_rows || !suits_thread(12 * lanes) ? lanes : (t_.extent(t_.depths[0]) >= 64 ? 5 : 3) * lanes;
+    const int across = power_of_two(ceil_div(t_.extent(t_.columns), points), has_rows ? 32 : 128);
+    t_.deal(t_.columns, t_.rows < 0 ? 128 : across, points, points);
+    const int down = !has_rows ? 1 : t_.slides_along(t_.columns) ? 4 : 8;
+    t_.deal(t_.rows, 128 / across, down, down);
     fit(tuning::longest_sequential_sum);
-    auto copies = static_cast<std::int64_t>(KNOB("K_WU", 2048)) / (points * down * std::max(1, t_.term_weight));
+    auto copies = std::int64_t{unrolled_terms} / (points * down * std::max(1, t_.term_weight));
     for (auto depth = t_.depths.rbegin(); depth != t_.depths.rend(); ++depth) {
       Axis& own = t_.axis(*depth);
-      own.unrolled = own.repeat <= copies ? own.repeat : power_of_two(copies / 2 + 1, KNOB("K_UN", 32));
+      own.unrolled = own.repeat <= copies ? own.repeat : power_of_two(copies / 2 + 1, 32);
       copies /= own.unrolled;
     }
-    t_.split.resident_blocks = KNOB("K_RES", 0);
   }
 
   void fit(std::int64_t longest) {
@@ -226,7 +217,7 @@ class GpuTiles {
       const int lanes =
           has_packs ? profile_.aligned_lanes(index, t_.aligned_lanes(own, std::max(1, 16 / size_of(tile.type)))) : 1;
       // Eight that transpose read a whole sector, and write to eight banks.
-      const int most = index == loaded && lanes == 1 && !t_.slides ? std::min(left, KNOB("K_TC", 8)) : left;
+      const int most = index == loaded && lanes == 1 && !t_.slides ? std::min(left, 8) : left;
       const int taken = index == order.back() ? left : power_of_two(ceil_div(own.span, lanes) * 2 / 3 + 1, most);
       own.thread_stride = threads() / left;
       t_.deal(index, taken, static_cast<int>(round_up(ceil_div(own.span, taken), lanes)), lanes);

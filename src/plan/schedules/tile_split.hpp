@@ -40,6 +40,7 @@ struct TileSplit {
   [[nodiscard]] int aligned_lanes(const Axis& staging, int limit) const;
 
  private:
+  void weigh_instructions(jit::Varies along_depth);
   void lay_out(const Instruction& tile, const std::function<int(const Instruction&)>& deal_tile);
 };
 
