@@ -189,7 +189,8 @@ struct Axis {
   bool trimmed = false;      ///< and then the loops over its lanes stop early, rather than mask the rest
   bool compensated = false;  ///< there are so many turns that sums carry their rounding error
 
-  bool in_order = false;  ///< a scatter along it depends on the order, so one thread must take all of it
+  bool backwards = false;  ///< of an outer axis that is not looped: the blocks of its end start first
+  bool in_order = false;   ///< a scatter along it depends on the order, so one thread must take all of it
 
   /// In a sweep, a block computes this many elements before and after its share, and does not store them.
   int lead_in = 0, lead_out = 0;

@@ -23,7 +23,7 @@ Attention::Attention(Context& context, Id id)
 
 Expression Attention::in_thread(int axis) const {
   const Axis& own = c_.kernel.axes[axis];
-  const Expression repeat = own.repeat > 1 ? Geometry::variable(Loop{axis, false}) : literal(0);
+  Expression repeat = own.repeat > 1 ? Geometry::variable(Loop{axis, false}) : literal(0);
   const Expression lane = Geometry::variable(Loop{axis, true});
   if (own.lanes == 1) return repeat;
   return own.repeat == 1 ? lane : infix(infix(literal(own.lanes), "*", repeat), "+", lane);
@@ -34,7 +34,7 @@ void Attention::hide_unseen(const Loops& loops, const Expression& score) {
   const Axis& columns = c_.kernel.axes[columns_];
   if (columns.exact && !columns.causal) return;
   const auto end_for = [&](const Expression& row) {
-    const Expression end = c_.names.number(columns.extent);
+    Expression end = c_.names.number(columns.extent);
     if (!columns.causal) return end;
     const Expression rows_after =
         infix(infix(c_.names.number(c_.kernel.axes[rows_].extent), "-", literal(1)), "-", row);

@@ -110,8 +110,7 @@ Expression Geometry::grid_position(int axis) const {
     is_slowest = is_slowest && other.rank <= own.rank;
   }
   if (!is_slowest) position = infix(position, "%", names_.number(own.count));
-  // The last rows have the most columns, so they start first.
-  if (own.side != Axis::Side::Rows || std::ranges::none_of(kernel_.axes, &Axis::causal)) return position;
+  if (!own.backwards) return position;
   return infix(infix(infix(names_.number(own.extent), "-", literal(1)), "/", literal(own.tile())), "-", position);
 }
 
@@ -165,7 +164,7 @@ void Geometry::define_thread(int axis) {
 
 Expression Geometry::end_of_turns(int axis) const {
   const Axis& own = kernel_.axes[axis];
-  const Expression end = names_.number(own.extent);
+  Expression end = names_.number(own.extent);
   const auto at_most_end = [&](const Expression& wanted) {
     return spliced("fm::minimum<{}>({}, {})", names_.index_type(), wanted, end);
   };
@@ -233,7 +232,7 @@ Expression Geometry::origin(int axis) const {
 
 Expression Geometry::past_origin(int axis, bool with_lane) const {
   const Axis& own = kernel_.axes[axis];
-  const Expression in_thread = past_first(axis, with_lane);
+  Expression in_thread = past_first(axis, with_lane);
   if (own.threads == 1) return in_thread;
   const Expression own_start = times(thread(axis), own.lanes);
   return in_thread == literal(0) ? own_start : infix(own_start, "+", in_thread);
@@ -251,7 +250,7 @@ void Geometry::open_turns(int axis, bool fetches_tiles) {
                std::exchange(first, literal(0)), std::exchange(end, length), length);
   }
   if (on_gpu()) text_.line("#pragma unroll {}", own.side == Axis::Side::Depth ? 1 : own.unrolled);
-  Expression step = literal(own.repeat_stride() * own.repeat);
+  Expression step = literal(std::int64_t{own.repeat_stride()} * own.repeat);
   if (fetches_tiles) {
     first = spliced("{} - {}, {} = 1", first, step, variable(axis, "buffer"));
     step = spliced("{}, {} ^= 1", step, variable(axis, "buffer"));

@@ -17,7 +17,7 @@ enum class Buffer : bool { InUse, BeingFilled };
 auto staging_axes(const Instruction& tile) { return boost::irange(tile.axis, tile.axis + tile.axes); }
 
 Expression buffer_of(Context& c, Id tile, Buffer which) {
-  const Expression name = variable_named((c.geometry.on_gpu() ? "shared." : "") + c.names.value(tile));
+  Expression name = variable_named((c.geometry.on_gpu() ? "shared." : "") + c.names.value(tile));
   const int ahead = fetched_along(c.kernel, c.kernel[tile]);
   if (ahead < 0) return name;
   const Expression in_use = Geometry::variable(ahead, "buffer");

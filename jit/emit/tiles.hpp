@@ -20,12 +20,12 @@ void locate_tile(Context& context, Id tile);
 
 /// Whether the hardware can fill it from memory, with no thread waiting.
 bool is_plain_copy(const Kernel& kernel, const Instruction& tile);
-void copy_to_tile(Context& context, Id tile);
+void copy_to_tile(Context& context, Id id);
 /// Otherwise this stores the operand's element at the current point of the staging axes.
-void put_in_tile(Context& context, Id tile);
+void put_in_tile(Context& context, Id id);
 
 /// Has later code read it at the current point of the axes that it follows.
-void define_tile(Context& context, Id tile);
+void define_tile(Context& context, Id id);
 /// All of it, as a `fm::TileView` whose side is the axis that it follows beside `depth`.
 Expression view_of(Context& context, Id tile, int depth);
 
@@ -33,6 +33,6 @@ inline bool uses_matrix_units(const Kernel& kernel, const Instruction& instructi
   return instruction.code == Code::Reduce && kernel.axes[instruction.axis].on_matrix_units;
 }
 /// One turn of such a sum.
-void multiply_tiles(Context& context, Id sum);
+void multiply_tiles(Context& context, Id id);
 
 }  // namespace fusemat::jit

@@ -70,11 +70,12 @@ struct Definition {
   bool zero = false;         ///< a late-bound constant is 0; told only beside the result of a routine, or around a pad
   bool unset = false;        ///< a constant that stands for new memory, in which only what is written is ever used
   Slices slices{};
-  bool writes = false;   ///< a scatter, or a paste that is an assignment
-  bool through = false;  ///< a paste into the user's memory, for which no copy will do
-  bool joins = false;    ///< a write that shares no element with such a write under it
-  Along along{};         ///< a sum with a second operand goes on from that, and rounds each term before it adds it
-  Lengths lengths{};     ///< of the terms of a reduction, or of a product with a vector
+  bool writes = false;    ///< a scatter, or a paste that is an assignment
+  bool through = false;   ///< a paste into the user's memory, for which no copy will do
+  bool joins = false;     ///< a write that shares no element with such a write under it
+  bool realigns = false;  ///< a pad that is stored, for tiles to read its rows in wide pieces
+  Along along{};          ///< a sum with a second operand goes on from that, and rounds each term before it adds it
+  Lengths lengths{};      ///< of the terms of a reduction, or of a product with a vector
   /// If not 0, a fold begins again after so many elements. A reduction then has a result for each chunk, and a scan
   /// starts each from the next entry of its second operand.
   std::int64_t chunk = 0;

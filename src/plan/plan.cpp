@@ -9,6 +9,7 @@
 #include "jit/emit/emit.hpp"
 #include "plan/batches.hpp"
 #include "plan/passes/passes.hpp"
+#include "plan/passes/products.hpp"
 
 namespace fusemat::plan {
 namespace {
@@ -37,6 +38,14 @@ void count_traffic(Task& task, const Graph& graph, const Builder& lowered) {
     task.reads.push_back(value);
     task.bytes_read += bytes;
   }
+}
+
+bool follows_library(const Graph& graph, const Builder& lowered) {
+  return std::ranges::any_of(lowered.bindings, [&](const Binding& binding) {
+    if (binding.parameter.role != jit::Parameter::Role::Input) return false;
+    const Value& input = graph[static_cast<ValueId>(binding.source)];
+    return is_product(input) && input.bytes() >= tuning::outlasts_cache;
+  });
 }
 
 /// Makes the tasks of a plan whose graph has been through the passes.
@@ -92,6 +101,9 @@ class Tasks {
   Task task_for(const KernelSchedule& schedule, const std::vector<ValueId>& outputs, const Loads& loads) {
     Elements elements(graph_, loads);
     schedule.lower(elements, outputs);
+    if (std::is_same_v<KernelSchedule, MapSchedule> && target_.is_gpu() && follows_library(graph_, elements.builder)) {
+      for (Axis& axis : elements.builder.kernel.axes) axis.backwards = axis.role == Axis::Role::Outer;
+    }
     Task task{specialise(elements.builder, KernelSchedule::split, target_, index_limit_), KernelSchedule::name};
     count_traffic(task, graph_, elements.builder);
     return task;

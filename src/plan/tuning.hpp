@@ -206,6 +206,8 @@ constexpr std::int64_t product_piece(std::int64_t shorter_side) { return 8192 * 
 /// Any fewer gain too little accuracy for the extra kernel.
 inline constexpr std::int64_t fewest_product_pieces = 4;
 
+/// A map takes a library's result of so many bytes from its end, which is all that is still in the cache.
+inline constexpr std::int64_t outlasts_cache = 32 << 20;
 /// Whether a product is so short that a thread may compute each element from memory, as it would any formula.
 constexpr bool is_slight_product(std::int64_t shorter_side, std::int64_t depth) {
   return (depth <= unrolled_length && shorter_side <= 4) || std::max(shorter_side, depth) <= tiny_product;
@@ -223,9 +225,12 @@ inline constexpr std::int64_t longest_sequential_sum = 1024;
 /// Whether so many results, each of so many terms, are work enough, and can fill a device with no help from the depth.
 constexpr bool is_worth_tiles(std::int64_t results, std::int64_t depth, const jit::Target& target) {
   if (results < 256 || results < (1 << 15) / depth) return false;
-  return target.is_gpu() ? results >= std::min<std::int64_t>(4 * depth, 512 * target.multiprocessors)
+  return target.is_gpu() ? results >= std::min<std::int64_t>(4 * depth, std::int64_t{512} * target.multiprocessors)
                          : depth <= longest_sequential_sum;
 }
+/// With both sides so long, a large 16-bit operand is staged often enough to pay for a copy with aligned rows.
+inline constexpr std::int64_t realigned_side = 512;
+inline constexpr std::int64_t fewest_realigned_bytes = 128 << 10;
 /// A sum of so many shifted slices, of so many elements, is a filter. With fewer it may be one stencil of a sweep.
 inline constexpr int fewest_taps = 32;
 inline constexpr std::int64_t fewest_filtered = 4096;
@@ -283,8 +288,8 @@ constexpr double waste_of_tiles(std::int64_t rows, std::int64_t columns, std::in
 constexpr std::int64_t pieces_of_depth(std::int64_t results, std::int64_t depth, std::int64_t shorter_side,
                                        const jit::Target& target) {
   std::int64_t pieces = 1;
-  while (target.is_gpu() && results * pieces < 16384 * target.multiprocessors && depth % (32 * pieces) == 0 &&
-         depth / pieces >= std::max<std::int64_t>(512, 16 * shorter_side))
+  while (target.is_gpu() && results * pieces < std::int64_t{16384} * target.multiprocessors &&
+         depth % (32 * pieces) == 0 && depth / pieces >= std::max<std::int64_t>(512, 16 * shorter_side))
     pieces *= 2;
   return pieces;
 }

@@ -215,7 +215,7 @@ TEST_CASE("attention takes any scale, and scores of any size") {
   for (const float scale : {-0.5F, 0.F, 40.F, 1e12F})
     Expect{}.near(attention(q, k, v, scaled_by(scale)), matmul(softmax(scores * scale, axis(1)), v));
   for (const float shift : {-1000.F, std::numeric_limits<float>::lowest()}) {
-    const auto shifted = [&](auto score, auto /*i*/, auto j) { return score + (j + shift); };
+    const auto shifted = [&](const auto& score, const auto& /*i*/, const auto& j) { return score + (j + shift); };
     Expect{}.near(attention(q, k, v, scaled_by(1), shifted),
                   matmul(softmax(scores + (arange<float>(150) + shift), axis(1)), v));
   }
@@ -323,4 +323,14 @@ TEST_CASE("equal products share a launch, and windows too large for a block do w
 
   const Array<double, 3> volume = eval(ones<double>({3, 160, 160}));
   check(sum(sliding_window(volume, {2, 32, 32}, axes(0, 1, 2)), axes(3, 4, 5)), full<double>({2, 129, 129}, 2048));
+}
+
+TEST_CASE("long attention over 16-bit rows of an odd length") {
+  const auto k = eighths<bfloat16>({2200, 31});
+  const auto v = eighths<bfloat16>({2200, 31}, 1);
+  const auto q = k(range(0, 512));
+  const Matrix<float> all_queries = attention(q, k, v, causal);
+  CHECK((explain(all_queries).find("aligned rows") != std::string::npos) == current_device().is_cuda());
+  eval(all_queries);
+  Expect{}.near(all_queries(range(504, 512)), attention(q(range(504, 512)), k, v, causal), 4e-3);
 }

@@ -52,9 +52,9 @@ class Levels {
     const Value& value = graph_[id];
     Cone& cone = cones_[id];
     const int count = static_cast<int>(value.operands.size());
-    std::vector<Use> uses;
+    std::vector<Use> uses(count);
     cone.level = level_of_last_reader(id);
-    for (int k = 0; k < count; ++k) uses.push_back(use_of(id, k));
+    for (int k = 0; k < count; ++k) uses[k] = use_of(id, k);
     part_from_other_tiles(value, uses);
     for (int k = 0; k < count; ++k) {
       const bool loads = uses[k].barrier != Reason::NotStored;
@@ -357,6 +357,8 @@ class Levels {
       cone.forced = Reason::InPlace;
     } else if (value.op == Op::Reduce && (value.chunk != 0 || (cone.in_sweep && value.size() == 1))) {
       cone.forced = Reason::Incomplete;
+    } else if (value.realigns) {
+      cone.forced = Reason::Realigned;
     } else if (readers_[id].overwrites) {
       cone.forced = Reason::Overwritten;
       cone.overwritten = std::max(cone.overwritten, value.size());

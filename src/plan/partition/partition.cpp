@@ -109,6 +109,7 @@ std::string_view to_string(Reason reason) {
     case Reason::Reindexed: return "it is costly, and is read at several indices";
     case Reason::Stencil: return "a sweep ends here";
     case Reason::Tiled: return "what uses it does not follow the tiles of its product";
+    case Reason::Realigned: return "tiles read aligned rows faster";
     case Reason::NeededLater: return "a later kernel needs it, and it is costly to compute again";
     case Reason::TooLarge: return "one kernel would be too large";
   }

@@ -26,6 +26,7 @@ enum class Reason : std::uint8_t {
   Reindexed,
   Stencil,
   Tiled,
+  Realigned,
   NeededLater,
   TooLarge,
 };

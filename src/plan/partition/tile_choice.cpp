@@ -4,6 +4,7 @@
 #include <functional>
 #include <map>
 
+#include "plan/edges.hpp"
 #include "plan/partition/contractions.hpp"
 #include "plan/partition/tiled_uses.hpp"
 #include "plan/passes/passes.hpp"
@@ -109,10 +110,38 @@ class Matmul {
   std::int64_t rows_, columns_, depth_, pieces_ = 1;
 };
 
+/// The same elements, from a copy whose rows are padded, if the hardware could not move them to tiles as they lie.
+ValueId with_aligned_rows(Rewriter& graph, ValueId id) {
+  Definition value = graph[id];
+  const int last = value.shape.size() - 1;
+  if (is_among(value.op, Op::View, Op::Reshape) && graph[value.operands[0]].size() <= graph[id].size()) {
+    value.operands[0] = with_aligned_rows(graph, value.operands[0]);
+    return graph.add(std::move(value));
+  }
+  if (detail::is_view(value.op) || !is_half(value.type) || graph[id].bytes() < tuning::fewest_realigned_bytes)
+    return id;
+  const std::int64_t row = value.shape[last];
+  const std::int64_t more = round_up(row, 8) - row;
+  if (more == 0 || more > row / 4) return id;
+  Definition copy = graph[graph.pad(id, last, 0, more, 0)];
+  copy.realigns = true;
+  return graph.slice(graph.add(std::move(copy)), last, 0, row);
+}
+
+ValueId with_aligned_values(Rewriter& graph, const Value& attention) {
+  Definition aligned = attention;
+  aligned.operands[1] = with_aligned_rows(graph, aligned.operands[1]);
+  return graph.add(std::move(aligned));
+}
+
 /// The pieces of a depth are one more batch axis, before the last two.
 ValueId as_sum(Tiling tiling, std::int64_t pieces, Rewriter& graph, const Value& product) {
   const int last = product.shape.size() - 1;
   auto [a, b] = std::pair(product.operands[0], product.operands[1]);
+  if (tiling.is_narrow && std::min(product.shape[last - 1], product.shape[last]) >= tuning::realigned_side) {
+    a = with_aligned_rows(graph, a);
+    b = with_aligned_rows(graph, b);
+  }
   if (pieces > 1) {
     const std::int64_t piece = graph[a].shape[last] / pieces;
     a = graph.swap_axes(graph.cut(a, last, pieces, piece), last - 1, last);
@@ -134,6 +163,10 @@ class TileChoice {
     for (ValueId id = 0; id < graph_.size(); ++id) {
       if (graph_[id].op == Op::Reduce) choose_for_reduction(id);
       if (is_product(graph_[id])) choose_for_matmul(id);
+      const Dims& shape = graph_[id].shape;
+      if (graph_[id].op == Op::Attend && target_.has_matrix_units() &&
+          shape[shape.size() - 2] >= tuning::realigned_side)
+        steps_[id] = with_aligned_values;
     }
     // Those that match are replaced in order.
     auto next = steps_.begin();
@@ -153,8 +186,8 @@ class TileChoice {
     tiling.repeats = true;
     const Reach reach = reach_from(graph_, id, tiling);
     const Value& fold = graph_[id];
-    const double work =
-        reach.work + static_cast<double>(tuning::usual_term_cost * graph_.operand(fold, 0).size() / fold.size());
+    const std::int64_t depth = frame_of(graph_, fold).length();
+    const double work = reach.work + static_cast<double>(tuning::usual_term_cost * depth);
     tiling.repeats = reach.passes <= 1 ||
                      (tiling.sequential && tuning::prefers_repeating(reach.passes, work, fold.bytes(), fold.type));
     fold_in_two_steps(reach);

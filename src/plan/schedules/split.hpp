@@ -42,7 +42,7 @@ inline void run_in_thread(Axis& axis, int lanes = 1) {
   const bool is_long = extent > tuning::unrolled_length;
   if (is_long && !axis.sequential) return loop_over(axis, extent);
   axis.lanes = extent % lanes == 0 ? lanes : 1;
-  axis.repeat = is_long ? 4 : static_cast<int>(extent) / axis.lanes;
+  axis.repeat = is_long ? std::max(4, 16 / axis.lanes) : static_cast<int>(extent) / axis.lanes;
   if (is_long) loop_over(axis, extent);
 }
 

@@ -93,7 +93,7 @@ void TileSplit::deal(int index, int threads, int points, int lanes) {
 }
 
 void TileSplit::fit_tiles(std::int64_t longest, const std::function<int(const Instruction&)>& deal_tile) {
-  for (;; longest = std::bit_ceil(static_cast<std::uint64_t>(longest)) / 2) {
+  for (;; longest = power_of_two(longest, 1024) / 2) {
     for (const Instruction& product : profile.instructions()) {
       if (product.code != Code::Reduce || axis(product.axis).side != Axis::Side::Depth) continue;
       for (int index = product.axis; index < product.axis + product.axes; ++index) {

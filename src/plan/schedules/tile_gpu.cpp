@@ -164,6 +164,7 @@ class GpuTiles {
     const bool has_few_sums = t_.on_matrix_units && width <= 64 && keeps_whole_depth();
     if (has_few_sums) t_.split.resident_blocks = is_costly && !has_unaligned_halves() ? 4 : 3;
     // The longest blocks of the whole batch start first, unless those that run together would then share no keys.
+    t_.axis(t_.rows).backwards = t_.axis(t_.columns).causal;
     if (t_.axis(t_.columns).causal && batch() <= 2 * t_.target.multiprocessors) t_.split.slowest_axis = t_.rows;
   }
 
