@@ -30,6 +30,6 @@ endif()
 # Where a loop is cut depends on the order in which a compiler evaluates arguments.
 if(TARGET bench_programs AND CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   fusemat_add_test(cpu pins_of_traffic bash -o pipefail -c
-    "\"$0\" h100 --group main --group simulations --group more-simulations |
+    "\"$0\" h100 --group main --group simulations --group more-simulations --group products |
     diff --unified=0 \"$1\" -" $<TARGET_FILE:fusemat_traffic> "${CMAKE_CURRENT_SOURCE_DIR}/../pins/traffic.txt")
 endif()

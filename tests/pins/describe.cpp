@@ -22,8 +22,8 @@ std::string split_of(const Axis& axis) {
   }
   if (axis.looped) parts.emplace_back("loop");
   if (axis.blocks != Axis::Blocks::One) parts.emplace_back(axis.blocks == Axis::Blocks::Grid ? "grid" : "cluster");
-  const char* role = axis.role == Axis::Role::Outer ? "outer" : (axis.role == Axis::Role::Inner ? "inner" : "nested");
-  return fmt::format("{}({})", role, fmt::join(parts, " "));
+  constexpr std::array roles{"outer", "inner", "nested", "staging"};
+  return fmt::format("{}({})", roles.at(static_cast<std::size_t>(axis.role)), fmt::join(parts, " "));
 }
 
 std::uint32_t checksum(const std::string& text) {
