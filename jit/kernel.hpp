@@ -77,6 +77,9 @@ enum class Code : std::uint8_t {
   Order,    ///< what `fold` makes of operand 0 in order along `axis`, which is not looped
   Tile,     ///< operand 0, as the block has computed it together along the staging axes from `axis` on
   Attend,   ///< the mean of the tile in operand 1 over `axis`, weighted by the softmax of operand 0
+  Carry,    ///< a state as a turn along `axis` finds it; at first operand 0. Any operand 1 is a carry of an outer loop
+  Recur,    ///< gives each carry among its operands the value of the operand after it, as long as `guard` holds
+  State,    ///< the carry in operand 1, once operand 0 has taken all its turns
   Keep,     ///< operand 0 in memory, where the CPU delays and shifts it by moving pointers
   Delay,    ///< operand 0 as it was one turn earlier in the loop over `axis`
   Shift,    ///< operand 0, `bound` lanes further along `axis`
@@ -118,7 +121,8 @@ struct Instruction {
   int parameter = -1;
   int axis = -1;  ///< of a load or store: the one whose lanes it moves together, if any
   int axes = 1;   ///< of a tile or a reduction: how many it takes, from `axis` on
-  int width = 1;  ///< of an access with an axis: the elements that one aligned move may take; of a scan: its lines
+  int width = 1;  ///< of an access with an axis: the elements of one aligned move, or -1 if its lanes descend; of a scan: its lines
+  int state = 0;  ///< which of its loop's a carry is
   const detail::UserFunction* function = nullptr;
   Varies varies = 0;  ///< this alone decides which loops it sits in
 
@@ -159,6 +163,12 @@ struct Axis {
     Depth,   ///< nested; its repeats are a real loop, which takes `unrolled` of them at a time
     Values,  ///< outer, along the results of an `Attend`; it has the threads of the columns
   };
+  /// Which nested axes are the turns of a loop with a body.
+  enum class Turns : std::uint8_t {
+    None,
+    All,   ///< it has all of them
+    Each,  ///< it has one for each point of the inner axis, which one thread takes in order
+  };
   enum class Blocks : std::uint8_t {
     One,
     Grid,     ///< for the inner axis, the last block to finish combines the results
@@ -194,6 +204,9 @@ struct Axis {
 
   /// In a sweep, a block computes this many elements before and after its share, and does not store them.
   int lead_in = 0, lead_out = 0;
+
+  Turns turns = Turns::None;
+  bool in_lines = false;  ///< each thread's lanes lie in a line of their own, and move whole: on a GPU, by its warp
 
   Side side = Side::None;
   bool sequential = false;       ///< a sum along it adds one term after another, with no total for each turn
@@ -242,6 +255,9 @@ inline constexpr int chunk_lanes = 16;
 
 /// One on a GPU passes so much between its warps at a time. A kernel may declare 48 KiB.
 inline constexpr int exchanged_bytes = 40 << 10;
+
+/// The most that a thread of a GPU has of a line, when the inner axis is `in_lines`.
+inline constexpr int line_bytes = 128;
 
 /// How many values `Fold::Greatest` keeps for each place.
 inline constexpr int kept_greatest = 8;
@@ -314,6 +330,9 @@ struct Kernel {
       return own.code == Code::Reduce && axes[own.axis].role == Axis::Role::Outer;
     });
   }
+  [[nodiscard]] bool has_loops() const {
+    return std::ranges::any_of(axes, [](const Axis& axis) { return axis.turns != Axis::Turns::None; });
+  }
   [[nodiscard]] bool has_tiles() const { return std::ranges::count(axes, Axis::Role::Staging, &Axis::role) > 0; }
 
   /// The CPU's compiler vectorises an access to a built-in type in the loop that computes with it, also under a guard
@@ -321,6 +340,12 @@ struct Kernel {
   [[nodiscard]] bool vectorises(const Instruction& access) const {
     return dialect == Dialect::Cpu && !is_half(access.type) && kind_of(access.type) != detail::Kind::Complex;
   }
+
+  /// Whether `access`, with its lanes along `axis`, takes a line for each thread.
+  [[nodiscard]] bool is_in_lines(const Instruction& access, int axis) const {
+    return axis >= 0 && axes[axis].in_lines && (access.varies & axes_bits(0, axis)) != 0;
+  }
+  [[nodiscard]] bool is_in_lines(const Instruction& access) const { return is_in_lines(access, access.axis); }
 
   [[nodiscard]] bool has_guard_for_each_lane(const Instruction& access) const {
     return access.guard != no_id && (instructions[access.guard].varies & lane_bit(access.axis)) != 0;

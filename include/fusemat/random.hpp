@@ -17,7 +17,7 @@ class Random {
   Random& operator=(const Random&) = delete;
   Random(Random&&) = default;
   Random& operator=(Random&&) = default;
-  ~Random() = default;
+  ~Random() { detail::ops::retire(state_); }
 
   /// Evenly spread, and strictly between `low` and `high` in their own type.
   template <class T = float, detail::ShapeLike S = Shape<0>>

@@ -34,7 +34,7 @@ const Instruction* range_test(const Kernel& kernel, Id guard, Id row) {
 }  // namespace
 
 bool Accesses::goes_by_lane(const Instruction& access) const {
-  if (!access.is_access() || access.axis < 0 || !kernel_.vectorises(access)) return false;
+  if (!access.is_access() || access.axis < 0 || !kernel_.vectorises(access) || kernel_.is_in_lines(access)) return false;
   if (kernel_.sweep) return true;
   if (access.code == Code::Store)
     return access.guard == no_id && access.fold == Fold::Replace && c_.geometry.in_range(masked_by(access)).always();
@@ -57,6 +57,7 @@ Condition Accesses::is_active(const Instruction& instruction) const {
 
 Expression Accesses::load(Id id) const {
   const Instruction& load = kernel_[id];
+  if (kernel_.is_in_lines(load)) return move_line("load", load, {});
   const Condition active = is_active(load);
   if (!takes_whole_pack(load)) return load_element(id, active);
   const std::string sizes = fmt::format("<{}, {}>", kernel_.axes[load.axis].lanes, load.width);
@@ -127,9 +128,25 @@ void Accesses::store_by_warp(const Instruction& store) {
                c_.pack_of(store.operands[0], store.axis), left);
 }
 
+Expression Accesses::move_line(std::string_view verb, const Instruction& access, std::vector<Expression> arguments) const {
+  const int lanes = kernel_.axes[access.axis].lanes;
+  const std::optional<Expression> left = lanes_left(access);
+  arguments.insert(arguments.end(),
+                   {variable_named(c_.names.parameter(access.parameter)),
+                    spliced("{}({})", c_.names.index_type(), c_.index(access.index)), is_active(access).expression(),
+                    left ? spliced("fm::minimum<{}>({}, {})", c_.names.index_type(), *left, lanes) : literal(lanes)});
+  if (!c_.geometry.on_gpu()) return function_call(fmt::format("fm::{}_line<{}, {}>", verb, lanes, access.width), arguments);
+  constexpr int room = line_bytes + 16;
+  c_.scratch_bytes = std::max(c_.scratch_bytes, kernel_.block_threads() * room);
+  arguments.push_back({"shared"});
+  return function_call(fmt::format("fm::{}_line<{}, {}, {}>", verb, lanes, access.width, room), arguments);
+}
+
 void Accesses::store(const Instruction& store) {
   if (packs(store)) return store_flagged(c_, store);
   if (goes_by_warp(store)) return store_by_warp(store);
+  if (kernel_.is_in_lines(store))
+    return c_.text.line("{};", move_line("store", store, {c_.pack_of(store.operands[0], store.axis)}));
   Condition active = is_active(store);
   c_.geometry.require_owner(active, store.varies);
   const Id value = store.operands[0];

@@ -21,6 +21,7 @@ class Accesses {
   void store(const Instruction& store);
 
  private:
+  [[nodiscard]] Expression move_line(std::string_view verb, const Instruction& access, std::vector<Expression> arguments) const;
   /// In a linked scan, for a later block.
   void prefetch_chunk(const Instruction& load);
   /// Whether a thread's pack is so long that its pieces are better passed round the warp first. Only the blocks of a

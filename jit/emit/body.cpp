@@ -8,6 +8,7 @@
 #include <numeric>
 
 #include "jit/emit/attention.hpp"
+#include "jit/emit/recurrence.hpp"
 #include "jit/emit/reduction.hpp"
 #include "jit/emit/scan.hpp"
 #include "jit/emit/stages.hpp"
@@ -144,6 +145,7 @@ class Body {
     };
     for (const Id attention : ready(Code::Attend)) attend(attention);
     if (const Ids tiles = ready(Code::Tile); !tiles.empty()) fill(tiles);
+    for (Ids loops; loops = ready(Code::Recur), !loops.empty();) recur(loops[0]);
     for (Ids folds; folds = ready(Code::Reduce), !folds.empty();)
       kernel_[folds[0]].axis == inner_ ? run_phase(folds, roots) : reduce({folds[0]}, {});
 
@@ -203,6 +205,25 @@ class Body {
     attention.define_result();
   }
 
+  void recur(Id id) {
+    const Instruction& own = kernel_[id];
+    hoist(c_.inputs[id]);
+    Recurrence loop(c_, id);
+    loop.open();
+    closed_ &= ~axis_bits(own.axis);
+    write_turn(own.axis, [&] {
+      loop.begin_turn();
+      if (own.guard != no_id) {
+        produce({own.guard});
+        loop.leave_if_all_have_stopped();
+      }
+      produce(loop.next_values());
+      loop.end_turn();
+    });
+    closed_ |= axis_bits(own.axis);
+    loop.close();
+  }
+
   /// Has the block compute `tiles`. With `meanwhile` they are those of the next turn, and it runs while they load.
   void fill(const Ids& tiles, const std::function<void()>& meanwhile = {}) {
     c_.text.paragraph(meanwhile ? "The next turn's tiles are on their way while this turn uses its own." : "");
@@ -231,6 +252,9 @@ class Body {
     hoist(sources);
     const Ids scans = axis == inner_ ? with_code(needed(sources), Code::Scan) : Ids{};
     for (const Id scan : scans) declare_carry(c_, scan);
+    for (const Id id : axis == inner_ ? with_code(needed(sources), Code::Recur) : Ids{}) {
+      if (Recurrence loop(c_, id); loop.walks()) loop.declare_carries();
+    }
 
     const Ids tiles = those_of(with_code(needed(sources), Code::Tile),
                                [&](Id tile) { return fetched_along(kernel_, kernel_[tile]) == axis; });

@@ -14,10 +14,27 @@ bool is_foreseeable(const Instruction& instruction, const std::vector<bool>& ear
   if (!is_inexact(instruction.type)) return true;
   if (instruction.operands.empty() || is_draw(instruction.op) || instruction.code == Code::Tile) return false;
   const std::vector<Id>& operands = instruction.operands;
+  if (instruction.code == Code::Carry) return earlier[operands[0]];
+  if (instruction.code == Code::State) return earlier[operands[1]];
   if (instruction.op == Op::Where) return earlier[operands[1]] || earlier[operands[2]];
   const auto is_known = [&](Id operand) { return earlier[operand]; };
   if (kind_of(instruction.type) != detail::Kind::Complex) return std::ranges::all_of(operands, is_known);
   return instruction.op == Op::Cast || std::ranges::any_of(operands, is_known);  // one part may be known alone
+}
+
+/// In a loop that is unrolled, a carry is its next value.
+std::vector<bool> find_foreseeable(const Kernel& kernel) {
+  std::vector<bool> found(kernel.size());
+  for (std::vector<bool> before; before != found;) {
+    before = found;
+    for (Id id = 0; id < kernel.size(); ++id) {
+      found[id] = found[id] || is_foreseeable(kernel[id], found);
+      const std::vector<Id>& pairs = kernel[id].operands;
+      for (std::size_t k = 0; k < pairs.size() && kernel[id].code == Code::Recur; k += 2)
+        found[pairs[k]] = found[pairs[k]] || found[pairs[k + 1]];
+    }
+  }
+  return found;
 }
 
 }  // namespace
@@ -31,7 +48,7 @@ Context::Context(const Kernel& kernel, Names& names, Text& text)
       inputs(kernel.size()),
       users(kernel.size()),
       places(find_places(kernel)),
-      foreseeable(kernel.size()),
+      foreseeable(find_foreseeable(kernel)),
       accumulators(kernel.size()) {
   std::vector<int> uses(kernel.size());
   for (Id id = 0; id < kernel.size(); ++id) {
@@ -40,7 +57,6 @@ Context::Context(const Kernel& kernel, Names& names, Text& text)
       inputs[id].push_back(input);
       ++uses[input];
     });
-    foreseeable[id] = is_foreseeable(instruction, foreseeable);
     if (instruction.code == Code::Coord) definitions[id] = {geometry.coordinate(instruction.axis)};
     if (instruction.code == Code::Lane) definitions[id] = {Geometry::variable(Loop{instruction.axis, true})};
     if (instruction.code == Code::Row) definitions[id] = {Geometry::variable(instruction.axis, "row")};

@@ -1,6 +1,6 @@
 // The formula at the head of a kernel, which follows its instructions.
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 
@@ -33,6 +33,8 @@ class FormulaWriter {
         const std::string& value = forms_[instruction.operands[0]].text;
         const bool is_written = value == operand_name(instruction) && !lines_.empty();  // under that name, as a step
         if (!is_written) lines_.push_back(line + value);
+      } else if (uses_[id] > 0 && is_among(instruction.code, Code::Carry, Code::Recur, Code::State)) {
+        describe_loop(id);
       } else if (uses_[id] > 0) {
         define(id, form_of(instruction));
       }
@@ -77,6 +79,22 @@ class FormulaWriter {
         return function_call(instruction.bound.literal < 0 ? "left" : "right", operands);
       case Code::InRange: return {"inside"};
       default: return {"index"};
+    }
+  }
+
+  void describe_loop(Id id) {
+    const Instruction& own = kernel_[id];
+    if (own.code == Code::State) {
+      forms_[id] = forms_[own.operands[1]];
+    } else if (own.code == Code::Carry) {
+      forms_[id] = {names_.fresh("state")};
+      lines_.push_back(fmt::format("{} = {}", forms_[id].text, forms_[own.operands[0]].text));
+    } else {
+      std::vector<std::string> sides[2];
+      for (std::size_t k = own.guard == no_id ? 0 : 2; k < own.operands.size(); ++k)
+        sides[k % 2].push_back(forms_[own.operands[k]].text);
+      const std::string when = own.guard == no_id ? "in each turn" : "while " + forms_[own.guard].text;
+      lines_.push_back(fmt::format("{}: {} = {}", when, fmt::join(sides[0], ", "), fmt::join(sides[1], ", ")));
     }
   }
 

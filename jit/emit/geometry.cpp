@@ -55,7 +55,7 @@ Loops Geometry::loops(Varies varies) const {
   for (const bool over_lanes : {false, true}) {
     for (int axis = 0; axis < kernel_.axis_count(); ++axis) {
       const Varies bit = over_lanes ? lane_bit(axis) : group_bit(axis);
-      if ((varies & bit) != 0 && extent({axis, over_lanes}) > 1) loops.push_back({axis, over_lanes});
+      if ((varies & bit & ~open_axes) != 0 && extent({axis, over_lanes}) > 1) loops.push_back({axis, over_lanes});
     }
   }
   std::ranges::stable_partition(loops, [&](Loop loop) { return loop != Loop{kernel_.vector_axis, true}; });
@@ -133,7 +133,8 @@ bool Geometry::leaves_early(int axis) const {
   const bool is_in_thread =
       inner < 0 || (on_gpu() && kernel_.axes[inner].threads == 1 && kernel_.axes[inner].blocks == Axis::Blocks::One);
   const bool cooperate =
-      !is_in_thread || kernel_.tally.slots > 0 || (on_gpu() && (kernel_.has_tiles() || kernel_.folds_across()));
+      !is_in_thread || kernel_.tally.slots > 0 || (on_gpu() && (kernel_.has_tiles() || kernel_.folds_across())) ||
+                         (on_gpu() && inner >= 0 && kernel_.axes[inner].in_lines);
   return !cooperate && own.role == Axis::Role::Outer && own.repeat == 1 && (!own.looped || !on_gpu());
 }
 

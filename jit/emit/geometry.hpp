@@ -49,8 +49,9 @@ class Geometry {
   /// That no point of the current turn is past the end.
   [[nodiscard]] Condition is_whole_turn(int axis) const;
   Varies whole_axes = 0;  ///< for which that is known
+  Varies open_axes = 0;   ///< whose short loops are open around all that is written now
 
-  /// The short loops that a value with `varies` sits in, outermost first.
+  /// The short loops that a value with `varies` sits in, outermost first, but for those.
   [[nodiscard]] Loops loops(Varies varies) const;
   void open(const Loops& loops, bool independent);
   [[nodiscard]] int extent(Loop loop) const;

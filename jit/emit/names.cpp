@@ -53,6 +53,8 @@ std::string Names::stem(Id id) const {
     case Code::Order: return "ordered";
     case Code::Tile: return "tile";
     case Code::Attend: return "attention";
+    case Code::Carry: return "state";
+    case Code::State: return "after";
     case Code::Keep: return "latest";
     case Code::Delay: return "earlier";
     case Code::Shift: return "beside";
@@ -114,11 +116,12 @@ std::string name_of(const Kernel& kernel) {
     if (instruction.code == Code::Checked) step = {500, "indexed"};
     if (instruction.code == Code::Tile) step = {1000, "tiled"};
     if (instruction.code == Code::Attend) step = {1000, "attention"};
+    if (instruction.code == Code::Recur) step = {1000, "loop"};
     if (is_among(instruction.code, Code::Delay, Code::Shift)) step = {1000, "sweep"};
     if (instruction.function != nullptr) step = {500, identifier_from(instruction.function->name)};
     const bool is_plumbing = is_among(instruction.op, Op::Data, Op::Cast, Op::LogicalAnd) && !instruction.folds() &&
                              !is_among(instruction.code, Code::Scan, Code::Order, Code::Checked, Code::Delay,
-                                       Code::Shift, Code::Tile, Code::Attend);
+                                       Code::Shift, Code::Tile, Code::Attend, Code::Recur);
     if (!is_plumbing && std::ranges::find(steps, step) == steps.end()) steps.push_back(step);
   }
   while (steps.size() > 4)

@@ -52,12 +52,27 @@ struct RoutineUse {
 /// The attribute of `Op::Routine`.
 struct RoutineNode {
   RoutineUse use;
-  std::array<Node*, routines::Routine::most_results - 1> later_results{};  ///< those that are alive and pending
+  std::array<Node*, routines::Routine::most_results> later_results{};  ///< those that are alive and pending
 };
 
-/// The attribute of `Op::Result`, from 1.
+/// The attribute of `Op::Result`, from 1, and of `Op::State`.
 struct ResultNumber {
   int number;
+};
+
+/// The attribute of `Op::Loop`. Its operands are the start of each state, and then all else that its body reads.
+struct LoopNode {
+  std::vector<std::int64_t> key;      ///< of the loop and its body
+  std::vector<Bits> words;            ///< which that key leaves out
+  std::vector<Node*> later_results{};  ///< for each state, its node if that is another, alive and pending
+};
+
+/// The attribute of `Op::Argument`.
+struct LoopArgument {
+  static constexpr int turn = -1;
+
+  int operand = turn;
+  AxisSet along = 0;  ///< the axis of which each turn takes one place, if any
 };
 
 /// The part of a node that only the library sees. Walks over a window are bound by the cache lines that they touch, so
@@ -67,7 +82,9 @@ struct NodeState {
 
   static constexpr std::uint64_t never_listed = 0;
 
-  std::variant<std::monostate, Storage, Bits, Picks, Along, const UserFunction*, RoutineNode, ResultNumber> attribute;
+  std::variant<std::monostate, Storage, Bits, Picks, Along, const UserFunction*, RoutineNode, ResultNumber, LoopNode,
+               LoopArgument>
+      attribute;
   std::shared_ptr<const std::string> name;
 
   Window* window = nullptr;             ///< that lists it as pending
@@ -136,11 +153,18 @@ inline bool is_dense(const Dims& shape, const Dims& strides) {
 
 inline Node& as_node(const Ref& ref) { return const_cast<Node&>(static_cast<const Node&>(*ref.get())); }
 
-/// Where the routine behind `node` lists it, if `node` is a later result of one that is pending. Needs `graph_mutex`.
+/// The results that a pending routine or loop has besides its own, by their numbers. Needs `graph_mutex`.
+inline std::span<Node*> later_results_of(Node& node) {
+  if (auto* const call = std::get_if<RoutineNode>(&node.attribute)) return call->later_results;
+  if (auto* const loop = std::get_if<LoopNode>(&node.attribute)) return loop->later_results;
+  return {};
+}
+
+/// Where `node` is listed among those, if it is. Needs `graph_mutex`.
 inline Node** link_to(const Node& node) {
-  if (node.op != Op::Result) return nullptr;
-  auto* const call = std::get_if<RoutineNode>(&as_node(node.operands[0]).attribute);
-  return call == nullptr ? nullptr : &call->later_results[std::get_if<ResultNumber>(&node.attribute)->number - 1];
+  if (!is_among(node.op, Op::Result, Op::State)) return nullptr;
+  const std::span<Node*> results = later_results_of(as_node(node.operands[0]));
+  return results.empty() ? nullptr : &results[std::get_if<ResultNumber>(&node.attribute)->number];
 }
 
 /// Another reference to `node`, or null if its last owner is already destroying it.

@@ -61,11 +61,10 @@ Ref foreign(DType type, const Dims& shape, const Dims& strides, Buffer memory, D
   return borrows || is_dense(shape, strides) ? data : placed(std::move(data));
 }
 
-Ref draw(Op op, DType type, const Dims& shape, std::uint64_t seed, std::uint64_t first_block, Device device,
-         Mode mode) {
+Ref draw(Op op, DType type, const Dims& shape, std::uint64_t seed, Ref first_block, Device device, Mode mode) {
   auto node = make_node(op, type, shape, mode);
   node->device = device;
-  std::array operands{scalar(DType::UInt64, seed), scalar(DType::UInt64, first_block)};
+  std::array operands{scalar(DType::UInt64, seed), std::move(first_block)};
   return with_operands(std::move(node), operands);
 }
 

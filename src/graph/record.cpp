@@ -28,6 +28,7 @@ void refuse_devices(const Node& node, Device other) {
   node.op = Op::Data;
   node.attribute.emplace<Storage>();
   node.borrows = false;
+  node.loop_depth = 0;
 }
 
 Ref placed(Ref node) { return record(copy_of(std::move(node))); }

@@ -21,6 +21,7 @@ inline void add_operand(Node& node, Ref&& operand) {
     refuse_devices(node, *operand->device);
   }
   node.borrows = node.borrows || operand->borrows;
+  node.loop_depth = std::max(node.loop_depth, operand->loop_depth);
   node.operands.push_back(std::move(operand));
 }
 
@@ -30,7 +31,7 @@ void store_empty(Node& node);
 /// Finishes `node` and lists it in this thread's window.
 inline Ref record(std::unique_ptr<Node>&& node) {
   if (node->size() == 0) store_empty(*node);
-  if (!node->operands.empty() && !node->borrows) {
+  if (!node->operands.empty() && !node->borrows && node->loop_depth == 0) {
     Window& window = Window::of_this_thread();
     const std::lock_guard lock(graph_mutex);
     window.add(*node);

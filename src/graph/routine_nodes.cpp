@@ -12,15 +12,19 @@ std::vector<Ref> record_routine(const routines::Routine& routine, std::span<Ref>
   std::vector<Ref> nodes;
   nodes.push_back(record(std::move(call)));
 
-  for (int number = 1; number < std::ssize(results); ++number) {
-    auto result = make_node(Op::Result, results[number].type, results[number].shape, mode);
-    result->attribute = ResultNumber{number};
-    add_operand(*result, Ref(nodes[0]));
-    nodes.push_back(record(std::move(result)));
-    const std::lock_guard lock(graph_mutex);
-    if (Node** link = link_to(as_node(nodes.back()))) *link = &as_node(nodes.back());
-  }
+  for (int number = 1; number < std::ssize(results); ++number)
+    nodes.push_back(record_later_result(Op::Result, nodes[0], number, results[number]));
   return nodes;
+}
+
+Ref record_later_result(Op op, Ref first, int number, const ResultForm& form) {
+  auto node = make_node(op, form.type, form.shape, as_node(first).mode);
+  node->attribute = ResultNumber{number};
+  add_operand(*node, std::move(first));
+  Ref result = record(std::move(node));
+  const std::lock_guard lock(graph_mutex);
+  if (Node** link = link_to(as_node(result))) *link = &as_node(result);
+  return result;
 }
 
 }  // namespace fusemat::detail

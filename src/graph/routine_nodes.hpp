@@ -14,4 +14,7 @@ struct ResultForm {
 std::vector<Ref> record_routine(const routines::Routine& routine, std::span<Ref> operands,
                                 std::span<const ResultForm> results, Mode mode, routines::Options options = {});
 
+/// An `Op::Result` of the routine `first`, or an `Op::State` of that loop.
+Ref record_later_result(Op op, Ref first, int number, const ResultForm& form);
+
 }  // namespace fusemat::detail

@@ -17,6 +17,27 @@ bool stores_on_the_way(const Plan& plan, ValueId id, std::set<ValueId> given) {
   return false;
 }
 
+/// Appends the body of a loop. Its values then read the loop's operands, and an argument has what it stands for.
+void open_up(Graph& graph, ValueId id) {
+  Loop loop = *graph[id].loop;
+  const std::vector<ValueId> operands = graph[id].operands;
+  std::vector<ValueId> now;
+  for (Value value : loop.body.values) {
+    const bool has_source = value.op == Op::Argument && value.result >= 0;
+    const bool is_captured = has_source && value.result >= std::ssize(loop.next) && value.along.axes == 0;
+    now.push_back(is_captured ? operands[value.result] : graph.size());
+    if (is_captured) continue;
+    for (ValueId& operand : value.operands) operand = now[operand];
+    if (has_source) value.operands = {operands[value.result]};
+    graph.values.push_back(std::move(value));
+  }
+  const auto renumber = [&](ValueId& own) { own = own == no_value ? no_value : now[own]; };
+  std::ranges::for_each(loop.next, renumber);
+  renumber(loop.condition);
+  loop.body.of_node = std::move(now);
+  graph[id].loop = std::make_shared<const Loop>(std::move(loop));
+}
+
 }  // namespace
 
 Graph as_recorded(const Plan& plan, Key key) {
@@ -44,6 +65,9 @@ Graph as_recorded(const Plan& plan, Key key) {
     } else if (!stores_on_the_way(plan, now[id], sources[id])) {
       static_cast<Definition&>(graph[now[id]]) = std::move(definition);
     }
+  }
+  for (ValueId id = 0; id < graph.size(); ++id) {  // which grows meanwhile
+    if (graph[id].loop) open_up(graph, id);
   }
   return graph;
 }

@@ -92,12 +92,28 @@ class FormulaWriter {
 
   void count_uses(ValueId id) {
     if (is_given(id) || (uses_[id]++ > 0 && !is_plain_view(id))) return;
-    for (const ValueId operand : graph_[id].operands) count_uses(operand);
+    const Value& value = graph_[id];
+    if (value.op == Op::Argument && value.along.axes == 0) return;
+    if (value.op == Op::State) return count_uses_in_loop(value.operands[0]);
+    if (value.op == Op::Loop) return count_uses_in_loop(id);
+    for (const ValueId operand : value.operands) count_uses(operand);
+  }
+
+  void count_uses_in_loop(ValueId id) {
+    if (!states_.try_emplace(id).second) return;
+    const Loop& loop = *graph_[id].loop;
+    for (int k = 0; k < std::ssize(loop.next); ++k) {
+      if (loop.next[k] == no_value) continue;
+      count_uses(graph_[id].operands[k]);
+      count_uses(loop.next[k]);
+    }
+    if (loop.condition != no_value) count_uses(loop.condition);
   }
 
   [[nodiscard]] bool needs_a_line(ValueId id) const {
     const Value& value = graph_[id];
     if (!is_anonymous(id) || is_draw(value.op)) return true;  // two draws would look alike
+    if (is_loop_state(value.op) || value.op == Op::Argument) return false;
     return uses_.at(id) > 1 && !value.operands.empty() && !is_plain_view(id);
   }
 
@@ -176,8 +192,53 @@ class FormulaWriter {
       case Op::Scan: return folded(value);
       case Op::Attend:
       case Op::Routine: return library_call(value);
+      case Op::Loop: return states_of(id)[value.result];
+      case Op::State: return states_of(value.operands[0])[value.result];
+      case Op::Argument: return part_for_turn(value);
       default: return is_draw(value.op) ? function_call(function_for(value), {&shape, 1}) : elementwise(value);
     }
+  }
+
+  /// The names of the states of a loop, after the lines that run it.
+  const std::vector<Expression>& states_of(ValueId id) {
+    std::vector<Expression>& states = states_.at(id);
+    if (!states.empty()) return states;
+    const Loop& loop = *graph_[id].loop;
+    std::vector<std::string> names;
+    for (int k = 0; k < std::ssize(loop.next); ++k) {
+      states.push_back({loop.next[k] == no_value ? "" : fmt::format("state{}", state_count_++)});
+      if (loop.next[k] == no_value) continue;
+      names.push_back(states.back().text);
+      lines_.push_back(fmt::format("{} = {}", names.back(), broadcast_form(graph_[id].operands[k]).text));
+    }
+    for (ValueId own = 0; own < loop.body.size(); ++own) {
+      const Value& argument = loop.body[own];
+      if (argument.op != Op::Argument || argument.result < 0) continue;
+      if (argument.result < std::ssize(states)) {
+        forms_[loop.body.of_node[own]] = states[argument.result];
+      } else if (const ValueId operand = graph_[id].operands[argument.result]; uses_.contains(operand)) {
+        form(operand);  // before the loop
+      }
+    }
+
+    const std::string walk = fmt::format(" along {}{}", spell_axes(std::array{loop.axis}).text, loop.backwards ? ", backwards" : "");
+    lines_.push_back(fmt::format("for {} turns{}:", loop.turns, loop.axis < 0 ? "" : walk));
+    const std::size_t first = lines_.size();
+    if (loop.condition != no_value) lines_.push_back(fmt::format("stop unless {}", form(loop.condition).text));
+    std::vector<std::string> next;
+    for (const ValueId value : loop.next) {
+      if (value != no_value) next.push_back(broadcast_form(value).text);
+    }
+    lines_.push_back(fmt::format("{} = {}", fmt::join(names, ", "), fmt::join(next, ", ")));
+    for (std::string& line : std::span(lines_).subspan(first)) line.insert(0, "  ");
+    return states;
+  }
+
+  Expression part_for_turn(const Value& argument) {
+    if (argument.operands.empty()) return {"turn"};
+    std::string before;
+    for (int axis = 0; axis < argument.axis(); ++axis) before += "all, ";
+    return spliced("{}({}turn)", form(argument.operands[0]).at(Expression::Primary), before);
   }
 
   Expression extension(ValueId id) {
@@ -300,6 +361,8 @@ class FormulaWriter {
   std::vector<ValueId> results_;
   std::map<ValueId, int> uses_;
   std::map<ValueId, Expression> forms_;
+  std::map<ValueId, std::vector<Expression>> states_;  ///< of each loop
+  int state_count_ = 0;
   std::vector<std::string> lines_;
 };
 

@@ -28,7 +28,7 @@ class Vocabulary {
   virtual Quantity length(ValueId id, int axis) = 0;
 };
 
-/// A few statements. `graph` is that of `plan`, or `as_recorded`.
+/// A few statements. `graph` is that of `plan`, `as_recorded`.
 std::vector<std::string> formulas_of(const Plan& plan, const Graph& graph, int task, Vocabulary& vocabulary);
 
 /// Whether formulas use `word` for something of the library's, so that no value should have it as its name.

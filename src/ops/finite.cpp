@@ -32,7 +32,7 @@ Dims index_at(std::int64_t position, const Dims& shape) {
 }  // namespace
 
 void require_no_new_flaw(const Ref& result, std::span<const Ref> operands, Reach reach, std::string_view what) {
-  if (!may_be_flawed(result)) return;
+  if (!may_be_flawed(result) || result->loop_depth > 0) return;  // which is checked when its loop ends
   const Fusion fused{true};
   const FastMath exact{false};
 

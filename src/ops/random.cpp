@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "fusemat/detail/ops/loop.hpp"
 #include "ops/float_ladder.hpp"
 #include "ops/steps.hpp"
 
@@ -11,7 +12,7 @@ namespace {
 Ref next_draw(RandomState& state, Op op, DType type, const Dims& shape, Mode mode) {
   require_valid(shape, row(op).name);
   constexpr std::int64_t block_bytes = 16;
-  Ref drawn = draw(op, type, shape, state.seed, state.position, current_device(), mode);
+  Ref drawn = draw(op, type, shape, state.seed, LoopRecording::next_block_of(state), current_device(), mode);
   state.position += static_cast<std::uint64_t>((element_count(shape) * size_of(type) + block_bytes - 1) / block_bytes);
   return drawn;
 }
@@ -129,6 +130,12 @@ Ref permutation(RandomState& state, std::int64_t count) {
   return x;
 }
 
-std::uint64_t derive_seed(RandomState& state) { return split_mix(split_mix(state.seed, 0), state.position++); }
+std::uint64_t derive_seed(RandomState& state) {
+  if (LoopRecording::is_open())
+    fail<ValueError>("spawn", "the body of a loop is recorded once, so each turn would get the same generator");
+  return split_mix(split_mix(state.seed, 0), state.position++);
+}
+
+void retire(const RandomState& state) noexcept { LoopRecording::forget(state); }
 
 }  // namespace fusemat::detail::ops

@@ -68,6 +68,12 @@ Ref rolled(Ref source, std::int64_t shift, int axis, Mode mode) {
   return start == 0 ? source : extend(Op::Wrap, std::move(source), axis, start, extent, mode);
 }
 
+Ref padded_with_zeros(Ref source, int axis, std::int64_t before, std::int64_t after) {
+  const Dims none = Dims::filled(source->shape.size(), 0);
+  if (before + after == 0) return source;
+  return padded_with_zeros(std::move(source), {replace_axis(none, axis, {before}), replace_axis(none, axis, {after})});
+}
+
 Ref with_rank(Ref source, int rank) {
   Dims shape = Dims::filled(rank - source->shape.size(), 1);
   for (const std::int64_t extent : source->shape) shape.push_back(extent);

@@ -83,6 +83,7 @@ Ref slice_of(Ref source, int axis, std::int64_t start, std::int64_t count);
 
 /// `source` within `margins` of zeros, which are not negative.
 Ref padded_with_zeros(Ref source, const Margins& margins);
+Ref padded_with_zeros(Ref source, int axis, std::int64_t before, std::int64_t after);
 
 /// Each element moved `shift` places on along `axis`, wrapping around.
 Ref rolled(Ref source, std::int64_t shift, int axis, Mode mode = inner_mode());

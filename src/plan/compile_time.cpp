@@ -25,7 +25,7 @@ double nvrtc_time(const jit::Kernel& kernel) {
     }
     time += copies * (0.08 + (instruction.is_access() ? 0.57 : 0) + (is_place_test(instruction.code) ? 1.5 : 0));
     if (kernel.sweep) time += 0.23 + 0.03 * copies;
-    if (instruction.folds() || instruction.code == Code::Scan) time += 25;
+    if (instruction.folds() || is_among(instruction.code, Code::Scan, Code::Recur)) time += 25;
     if (instruction.code == Code::Order) time += 8 * copies;
   }
   return time;

@@ -49,15 +49,50 @@ std::int64_t Frame::product(bool folded) const {
   return product;
 }
 
+bool Frame::holds(const Graph& graph, const Value& fold) const {
+  Frame own = frame_of(graph, fold);
+  if (walk == Walk::Forwards && fold.op == Op::Reduce && fold.lengths.empty()) own.walk = walk;
+  return own == *this;
+}
+
 Frame frame_of(const Graph& graph, const Value& fold) {
-  return {graph.operand(fold, 0).shape, fold.along.axes, fold.chunk};
+  if (!is_loop_state(fold.op)) return {graph.operand(fold, 0).shape, fold.along.axes, fold.chunk};
+  const Loop& loop = *loop_of(graph, fold).loop;
+  Frame frame(fold.shape, loop.axis < 0 ? 0 : 1U << loop.axis);
+  frame.walk = loop.backwards ? Frame::Walk::Backwards : Frame::Walk::Forwards;
+  if (loop.axis < 0) frame.walk = Frame::Walk::Repeats;
+  return frame;
+}
+
+bool reads_in_step(const Loop& loop, int k) {
+  const Graph& body = loop.body;
+  std::vector<bool> in_step(body.size());
+  for (ValueId id = body.size() - 1; id >= 0; --id) {
+    in_step[id] =
+        std::ranges::all_of(body[id].users, [&](ValueId user) { return in_step[user] && is_elementwise(body[user].op); });
+    if (body[id].op == Op::Argument && body[id].result == k) return in_step[id] || k < std::ssize(loop.next);
+  }
+  return true;
+}
+
+int walked_axis(const Loop& loop, int k) {
+  const auto found = std::ranges::find_if(
+      loop.body.values, [&](const Value& value) { return value.op == Op::Argument && value.result == k; });
+  return found == loop.body.values.end() || found->along.axes == 0 ? -1 : found->axis();
 }
 
 Edge edge_to(const Graph& graph, const Value& user, int operand) {
   const Dims& shape = graph.operand(user, operand).shape;
   switch (user.op) {
     case Op::View: return viewing(user, shape);
+    case Op::State:
     case Op::Reshape: return {Edge::Kind::Same};
+    case Op::Loop: {
+      const Loop& loop = *user.loop;
+      const bool is_paired = shape == user.shape && walked_axis(loop, operand) == loop.axis;
+      if (!reads_in_step(loop, operand)) return {};
+      return {is_paired ? Edge::Kind::Same : Edge::Kind::Broadcast};
+    }
     case Op::Reduce:
     case Op::Scan: return {operand != 1 ? Edge::Kind::Same : Edge::Kind::Remap};
     case Op::Slide:

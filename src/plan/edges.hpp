@@ -6,7 +6,7 @@
 
 namespace fusemat::plan {
 
-/// The iteration space of a reduction or scan, without unit axes and with like neighbours merged. Values with equal
+/// The iteration space of a reduction, scan or loop, without unit axes and with like neighbours merged. Values with equal
 /// frames can share a kernel, whatever their shapes.
 struct Frame {
   struct Run {
@@ -14,8 +14,12 @@ struct Frame {
     bool folded;
     friend auto operator<=>(const Run&, const Run&) = default;
   };
+  /// How a loop with a body goes through it. One that only repeats has no folded run.
+  enum class Walk : std::uint8_t { None, Repeats, Forwards, Backwards };
+
   std::vector<Run> runs;
   std::int64_t chunk = 0;
+  Walk walk = Walk::None;
 
   Frame(const Dims& shape, detail::AxisSet folded, std::int64_t chunk = 0);
 
@@ -23,6 +27,9 @@ struct Frame {
   [[nodiscard]] std::int64_t length() const { return product(true); }
   /// How many results there are.
   [[nodiscard]] std::int64_t rows() const { return product(false); }
+
+  /// Whether a kernel with this frame can compute `fold`. A reduction can follow a loop that goes forwards.
+  [[nodiscard]] bool holds(const Graph& graph, const Value& fold) const;
 
   friend auto operator<=>(const Frame&, const Frame&) = default;
 
@@ -44,6 +51,12 @@ struct Edge {
 };
 
 Edge edge_to(const Graph& graph, const Value& user, int operand);
+
+/// Whether each element of `loop` reads only what broadcasting pairs with it, of its operand `k`.
+bool reads_in_step(const Loop& loop, int k);
+
+/// The axis of that operand of which each turn takes one place, or -1.
+int walked_axis(const Loop& loop, int k);
 
 /// Whether `value` only rearranges one operand: a view, a reshape or a padding.
 bool is_index_map(const Graph& graph, const Value& value);

@@ -57,6 +57,8 @@ struct Tiling {
   friend bool operator==(const Tiling&, const Tiling&) = default;
 };
 
+struct Loop;
+
 /// How a value is computed. Two with equal definitions are one, unless they are stored data or literals.
 struct Definition {
   Op op = Op::Data;
@@ -85,7 +87,8 @@ struct Definition {
   Tiling tiling{};
   const detail::UserFunction* function = nullptr;
   detail::RoutineUse use{};
-  int result = 0;  ///< which of a routine's
+  std::shared_ptr<const Loop> loop{};
+  int result = 0;  ///< which of a routine's, which state of a loop, or which operand an argument stands for
 
   /// Whether it is a `detail::packing`, whose last operand is its flags.
   [[nodiscard]] bool packs() const { return op == Op::Scan && along.fold == Fold::Replace; }
@@ -162,6 +165,25 @@ struct Graph {
   [[nodiscard]] ValueId size() const { return static_cast<ValueId>(values.size()); }
   [[nodiscard]] const Value& operand(const Definition& user, int k) const { return values[user.operands[k]]; }
 };
+
+/// The values in bodies are numbered from here on, where a plan has to tell them from those of its graph.
+inline constexpr ValueId first_hidden_value = 1 << 30;
+
+/// What an `Op::Loop` runs. Its arguments stand for the states, and then for the other operands of that.
+struct Loop {
+  std::int64_t turns = 0;
+  int axis = -1;  ///< of the result, along which it has every state; -1 if it has only the last
+  bool backwards = false;
+  std::vector<ValueId> next{};   ///< of each state, or `no_value` if it is left out
+  ValueId condition = no_value;  ///< which a turn must meet for an element to go on
+  Graph body{};
+  ValueId first_hidden = 0;
+};
+
+/// The `Op::Loop` that `state` is, or is a later state of.
+inline const Value& loop_of(const Graph& graph, const Value& state) {
+  return state.op == Op::State ? graph.operand(state, 0) : state;
+}
 
 /// The shape of the array that a gather or a scatter indexes, as its indices see it.
 inline Dims indexed_shape(const Graph& graph, const Value& value) {

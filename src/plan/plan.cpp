@@ -22,16 +22,17 @@ void count_traffic(Task& task, const Graph& graph, const Builder& lowered) {
     const Instruction& access = lowered.kernel[id];
     if (live[id] && access.links_blocks()) read[static_cast<ValueId>(lowered.bindings[access.parameter].source)] = 0;
     if (!live[id] || !access.is_access()) continue;
-    std::int64_t bytes = size_of(access.type);
+    double moved = size_of(access.type);
     for (int axis = 0; axis < lowered.kernel.axis_count(); ++axis) {
-      if ((access.varies & jit::axis_bits(axis)) != 0) bytes *= lowered.extent(axis);
+      if ((access.varies & jit::axis_bits(axis)) != 0) moved *= magnitude(lowered.extent(axis));
     }
     const auto value = static_cast<ValueId>(lowered.bindings[access.parameter].source);
+    const auto bytes = static_cast<std::int64_t>(std::min(moved, magnitude(graph[value].bytes())));
     if (access.code == Code::Load) {
       read[value] = std::min(read[value] + bytes, graph[value].bytes());
     } else {
       if (std::ranges::count(task.writes, value) == 0) task.writes.push_back(value);  // a sweep stores each channel
-      task.bytes_written += std::min(bytes, graph[value].bytes());
+      task.bytes_written += bytes;
     }
   }
   for (const auto& [value, bytes] : read) {

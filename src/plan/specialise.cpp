@@ -54,7 +54,8 @@ Builder merge_axes(const Builder& builder) {
 Builder with_fewest_axes(const Builder& lowered, const jit::Target& target) {
   Builder merged = merge_axes(lowered);
   if (target.is_gpu()) return flatten_rows(std::move(merged));
-  return merged.kernel.inner_axis() >= 0 ? park_costly_value(walk_in_rows(merged)) : merged;
+  const bool folds = merged.kernel.inner_axis() >= 0 && !merged.kernel.has_loops();
+  return folds ? park_costly_value(walk_in_rows(merged)) : merged;
 }
 
 std::vector<std::pair<ValueId, ValueId>> find_overwritable(const Builder& builder) {

@@ -47,6 +47,7 @@ inline constexpr int level_capacity = 3 * detail::Window::weight_budget / 2;
 /// About the milliseconds that an operation adds to a compile, apart from its arithmetic.
 constexpr int compile_time(detail::Op op, int accesses, const jit::Target& target) {
   if (op == detail::Op::Order) return 200;
+  if (op == detail::Op::Loop) return 150;
   if (op == detail::Op::Scan) return target.is_gpu() ? 45 : 200;
   return (op == detail::Op::Reduce ? (target.is_gpu() ? 40 : 65) : 0) + (op == detail::Op::Paste ? 6 : 0) +
          accesses * (is_extension(op) ? 20 : 10);
@@ -99,6 +100,19 @@ constexpr std::int64_t enough_whole_columns(const jit::Target& target) {
 constexpr std::int64_t enough_whole_rows(const jit::Target& target) {
   return target.is_gpu() ? ceil_div(std::max(16, 2 * target.multiprocessors), target.cluster_blocks) : 16;
 }
+
+// Loops with a body.
+
+/// Small blocks end soon after their slowest line, and spread few lines over all multiprocessors.
+inline constexpr int loop_threads = 128;
+/// With less work for each element, a loop is bound by memory like a map.
+inline constexpr double short_loop = 256;
+/// Against so much work, counting the turns does not show.
+inline constexpr int unrolled_turns = 256;
+/// The most work in the turns for which a thread loads at once.
+inline constexpr int unrolled_walk = 2048;
+/// Of all its lines, in one thread's registers.
+inline constexpr int held_line_bytes = 384;
 
 // Slices.
 

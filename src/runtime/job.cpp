@@ -97,19 +97,25 @@ void Job::allocate() {
   }
 }
 
+IndexChecks Job::start_checks_of(const plan::Graph& graph, const plan::Value& value, ValueId number) {
+  IndexChecks checks;
+  for (ValueId id = 0; value.loop && id < value.loop->body.size(); ++id) {
+    const plan::Graph& body = value.loop->body;
+    checks = IndexCheck::merge(checks, start_checks_of(body, body[id], value.loop->first_hidden + id));
+  }
+  if (value.along.operation == nullptr) return checks;
+  const std::int64_t extent = plan::indexed_shape(graph, value)[value.axis()];
+  const auto check = own_checks_[number] = std::make_shared<IndexCheck>(plan().device, value.along.operation->name, extent);
+  return std::make_shared<IndexChecks::element_type>(1, devices::Suspicion{check, !value.along.operation->writes});
+}
+
 void Job::start_checks() {
   if (checks_.empty() && !executable_->checks_indices) return;
   const plan::Graph& graph = plan().graph;
   checks_.resize(graph.size());
   for (ValueId id = 0; id < graph.size(); ++id) {
     const plan::Value& value = graph[id];
-    if (value.along.operation != nullptr) {
-      const std::int64_t extent = plan::indexed_shape(graph, value)[value.axis()];
-      const auto check = own_checks_[id] =
-          std::make_shared<IndexCheck>(plan().device, value.along.operation->name, extent);
-      checks_[id] =
-          std::make_shared<IndexChecks::element_type>(1, devices::Suspicion{check, !value.along.operation->writes});
-    }
+    if (value.along.operation != nullptr || value.loop) checks_[id] = start_checks_of(graph, value, id);
     for (std::size_t k = 0; k < value.operands.size(); ++k) {
       const IndexChecks& behind = checks_[value.operands[k]];
       checks_[id] = IndexCheck::merge(checks_[id], value.writes && k == 0 ? IndexCheck::after_write(behind) : behind);

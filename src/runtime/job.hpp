@@ -38,6 +38,8 @@ class Job {
   [[nodiscard]] bool claims(plan::ValueId id) const;
   void allocate();
   void start_checks();
+  /// Those that `value` makes itself, or in its body.
+  devices::IndexChecks start_checks_of(const plan::Graph& graph, const plan::Value& value, plan::ValueId number);
   void fill_arguments();
   void launch_all();
   [[nodiscard]] devices::Launch launch_of(std::size_t task) const;

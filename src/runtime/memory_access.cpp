@@ -62,7 +62,7 @@ Ref upload(DType type, const Dims& shape, const void* elements, Device device) {
 }
 
 Ref detach(Ref node) {
-  if (node && node->borrows) return evaluated(snapshot(std::move(node)));
+  if (node && node->borrows && node->loop_depth == 0) return evaluated(snapshot(std::move(node)));
   return node;
 }
 

@@ -69,6 +69,11 @@ OWN(tensordot, (const Table&, const Table&, fm::Axes<1>, fm::Axes<1>), (m, m, fm
 OWN(einsum, (const std::string&, const Table&), ("ii", m))
 OWN(attention, (const Table&, const Table&, const Table&), (m, m, Table{}))
 OWN(masked_by, (const Floats&), (v))
+OWN(scan, (const Floats&, float, const Floats&), (v, 0.F, v))
+OWN(iterate, (const Floats&, Floats, int), (v, v, 3))
+OWN(iterate_while, (const Floats&, const Floats&, const Floats&, int), (v, v, v, 3))
+OWN(lfilter, (const Floats&, const Floats&, const Floats&), (v, v, v))
+OWN(solve_tridiagonal, (const Floats&, const Floats&, const Floats&, Floats), (v, v, v, v))
 // NOLINTEND(performance-unnecessary-value-param)
 #undef OWN
 

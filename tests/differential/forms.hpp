@@ -2,6 +2,7 @@
 
 // The public functions that an `Action::Composed` may call, with their options.
 
+#include <memory>
 #include <optional>
 #include <string>
 #include <variant>
@@ -40,6 +41,20 @@ struct Attention {
 /// Along the statement's axis.
 struct LogSumExp {};
 
-using Form = std::variant<MatrixProduct, Contraction, Filter, Layer, Attention, LogSumExp>;
+struct Program;
+
+/// Of an `Action::Loop`, whose operands are its starts, its inputs, and what its body captures.
+struct Loop {
+  std::int64_t turns = 0;
+  std::optional<int> axis{};
+  bool backwards = false, stops = false;
+  int inputs = 0;
+  int given = 0;   ///< so many first statements of the body stand for the operands
+  int result = 0;  ///< which state
+  /// Its last statement names the next states, and then any condition.
+  std::shared_ptr<const Program> body{};
+};
+
+using Form = std::variant<MatrixProduct, Contraction, Filter, Layer, Attention, LogSumExp, Loop>;
 
 }  // namespace differential

@@ -126,6 +126,11 @@ Program generate(std::uint64_t seed, int multiprocessors, bool grown, const Mix&
   }
   const bool has_product = !is_chain && Dice(seed, 4).percent(mix.products);
   if (has_product) theme = {product_shape(dice), &Moves::any_product};
+  const bool has_body = !is_chain && !has_product && Dice(seed, 5).percent(mix.bodies);
+  if (has_body) {
+    const int rank = dice.one_of({0, 1, 1, 2, 2, 2, 2, 2, 3, 3, 4});
+    theme = {any_shape(dice, rank, dice.one_of({60, 1000, 5000, 20'000}), multiprocessors), &Moves::loop_with_body};
+  }
   const bool has_queries = Dice(seed, 3).percent(mix.queries);
   if (has_queries && (theme.move == &Moves::fold || theme.move == &Moves::scan)) theme.move = &Moves::any_query;
   Dims shape = theme.shape;
@@ -146,7 +151,8 @@ Program generate(std::uint64_t seed, int multiprocessors, bool grown, const Mix&
     const Id old = moves.dice.one_of(moves.visible);
     const bool has_shrunk = moves.size(newest) < element_count(shape) / 16;
     const Id x = dice.percent(has_shrunk ? 50 : 15) ? old : newest;
-    const auto usual = has_queries && dice.percent(40) ? &Moves::any_query : &Moves::any_move;
+    auto usual = has_queries && dice.percent(40) ? &Moves::any_query : &Moves::any_move;
+    if (has_body && dice.percent(25)) usual = &Moves::loop_with_body;
     newest = (moves.*(theme.move != nullptr && step == themed_step ? theme.move : usual))(x);
     newest = moves.hold(newest, dice.one_of({Hold::Formula, Hold::Formula, Hold::Array, Hold::Array, Hold::Assigned}));
     moves.visible.push_back(newest);

@@ -65,11 +65,15 @@ std::vector<Cell> slide(const Tensor& source, const Statement& statement) {
 
 class Interpreter {
  public:
-  explicit Interpreter(const Program& program) : program_(program), values_(program.size()) {}
+  /// The first statements have the `given` values.
+  explicit Interpreter(const Program& program, std::vector<Tensor> given = {})
+      : program_(program), given_(static_cast<Id>(given.size())), values_(std::move(given)) {
+    values_.resize(program.size());
+  }
 
   Readings run() && {
     const std::vector<Id> last = last_uses(program_);
-    for (Id id = 0; id < program_.size(); ++id) {
+    for (Id id = given_; id < program_.size(); ++id) {
       const Statement& statement = program_[id];
       if (statement.makes_value()) values_[id] = {statement.type, statement.shape, compute(statement)};
       if (statement.action == Action::Read) readings_[id] = operand(statement, 0);
@@ -112,6 +116,7 @@ class Interpreter {
       case Action::Reduce: return reduce(statement);
       case Action::Scan: return scan(statement);
       case Action::Order: return order(statement);
+      case Action::Loop: return loop(statement);
       case Action::Matmul:
       case Action::Composed: return product(statement);
       default: return operand(statement, 0).cells;
@@ -279,7 +284,49 @@ class Interpreter {
     return composed(statement, operands);
   }
 
+  /// The plain loop.
+  std::vector<Cell> loop(const Statement& statement) {
+    const auto& form = std::get<Loop>(statement.form);
+    Program body = *form.body;
+    const std::vector<Id> results = body.statements.back().operands;
+    const Id first_read = body.size();
+    for (const Id result : results) body.statements.push_back({.action = Action::Read, .operands = {result}});
+    const int states = static_cast<int>(results.size()) - (form.stops ? 1 : 0);
+    std::vector<Tensor> given;
+    for (const Id id : statement.operands) given.push_back(values_[id]);
+    const Dims each = given[0].shape;
+    std::vector running(element_count(each), Cell{.whole = 1});
+    std::vector<Cell> every(element_count(statement.shape));
+
+    for (std::int64_t turn = 0; turn < form.turns; ++turn) {
+      const auto places_in = [&](const Dims& shape) {
+        const int axis = shape.size() == 1 ? 0 : form.axis.value();
+        const Dims strides = row_major_strides(shape);
+        return places(replace_axis(shape, axis, {}), replace_axis(strides, axis, {}),
+                      strides[axis] * (form.backwards ? form.turns - 1 - turn : turn));
+      };
+      for (int k = states; k < states + form.inputs; ++k)
+        given[k] = {body[k].type, body[k].shape, select(operand(statement, k), places_in(operand(statement, k).shape))};
+      Readings next = Interpreter(body, given).run();
+      for (std::size_t at = 0; at < running.size() && form.stops; ++at) {
+        running[at] =
+            apply(Op::LogicalAnd, DType::Bool, DType::Bool, std::array{running[at], next[first_read + states].cells[at]});
+      }
+      for (int k = 0; k < states; ++k) {
+        for (std::size_t at = 0; at < running.size(); ++at) {
+          Cell& cell = given[k].cells[at];
+          cell = apply(Op::Where, given[k].type, given[k].type, std::array{running[at], next[first_read + k].cells[at], cell});
+        }
+      }
+      const Places now = form.axis ? places_in(statement.shape) : Places{};
+      for (std::size_t at = 0; at < now.size(); ++at) every[now[at]] = given[form.result].cells[at];
+      for (Statement& draw : body.statements) draw.extent += draw.action == Action::Draw ? blocks_of(draw) : 0;
+    }
+    return form.axis ? every : given[form.result].cells;
+  }
+
   const Program& program_;
+  Id given_;
   std::vector<Tensor> values_;
   Readings readings_;
 };

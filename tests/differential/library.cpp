@@ -3,10 +3,13 @@
 #include <dlfcn.h>
 #include <fmt/format.h>
 
+#include <deque>
+
 #include "../stand_in/control.h"
 #include "devices/backend.hpp"
 #include "fusemat/detail/evaluate.hpp"
 #include "fusemat/detail/ops/histogram.hpp"
+#include "fusemat/detail/ops/loop.hpp"
 #include "fusemat/error.hpp"
 #include "fusemat/scopes.hpp"
 #include "operations.hpp"
@@ -155,7 +158,7 @@ class Execution {
                        current_device(), true);
   }
 
-  [[nodiscard]] Ref make(const Statement& s, std::vector<Ref> operands) const {
+  [[nodiscard]] Ref make(const Statement& s, std::vector<Ref> operands) {
     const fd::Mode mode = mode_of(s);
     const fusemat::Fusion for_compositions{mode.fused};
     const auto second = [&] { return s.operands.size() > 1 ? operands[1] : fd::Ref{}; };
@@ -167,7 +170,13 @@ class Execution {
         return fd::constant(s.type, bits, s.shape);
       }
       case Action::Iota: return fd::iota(s.shape[0]);
-      case Action::Draw: return fd::draw(s.op, s.type, s.shape, s.seed, first_block_of(s), current_device(), mode);
+      case Action::Draw: {
+        fusemat::RandomState& generator = generators_.emplace_back(fusemat::RandomState{s.seed, first_block_of(s)});
+        Ref first_block = fd::ops::LoopRecording::next_block_of(generator);
+        generator.position += blocks_of(s);
+        return fd::draw(s.op, s.type, s.shape, s.seed, std::move(first_block), current_device(), mode);
+      }
+      case Action::Loop: return loop(std::get<Loop>(s.form), operands);
       case Action::Map:
         return s.op == Op::Call ? fd::call(test_function(), s.shape, operands, mode)
                                 : fd::elementwise(s.op, s.type, s.shape, operands, mode);
@@ -201,10 +210,34 @@ class Execution {
     }
   }
 
+  [[nodiscard]] Ref loop(const Loop& form, const std::vector<Ref>& operands) const {
+    const Program& body = *form.body;
+    const int states = static_cast<int>(body.statements.back().operands.size()) - (form.stops ? 1 : 0);
+    const auto first_input = operands.begin() + states;
+    std::vector<fd::ops::StateForm> forms;
+    for (int k = 0; k < states; ++k) forms.push_back({body[k].type, body[k].shape.size()});
+    fd::ops::LoopRecording recording("loop", {operands.begin(), first_input}, forms,
+                                     {first_input, first_input + form.inputs},
+                                     {form.turns, form.axis, form.backwards, form.stops});
+    const auto argument = [&](const Statement& statement) {
+      const auto k = &statement - body.statements.data();
+      if (k >= form.given) return input_(statement);
+      if (k >= states + form.inputs) return operands[k];
+      return k < states ? recording.states()[k] : recording.inputs()[k - states];
+    };
+    Ref result;
+    Execution(body, fused_, argument).run([&](Id /*id*/, std::span<Ref> next) {
+      result = recording.finish({next.begin(), next.begin() + states}, form.stops ? next.back() : Ref{}).at(form.result);
+      return false;
+    });
+    return result;
+  }
+
   const Program& program_;
   bool fused_;
   Input input_;
   std::vector<Variable> variables_;
+  std::deque<fusemat::RandomState> generators_;  ///< one for each draw
 };
 
 }  // namespace
@@ -255,7 +288,8 @@ std::vector<Cell> map_alone(Op op, DType operand_type, DType result_type,
 
 std::vector<Cell> draw_alone(const Statement& draw) {
   const auto count = static_cast<std::size_t>(element_count(draw.shape));
-  std::vector<Cell> cells = download(fd::draw(draw.op, draw.type, {padded(count)}, draw.seed, first_block_of(draw),
+  std::vector<Cell> cells = download(fd::draw(draw.op, draw.type, {padded(count)}, draw.seed,
+ fd::constant(DType::UInt64, fd::bits_of(first_block_of(draw))),
                                               current_device(), {.fused = false}));
   cells.resize(count);
   return cells;

@@ -33,6 +33,7 @@ Tests the device that FUSEMAT_DEVICE names.
   --points   about how many elements their fields have; the CPU sweeps only those above a megabyte (two sizes)
   --queries  the percentage of programs that also select, find distinct elements and apply masks (20)
   --products the percentage of programs, other than chains, around a product, a filter or attention (10)
+  --bodies   the percentage of the rest that have scan, iterate or iterate_while (8)
   --shrink   how many seconds to spend on shrinking failures (60)
   --failures stop after this many (20)
   --patience how many seconds a program may take before it counts as hung (300)
@@ -41,7 +42,7 @@ Tests the device that FUSEMAT_DEVICE names.
 
 struct Options {
   std::int64_t seed = 1, count = -1, seconds = -1, jobs = 1, unfused = 4, chains = 10, simulations = 4, points = 0,
-               queries = 20, products = 10, shrink = 60, failures = 20, patience = 300, print = 0;
+               queries = 20, products = 10, bodies = 8, shrink = 60, failures = 20, patience = 300, print = 0;
 };
 
 constexpr int most_jobs = 256;
@@ -131,7 +132,7 @@ class Session {
   [[nodiscard]] Program program_of(const Board::Turn& turn) const {
     return generate(turn.seed, board_->multiprocessors, turn.grown,
                     {static_cast<int>(options_.chains), static_cast<int>(options_.simulations), options_.points,
-                     static_cast<int>(options_.queries), static_cast<int>(options_.products)});
+                     static_cast<int>(options_.queries), static_cast<int>(options_.products), static_cast<int>(options_.bodies)});
   }
 
   pid_t start_worker(int job) {
@@ -210,7 +211,7 @@ Options parse(std::span<char*> arguments) {
       {"--chains", &options.chains},     {"--simulations", &options.simulations},
       {"--points", &options.points},     {"--print", &options.print},
       {"--queries", &options.queries},   {"--failures", &options.failures},
-      {"--patience", &options.patience}, {"--products", &options.products}};
+      {"--patience", &options.patience}, {"--products", &options.products}, {"--bodies", &options.bodies}};
   for (; arguments.size() >= 2 && fields.contains(arguments[0]); arguments = arguments.subspan(2)) {
     const std::string_view text = arguments[1];
     if (text.empty() || text.find_first_not_of("0123456789") != std::string_view::npos) break;

@@ -53,6 +53,9 @@ class Moves : public Writer {
   Id recurrence(Id x);
   Id loop(Id x);
 
+  // moves_bodies.cpp
+  Id loop_with_body(Id x);
+
   // moves_chains.cpp
   Id chain(Id x);
 
@@ -89,6 +92,9 @@ class Moves : public Writer {
   Id filter(Id x);
   Id layer(Id x);
   Id attention(Id x);
+
+  Id looked_up(Id state);
+  void write_body(Loop& form, int states);
 
   Fold any_fold();
   int likely_long_axis(Id x);

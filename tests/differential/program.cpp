@@ -56,6 +56,12 @@ std::string query_text(const Statement& statement) {
          (statement.axes != 0 ? fmt::format(", axes {:#b}", statement.axes) : fmt::format(", axis {}", statement.axis));
 }
 
+std::string loop_text(const Loop& loop) {
+  return fmt::format("state {}, {} turns, axis {}{}{}, {} inputs, body {{\n{}  }}", loop.result, loop.turns,
+                     loop.axis.value_or(-1), loop.backwards ? ", backwards" : "", loop.stops ? ", stops" : "",
+                     loop.inputs, to_string(*loop.body));
+}
+
 std::string form_text(const Statement& statement) {
   if (const auto* form = std::get_if<Contraction>(&statement.form)) {
     return fmt::format("{} {},{}->{}", form->by_axes ? "tensordot" : "einsum", form->a, form->b, form->result);
@@ -96,6 +102,7 @@ std::string details(const Statement& statement) {
     case Action::Order:
     case Action::Scan: return fmt::format("{}, axis {}", fold, statement.axis);
     case Action::Reduce: return fold;
+    case Action::Loop: return loop_text(std::get<Loop>(statement.form));
     case Action::Composed: return form_text(statement);
     case Action::Query: return query_text(statement);
     default: return statement.picks.empty() ? "" : picks_text(statement.picks);
@@ -143,6 +150,8 @@ std::vector<Id> last_uses(const Program& program) {
 Program with_other_values(Program program, int round) {
   if (round == 0) return program;
   for (Statement& statement : program.statements) {
+    if (auto* loop = std::get_if<Loop>(&statement.form))
+      loop->body = std::make_shared<const Program>(with_other_values(*loop->body, round));
     if (statement.seed == 0) continue;
     statement.seed = Dice(statement.seed, round).next();
     if (statement.picks.empty()) continue;
@@ -156,7 +165,7 @@ Program with_other_values(Program program, int round) {
 std::string to_string(const Program& program) {
   constexpr std::array actions{"input",          "constant", "iota",   "draw",     "map",    "view",
                                "reshape",        "slide",    "extend", "write",    "build",  "gather",
-                               "scatter",        "reduce",   "scan",   "order",    "matmul", "histogram",
+                               "scatter",        "reduce",   "scan",   "order",    "matmul", "loop", "histogram",
                                "edge_histogram", "bincount", "query",  "composed", "copy",   "memory",
                                "span",           "store",    "eval",   "read",     "keep"};
   constexpr std::array holds{"auto", "array", "assigned"};

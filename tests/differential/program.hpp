@@ -42,6 +42,7 @@ enum class Action : std::uint8_t {
   Scan,
   Order,
   Matmul,
+  Loop,
   // Compositions. Those that count in bins may have weights as a second operand.
   Histogram,
   EdgeHistogram,  ///< in unequal bins
@@ -97,7 +98,7 @@ struct Statement {
   int axis = 0;
   AxisSet axes = 0;
   Fill fill = Fill::Small;
-  std::int64_t extent = 0;  ///< of indices; the value of a constant with no seed; or the start of an extension
+  std::int64_t extent = 0;  ///< of indices; a constant with no seed; the start of an extension; or blocks that a draw skips
   int offset = 0;           ///< if not 0, an input is foreign memory, this many elements past an aligned address
   std::uint64_t seed = 0;   ///< of its elements, or of where its slices move to
   Hold hold = Hold::Formula;

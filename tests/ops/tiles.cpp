@@ -331,7 +331,7 @@ TEST_CASE("long attention over 16-bit rows of an odd length") {
   const auto q = k(range(0, 512));
   const Matrix<float> all_queries = attention(q, k, v, causal);
   CHECK((explain(all_queries).find("aligned rows") != std::string::npos) ==
-        (source(all_queries).find("fm::multiply_tiles") != std::string::npos));
+        (current_device().is_cuda() && source(all_queries).find("fm::multiply_tiles") != std::string::npos));
   eval(all_queries);
   Expect{}.near(all_queries(range(504, 512)), attention(q(range(504, 512)), k, v, causal), 4e-3);
 }

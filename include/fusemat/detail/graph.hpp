@@ -57,8 +57,8 @@ Ref stored(DType type, const Dims& shape, Buffer buffer, Device device);
 Ref foreign(DType type, const Dims& shape, const Dims& strides, Buffer memory, Device device, bool borrows);
 
 /// Element i of `shape` in row-major order comes from Philox block `first_block + i / k`, where k = 16 / size_of(type).
-/// `RandomBits` makes uint32 or uint64; `Uniform` and `Normal` make float or double.
-Ref draw(Op op, DType type, const Dims& shape, std::uint64_t seed, std::uint64_t first_block, Device device, Mode mode);
+/// `first_block` is a uint64 scalar. `RandomBits` makes uint32 or uint64; `Uniform` and `Normal` make float or double.
+Ref draw(Op op, DType type, const Dims& shape, std::uint64_t seed, Ref first_block, Device device, Mode mode);
 
 /// A row of `op_table`, moving from `operands`, which broadcast to `shape` and share one type other than a 16-bit
 /// float. The exceptions: `Cast` takes any type to any other; `Where` takes a bool and two values of any one type.

@@ -28,6 +28,9 @@ enum class Op : std::uint8_t {
   Attend,   ///< the mean of its second operand along an axis, weighted by the softmax of its first
   Routine,  ///< a call to a library, whose value is its first result
   Result,   ///< a later result of the routine that is its operand
+  Loop,      ///< the first state of a body that runs many times
+  State,     ///< a later state of the loop that is its operand
+  Argument,  ///< within a body: an operand of its loop, or the number of the turn
   // Draws: a function of (seed, Philox block, place in the block).
   RandomBits,
   Uniform,
@@ -170,6 +173,9 @@ inline constexpr std::array op_table{
     OpRow{Op::Attend, "softmax_weighted", 2, TypeRule::None, 16, ""},
     OpRow{Op::Routine, "routine", 0, TypeRule::None, 16, ""},
     OpRow{Op::Result, "result", 1, TypeRule::None, 16, ""},
+    OpRow{Op::Loop, "loop", 0, TypeRule::None, 96, ""},
+    OpRow{Op::State, "state", 1, TypeRule::None, 2, ""},
+    OpRow{Op::Argument, "argument", 0, TypeRule::None, 0, ""},
     OpRow{Op::RandomBits, "random_bits", 3, TypeRule::None, 16, ""},
     OpRow{Op::Uniform, "uniform", 3, TypeRule::None, 18, ""},
     OpRow{Op::Normal, "normal", 3, TypeRule::None, 48, ""},
@@ -280,6 +286,7 @@ constexpr bool is_among(Enum value, Enums... choices) {
 }
 
 constexpr bool is_extension(Op op) { return is_among(op, Op::Wrap, Op::Clamp, Op::Mirror, Op::Symmetric); }
+constexpr bool is_loop_state(Op op) { return is_among(op, Op::Loop, Op::State); }
 constexpr bool is_draw(Op op) { return is_among(op, Op::RandomBits, Op::Uniform, Op::Normal); }
 
 constexpr bool is_elementwise(Op op) {
@@ -291,7 +298,8 @@ constexpr bool is_routine_result(Op op) { return is_among(op, Op::Routine, Op::R
 
 /// Whether a result that the user still holds is stored, rather than computed again for each formula that reads it.
 constexpr bool is_kept_once_computed(Op op) {
-  return is_among(op, Op::Reduce, Op::Scan, Op::Order, Op::Attend, Op::Scatter) || is_routine_result(op);
+  return is_among(op, Op::Reduce, Op::Scan, Op::Order, Op::Attend, Op::Scatter) || is_routine_result(op) ||
+         is_loop_state(op);
 }
 
 /// Whether a compiler that works the operation out itself might get other bits than the device. Any might, unless it
@@ -345,7 +353,7 @@ constexpr bool sorts_places(Fold fold) { return fold == Fold::ArgSort || fold ==
 constexpr bool sorts_down(Fold fold) { return fold == Fold::SortDown || fold == Fold::ArgSortDown; }
 constexpr bool selects(Fold fold) { return fold == Fold::Median || fold == Fold::Select; }
 
-/// Whether `op` goes along axes of its first operand, and so needs a frame.
-constexpr bool has_frame(Op op) { return is_among(op, Op::Reduce, Op::Scan, Op::Order); }
+/// Whether `op` goes along axes or turns, and so needs a frame.
+constexpr bool has_frame(Op op) { return is_among(op, Op::Reduce, Op::Scan, Op::Order) || is_loop_state(op); }
 
 }  // namespace fusemat::detail

@@ -19,6 +19,7 @@ struct NodeInfo {
   mutable std::atomic<std::int32_t> handles{0};  ///< users' arrays
   DType type;
   bool borrows = false;          ///< reads a span, so it is computed afresh by every evaluation
+  std::uint8_t loop_depth = 0;   ///< if not 0, it changes with the turns of that many loops, and has no one value
   std::optional<Device> device;  ///< none for scalars and generated values, which follow their neighbours
   Dims shape;
 };

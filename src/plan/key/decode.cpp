@@ -2,14 +2,16 @@
 
 #include "plan/graph_builder.hpp"
 #include "plan/key/format.hpp"
-#include "plan/key/tape.hpp"
+#include "plan/key/loop_key.hpp"
 
 namespace fusemat::plan {
 namespace {
 
 class Reader {
  public:
-  explicit Reader(Key key) : rest_(key) {}
+  /// Its words count from `first_word`. `hidden_values` counts those in the bodies of all loops.
+  Reader(Key key, int first_word, ValueId& hidden_values)
+      : rest_(key), first_word_(first_word), hidden_values_(hidden_values) {}
 
   [[nodiscard]] bool done() const { return rest_.empty(); }
 
@@ -30,16 +32,50 @@ class Reader {
     return dims;
   }
 
+  /// Or -1.
+  int word() {
+    const int own = next<int>();
+    return own < 0 ? own : first_word_ + own;
+  }
+
+  /// For the key of the loop that comes next.
+  Reader nested() {
+    const int first_word = word();
+    const auto length = next<std::size_t>();
+    return {std::exchange(rest_, rest_.subspan(length)).first(length), first_word, hidden_values_};
+  }
+
+  ValueId number_hidden(ValueId count) { return std::exchange(hidden_values_, hidden_values_ + count); }
+
  private:
   Key rest_;
+  int first_word_;
+  ValueId& hidden_values_;
 };
+
+Decoded read_graph(Reader& reader);
+
+void read_loop(Reader reader, Value& value) {
+  Loop loop{.turns = reader.next(), .axis = reader.next<int>(), .backwards = reader.next<bool>()};
+  value.result = reader.next<int>();
+  loop.next.resize(reader.next<std::size_t>());
+  for (ValueId& position : loop.next) position = reader.next<int>();
+  loop.condition = reader.next<int>();
+  loop.body = read_graph(reader).graph;
+  const auto find = [&](ValueId& position) { position = position < 0 ? no_value : loop.body.of_node[position]; };
+  std::ranges::for_each(loop.next, find);
+  find(loop.condition);
+  loop.first_hidden = reader.number_hidden(loop.body.size());
+  value.loop = std::make_shared<const Loop>(std::move(loop));
+}
 
 Slice read_slice(Reader& reader) {
   const int axis = reader.next<int>();
-  const std::int64_t start = reader.next();
+  const bool is_late = axis >= Dims::capacity;
+  const std::int64_t start = is_late ? reader.word() : reader.next();
   const std::int64_t step = reader.next();
-  if (axis < Dims::capacity) return {axis, step, start};
-  return {axis - late_pick, step, 0, static_cast<int>(start), reader.next<int>(), reader.next<int>()};
+  if (!is_late) return {axis, step, start};
+  return {axis - late_pick, step, 0, static_cast<int>(start), reader.next<int>(), reader.word()};
 }
 
 void read_attribute(Reader& reader, const GraphBuilder& graph, Value& value) {
@@ -49,7 +85,7 @@ void read_attribute(Reader& reader, const GraphBuilder& graph, Value& value) {
       value.alignment = reader.next<int>();
       value.strides = reader.dims(value.shape.size());
       break;
-    case Op::Const: value.word = reader.next<int>(); break;
+    case Op::Const: value.word = reader.word(); break;
     case Op::View:
     case Op::Wrap:
     case Op::Clamp:
@@ -71,7 +107,13 @@ void read_attribute(Reader& reader, const GraphBuilder& graph, Value& value) {
       value.use.routine = reader.next<const routines::Routine*>();
       for (std::int64_t& option : value.use.options) option = reader.next();
       break;
-    case Op::Result: value.result = reader.next<int>(); break;
+    case Op::Result:
+    case Op::State: value.result = reader.next<int>(); break;
+    case Op::Loop: read_loop(reader.nested(), value); break;
+    case Op::Argument:
+      value.result = reader.next<int>();
+      value.along.axes = reader.next<detail::AxisSet>();
+      break;
     default: break;
   }
 }
@@ -101,10 +143,8 @@ Value read_value(Reader& reader, const GraphBuilder& graph, const std::vector<Va
   return value;
 }
 
-}  // namespace
-
-Decoded decode(Key key) {
-  Reader reader(key.subspan(2));
+Decoded read_graph(Reader& reader) {
+  reader.dims(2);  // `device_of`
   const std::int64_t index_limit = reader.next();
   reader.next();  // `cutting_of`
   GraphBuilder graph;
@@ -117,6 +157,21 @@ Decoded decode(Key key) {
     kept_by_node.push_back(is_recorded ? of_node.back() : no_value);
   }
   return {std::move(graph).finish(std::move(kept_by_node)), index_limit};
+}
+
+}  // namespace
+
+Decoded decode(Key key) {
+  ValueId hidden_values = first_hidden_value;
+  Reader reader(key, 0, hidden_values);
+  return read_graph(reader);
+}
+
+Loop decode(const detail::LoopNode& node) {
+  ValueId hidden_values = first_hidden_value;
+  Value value({});
+  read_loop({node.key, 0, hidden_values}, value);
+  return *value.loop;
 }
 
 }  // namespace fusemat::plan

@@ -30,7 +30,7 @@ class Encoder {
     const std::size_t length = encoding.key.size();
     encoding.key.resize(length + entries_.size() * (most_other_words + 6 * rank) + bounds.operands,
                         boost::container::default_init);
-    encoding.words.resize(lengths_.words().size() + entries_.size() * (rank | 1), boost::container::default_init);
+    encoding.words.resize(lengths_.words().size() + entries_.size() * (rank | 1) + bounds.words, boost::container::default_init);
     next_ = encoding.key.data() + length;
     words_ = encoding.words.data();
 
@@ -104,9 +104,21 @@ class Encoder {
         for (const std::int64_t option : use.options) put(option);
         return write_lengths(entry);
       }
-      case Op::Result: return put(std::get<detail::ResultNumber>(node.attribute).number);
+      case Op::Result:
+      case Op::State: return put(std::get<detail::ResultNumber>(node.attribute).number);
+      case Op::Loop: return write_loop(std::get<detail::LoopNode>(node.attribute));
+      case Op::Argument: {
+        const auto& argument = std::get<detail::LoopArgument>(node.attribute);
+        return put(argument.operand, argument.along);
+      }
       default: return;
     }
+  }
+
+  [[gnu::noinline]] void write_loop(const detail::LoopNode& loop) {
+    put(word_count_, std::ssize(loop.key));
+    next_ = std::ranges::copy(loop.key, next_).out;
+    for (const detail::Bits& word : loop.words) add_word(word);
   }
 
   void write_storage(Entry& entry) {

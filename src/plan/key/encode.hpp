@@ -15,10 +15,12 @@ struct Encoding {
   boost::container::small_vector<detail::Bits, 128> words;
 };
 
-/// No fewer than the axes of any node, and than the operands of all of them.
+/// No fewer than the axes of any node, than the operands of all of them with the keys of their bodies, and than the
+/// words of those.
 struct Bounds {
   int rank = 0;
   std::size_t operands = 0;
+  std::size_t words = 0;
 };
 
 /// Appends `entries` to the key, as format.hpp says. `late` may be null.

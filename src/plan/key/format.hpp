@@ -10,7 +10,11 @@
 //   Folds, Gather, Scatter        axes, fold, operation
 //   Call                          function
 //   Routine                       routine, options...
-//   Result                        number
+//   Result, State                 number
+//   Argument                      operand, axes
+//   Loop                          its first word, the length of the rest, turns, axis, backwards, its own state,
+//                                 how many states, the position of the next value of each and of the condition,
+//                                 and the key of the body, whose words count from that first
 // A view or a paste ends with its `apart`, and a fold over late lengths with the word for each axis of its terms.
 
 #include <cstdint>

@@ -1,5 +1,6 @@
 #include "plan/key/tape.hpp"
 
+#include "fusemat/error.hpp"
 #include "graph/window.hpp"
 #include "plan/key/late_lengths.hpp"
 #include "plan/key/picks.hpp"
@@ -49,6 +50,12 @@ bool is_worth_keeping(const Node& node) {
   return is_kept_once_computed(whole->op);
 }
 
+[[noreturn, gnu::noinline]] void refuse_value_in_body() {
+  throw ValueError(
+      "the body of scan, iterate or iterate_while is recorded once for all turns, so what changes in it has no value "
+      "that could be read, evaluated or used outside it; write a plain loop");
+}
+
 }  // namespace
 
 Tape::Tape(const Request& request) {
@@ -57,6 +64,7 @@ Tape::Tape(const Request& request) {
   if (first.through) destination_ = &as_node(first.operands[0]);
   for (const Ref& root : request.roots) {
     if (as_node(root).is_stored()) continue;
+    if (root->loop_depth > 0 && !request.is_body) refuse_value_in_body();
     walk(as_node(root));
     if (blocked_) return;
     entries_[position_of(root)].set(Header::Wanted);
@@ -77,8 +85,8 @@ bool Tape::consumes(const Node& node) const { return node.visit == visit_ && !en
 
 std::vector<Node*> Tape::missed_results() const {
   std::vector<Node*> missed;
-  for (const detail::RoutineNode* call : routines_) {
-    std::ranges::copy_if(call->later_results, std::back_inserter(missed),
+  for (Node* first : with_several_results_) {
+    std::ranges::copy_if(later_results_of(*first), std::back_inserter(missed),
                          [&](const Node* result) { return result != nullptr && result->visit != visit_; });
   }
   return missed;
@@ -154,7 +162,7 @@ void Tape::list(Node& node) {
   entry.is_step = true;
   if (node.op == Op::View) {
     entry.earlier_view = std::exchange(entries_[position_of(node.operands[0])].last_view, position);
-  } else if (node.writes || has_routines_ || is_among(node.op, Op::Reduce, Op::Routine, Op::Paste)) {
+  } else if (node.writes || has_routines_ || is_among(node.op, Op::Reduce, Op::Routine, Op::Paste, Op::Loop)) {
     note(entry);
   }
 }
@@ -177,7 +185,11 @@ void Tape::list(Node& node) {
       entries_[base->position].set(Header::Zero);
   } else if (const auto* call = std::get_if<detail::RoutineNode>(&node.attribute)) {
     has_routines_ = true;
-    if (call->use.routine->results > 1) routines_.push_back(call);
+    if (call->use.routine->results > 1) with_several_results_.push_back(entry.node);
+  } else if (const auto* loop = std::get_if<detail::LoopNode>(&node.attribute)) {
+    with_several_results_.push_back(entry.node);
+    bounds_.operands += loop->key.size();
+    bounds_.words += loop->words.size();
   }
   const auto is_routine = [](const Ref& operand) {
     const Node* source = &as_node(operand);

@@ -28,6 +28,7 @@ struct Request {
   std::optional<bool> fused{};         ///< overrides how every operation was written
   bool commits = true;                 ///< otherwise nothing but the roots is stored, and nothing is overwritten
   Cutting cutting = Cutting::None;
+  bool is_body = false;  ///< of a loop
 };
 
 /// One walk over the pending work behind a request. It needs `graph_mutex`, and so do its node pointers.
@@ -41,7 +42,7 @@ class Tape {
   [[nodiscard]] bool overlaps_destination() const { return overlaps_destination_; }
   /// Arrays that a small write would have to copy only because pending work still reads them.
   [[nodiscard]] const std::vector<const detail::Node*>& pinned_bases() const { return pinned_bases_; }
-  /// Pending results of its routines that it does not reach. Left out, they would outlive their call.
+  /// Pending results of its routines and loops that it does not reach. Left out, they would outlive their call.
   [[nodiscard]] std::vector<detail::Node*> missed_results() const;
   /// Whether the evaluation computes `node` and then has done with it.
   [[nodiscard]] bool consumes(const detail::Node& node) const;
@@ -77,7 +78,7 @@ class Tape {
   bool writes_ranges_ = false;
   bool overlaps_destination_ = false;
   std::vector<const detail::Node*> pinned_bases_;
-  std::vector<const detail::RoutineNode*> routines_;         ///< of several results
+  std::vector<detail::Node*> with_several_results_;
   boost::container::small_vector<int, few_entries> writes_;  ///< their positions
   boost::container::small_vector<Entry, few_entries> entries_;
   Bounds bounds_;

@@ -69,6 +69,15 @@ Id Builder::add(Instruction instruction, const Facts& known) {
       }
       break;
     case Code::Total: varies = 0; break;
+    case Code::Carry:
+      varies |= jit::group_bit(instruction.axis);
+      for (int axis = 0; axis < kernel.axis_count(); ++axis) {
+        const bool is_walked = axis == kernel.inner_axis() && kernel.axes[instruction.axis].turns == Axis::Turns::Each;
+        if (is_walked || kernel.axes[axis].role == Axis::Role::Outer) varies |= all_of(axis);
+      }
+      break;
+    case Code::Recur: varies &= ~jit::axis_bits(instruction.axis); break;
+    case Code::State: varies = kernel[instruction.operands[0]].varies; break;
     case Code::Scan: varies |= all_of(instruction.axis); break;
     case Code::Shift: varies |= all_of(instruction.axis) | all_of(kernel.last_outer_axis()); break;
     case Code::Order: varies |= all_of(instruction.axis); [[fallthrough]];

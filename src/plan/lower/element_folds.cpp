@@ -36,7 +36,8 @@ int Elements::fold_axis(std::int64_t length, const Position& at, Id guard) {
   for (int axis = 0; axis < builder.kernel.axis_count(); ++axis) {
     const Axis::Role role = builder.kernel.axes[axis].role;
     const bool is_taken = builder.kernel.axes[axis].sequential || builder.kernel.axes[axis].side == Axis::Side::Depth ||
-                          builder.kernel.axis_along(Axis::Side::Values) >= 0;
+                          builder.kernel.axis_along(Axis::Side::Values) >= 0 ||
+                          builder.kernel.axes[axis].turns != Axis::Turns::None;
     const bool crosses = folds_across && role == Axis::Role::Outer && !in_nested &&
                          (varies & jit::axis_bits(builder.kernel.inner_axis())) != 0;
     const bool usable =

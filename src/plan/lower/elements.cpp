@@ -50,7 +50,7 @@ Id Elements::element(ValueId id, const Site& site) {
 Id Elements::own_element(ValueId id, const Site& site) {
   if (const auto found = memo_.find({id, site}); found != memo_.end()) return found->second;
   const Id result = loads(id) ? load(id, site) : compute(id, site);
-  if (builder.facts[result].origin == no_value) builder.facts[result].origin = id;
+  if (builder.facts[result].origin == no_value && first_hidden_ == 0) builder.facts[result].origin = id;
   return memo_[{id, site}] = result;
 }
 
@@ -77,6 +77,8 @@ Id Elements::compute(ValueId id, const Site& site) {
     case Op::Attend: return attend(value, site);
     case Op::Scan: return scan(value, site);
     case Op::Order: return order(value, site);
+    case Op::Loop:
+    case Op::State: return state(id, site);
     default: return is_draw(value.op) ? draw(value, site) : apply(value, site);
   }
 }
@@ -101,7 +103,7 @@ Id Elements::apply(const Value& value, const Site& site) {
   for (int k = 0; k < std::ssize(value.operands); ++k) operands.push_back(broadcast(value, k, site));
   if (value.op != Op::Call) return builder.apply(value.op, value.type, std::move(operands), value.mode.fast);
   return builder.add(
-      {.type = value.type, .op = Op::Call, .operands = operands, .guard = site.guard, .function = value.function});
+      {.type = value.type, .op = Op::Call, .operands = operands, .guard = builder.both(site.guard, running_), .function = value.function});
 }
 
 Id Elements::draw(const Value& value, const Site& site) {
@@ -131,9 +133,9 @@ Site Elements::follow_indices(ValueId id, const Site& site, const Dims& shape) {
   const bool checked = value.along.operation != nullptr;
   const Id place = builder.add({.code = Code::Checked,
                                 .operands = {broadcast(value, 1, site)},
-                                .guard = checked ? site.guard : no_id,
+                                .guard = checked ? builder.both(site.guard, running_) : no_id,
                                 .bound = {extent},
-                                .parameter = checked ? builder.bind({{Role::Flag, DType::UInt32}, id}) : -1},
+                                .parameter = checked ? builder.bind({{Role::Flag, DType::UInt32}, first_hidden_ + id}) : -1},
                                {-1, extent - 1});
   Site result{broadcast_from(site.at, shape), builder.within(site.guard, index_of(place), extent)};
   result.at[value.axis()] = index_of(place);

@@ -15,11 +15,13 @@ using Loads = std::function<bool(ValueId)>;
 /// One memoised function, `element`, gives any value at any position. Index maps only change the position.
 class Elements {
  public:
-  Elements(const Graph& graph, Loads loads) : graph(graph), loads(std::move(loads)) {}
+  Elements(const Graph& graph, Loads loads) : graph(graph), loads(std::move(loads)), builder(own_builder_) {}
+  Elements(const Elements&) = delete;
+  Elements& operator=(const Elements&) = delete;
 
   const Graph& graph;
   Loads loads;
-  Builder builder;
+  Builder& builder;
   bool folds_across = false;  ///< a fold may take the outer axis, for each point of the inner one
   bool uses_tiles = false;    ///< products get depths, and put the kernel's axes on their sides
   /// Lets a schedule answer a request. It gives `no_id` to decline.
@@ -40,7 +42,13 @@ class Elements {
   /// Stores the element of `id` that has the row-major place of `site` in `shape`.
   void store_output(ValueId id, Site site, const Dims& shape);
 
+  /// Whether each element of `loop`, whose states have `shape`, needs only the same element of its states.
+  static bool is_elementwise_in_state(const Loop& loop, const Dims& shape);
+
  private:
+  /// Of the body of `loop`, in the kernel of `outer`.
+  Elements(const Loop& loop, Elements& outer);
+
   int bind_pointer(jit::Parameter::Role role, ValueId id, const Value& memory);
   Id load(ValueId id, const Site& site);
   Id compute(ValueId id, const Site& site);
@@ -59,7 +67,17 @@ class Elements {
   Id scan(const Value& value, const Site& site);
   Id order(const Value& value, const Site& site);
 
+  Id state(ValueId id, const Site& site);
+  std::vector<Id> run_loop(const Value& value, Site site);
+
+  Builder own_builder_;
   std::map<std::pair<ValueId, Site>, Id> memo_;
+  std::map<std::pair<ValueId, Site>, std::vector<Id>> states_;
+
+  // In a body.
+  ValueId first_hidden_ = 0;
+  Id carry_ = no_id;    ///< any of its loop's
+  Id running_ = no_id;  ///< that the element has not stopped, and so may report a bad index or call a user's code
 };
 
 }  // namespace fusemat::plan

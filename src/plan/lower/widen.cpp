@@ -28,17 +28,19 @@ void widen(const Builder& builder, Instruction& access) {
   const bool on_gpu = kernel.dialect == jit::Dialect::Cuda;
   for (int axis = 0; axis < kernel.axis_count() && !access.scatters; ++axis) {
     const Id lane = builder.find(Code::Lane, axis);
-    if (stride_of(access.index, lane) != 1) continue;
-    jit::Varies rest = builder.varies(access.index - index_of(lane));
-    const bool masks_lanes = (access.code == Code::Load || kernel.sweep) && kernel.vectorises(access);
+    const std::int64_t step = stride_of(access.index, lane);
+    const bool in_lines = kernel.is_in_lines(access, axis);
+    if (step != 1 && (step != -1 || !in_lines)) continue;
+    jit::Varies rest = builder.varies(access.index - index_of(lane) * step);
+    const bool masks_lanes = (access.code == Code::Load || kernel.sweep) && kernel.vectorises(access) && !in_lines;
     if (access.guard != no_id && !masks_lanes) rest |= kernel[access.guard].varies;
     const int limit = std::gcd(kernel.axes[axis].lanes, builder.pointer_alignment(access));
     const int width = on_gpu ? static_cast<int>(builder.alignment(access.index, lane, limit)) : 1;
-    if ((rest & jit::lane_bit(axis)) != 0 || (on_gpu && width == 1)) continue;
+    if ((rest & jit::lane_bit(axis)) != 0 || (on_gpu && width == 1 && !in_lines)) continue;
     access.axis = axis;
-    access.width = width;
-    access.index = access.index - index_of(lane);
-    access.overhangs = may_overhang(builder, access);
+    access.width = step == 1 ? width : -1;
+    access.index = access.index - index_of(lane) * step;
+    access.overhangs = !in_lines && may_overhang(builder, access);
     return;
   }
 }

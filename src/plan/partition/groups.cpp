@@ -16,6 +16,7 @@ Schedule schedule_for(const Graph& graph, ValueId id, const Cone& cone) {
     if (cone.anchor == no_value) return TileSchedule{MapSchedule(value.shape), cone.products.sums};
     return TileSchedule{FoldSchedule(graph, cone.anchor), cone.products.sums};
   }
+  if (cone.anchor != no_value && is_loop_state(graph[cone.anchor].op)) return LoopSchedule(graph, cone.anchor);
   if (cone.anchor != no_value) return FoldSchedule(graph, cone.anchor, cone.crosses);
   if (cone.in_sweep) return SweepSchedule{graph[swept_for(graph, id)].shape};
   return MapSchedule(value.shape);
@@ -29,7 +30,7 @@ bool can_join(const Graph& graph, const Group& group, const Value& value, const 
   if (std::holds_alternative<MapSchedule>(own)) {
     return are_fused && std::visit([&](const auto& schedule) { return schedule.admits(value); }, group.schedule);
   }
-  const bool are_steps_of_one = value.mode.inner && first.mode.inner;
+  const bool are_steps_of_one = (value.mode.inner && first.mode.inner) || value.op == Op::State;
   return (are_fused || are_steps_of_one) && group.schedule == own;
 }
 

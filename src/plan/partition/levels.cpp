@@ -68,7 +68,7 @@ class Levels {
       }
       ++cone.level;
     }
-    const bool crowded = make_room(value, cone.level);
+    const bool crowded = value.op != Op::State && make_room(value, cone.level);
 
     cone.cost = {cost_of(value.op, value.type)};
     for (int k = 0; k < count; ++k) {
@@ -116,7 +116,7 @@ class Levels {
     const ValueId id = user.operands[k];
     const Value& value = graph_[id];
     const Cone& cone = cones_[id];
-    if (cone.level < 0) return {};
+    if (cone.level < 0 || user.op == Op::State) return {};
     if (cone.opaque) return {cone.forced};
     if (user.links && k == 1) return {Reason::Board};
     // Whatever goes through all of it can still do so in the kernel that stores it.
@@ -132,6 +132,7 @@ class Levels {
     }
     if (user.in_place && hazards_[id]) return {Reason::Overlap};
 
+    if (user.op == Op::Loop && !cone.products.empty()) return {Reason::Tiled};
     if (!cone.products.empty()) return use_of_tiled(user_id, k, edge);
     const bool is_in_tiles = is_term_[user_id] || user.tiling.stays_in_thread() || user.op == Op::Attend;
     if (is_in_tiles && (cone.in_sweep || cone.ends_sweep)) return {Reason::Stencil};
@@ -142,7 +143,9 @@ class Levels {
     if (cone.crosses && edge.kind != Edge::Kind::Same) return {Reason::Incomplete};
     if (cone.anchor != no_value && !is_in_tiles && can_cross(user, id)) return {.nests = true, .crosses = true};
     if (cone.anchor != no_value && !is_in_tiles && stays_in_frame(user, id, edge)) return {};
+    if (cone.anchor != no_value && is_part_of_walk(user, id)) return {};
     if (cone.anchor != no_value && !can_nest(id)) {
+      if (frame(id).walk != Frame::Walk::None) return {Reason::Looped};
       return {FoldSchedule::stays_in_block(frame(id), target_) ? Reason::AcrossRows : Reason::Incomplete};
     }
 
@@ -158,7 +161,15 @@ class Levels {
 
   [[nodiscard]] std::int64_t evaluations_of(const Value& user, int k) const {
     if (user.op == Op::Attend) return graph_.operand(user, k).size() * (k == 0 ? 1 : tuning::shortest_side);
+    if (user.op == Op::Loop) return evaluations_in_loop(user, k);
     return user.op == Op::Scatter ? graph_.operand(user, 2).size() : user.size();
+  }
+
+  [[nodiscard]] static std::int64_t evaluations_in_loop(const Value& user, int k) {
+    const Loop& loop = *user.loop;
+    const std::int64_t lines = loop.axis < 0 ? user.size() : user.size() / loop.turns;
+    if (reads_in_step(loop, k) && walked_axis(loop, k) < 0) return lines;
+    return loop.axis < 0 ? lines * std::min(loop.turns, tuning::launch_cost) : user.size();
   }
 
   [[nodiscard]] Use use_of_tiled(ValueId user_id, int k, const Edge& edge) const {
@@ -210,7 +221,7 @@ class Levels {
   [[nodiscard]] bool stays_in_frame(const Value& user, ValueId id, const Edge& edge) const {
     const Frame own = frame(id);
     const bool is_row_result = graph_[id].size() == own.rows();
-    if (has_frame(user.op) && (own.chunk != 0 || frame_of(graph_, user) != own)) return false;
+    if (has_frame(user.op) && (own.chunk != 0 || !own.holds(graph_, user))) return false;
     if (has_frame(user.op) && edge.kind != Edge::Kind::Broadcast)
       return edge.kind == Edge::Kind::Same && !is_row_result;
     // A fold over another part of the array that it is written to could share no kernel with other turns anyway.
@@ -220,6 +231,13 @@ class Levels {
     if (edge.kind == Edge::Kind::Same) return true;
     return edge.kind == Edge::Kind::Broadcast && is_row_result && Frame(user.shape, edge.new_axes) == own &&
            FoldSchedule::stays_in_block(own, target_);
+  }
+
+  /// Whether `user` picks a few of the states that a loop goes through, such as the last, and the loop can store those.
+  [[nodiscard]] bool is_part_of_walk(const Value& user, ValueId id) const {
+    const Frame own = frame(id);
+    return own.walk != Frame::Walk::None && own.length() > 1 && graph_[id].size() > own.rows() &&
+           LoopSchedule::is_part(graph_, user);
   }
 
   /// Whether `user` folds the columns of a matrix that is made from folds of its own rows, which a block can hold.
@@ -348,15 +366,17 @@ class Levels {
       // Each thread adds up the parts of a total once, so to its users that is as good as stored.
       cone.cost.work = tuning::load_cost;
     } else if (has_frame(value.op) && !value.tiling.stays_in_thread()) {
-      cone.anchor = id;
+      if (cone.anchor == no_value || !is_loop_state(graph_[cone.anchor].op)) cone.anchor = id;
       if (value.op == Op::Reduce) ++cone.phases;
     }
-    cone.rigid = cone.rigid || is_among(value.op, Op::Scan, Op::Order) || (cone.anchor != no_value && value.output);
+    cone.rigid = cone.rigid || is_among(value.op, Op::Scan, Op::Order, Op::Loop) || (cone.anchor != no_value && value.output);
 
     if (value.in_place) {
       cone.forced = Reason::InPlace;
     } else if (value.op == Op::Reduce && (value.chunk != 0 || (cone.in_sweep && value.size() == 1))) {
       cone.forced = Reason::Incomplete;
+    } else if (cone.anchor != no_value && value.op == Op::View && is_part_of_walk(value, value.operands[0])) {
+      cone.forced = Reason::Looped;
     } else if (value.realigns) {
       cone.forced = Reason::Realigned;
     } else if (readers_[id].overwrites) {

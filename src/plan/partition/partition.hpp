@@ -22,6 +22,7 @@ enum class Reason : std::uint8_t {
   Incomplete,
   Board,
   AcrossRows,
+  Looped,
   Broadcast,
   Reindexed,
   Stencil,

@@ -40,12 +40,12 @@ double Profile::traffic(const Instruction& access) const {
   return points(is_part ? builder_.varies(access.index) : access.varies) * size_of(access.type);
 }
 
-bool Profile::is_contiguous(const Instruction& access, int axis) const {
-  return stride_of(access.index, builder_.find(Code::Coord, axis)) == 1;
+std::int64_t Profile::step_of(const Instruction& access, int axis) const {
+  return stride_of(access.index, builder_.find(Code::Coord, axis));
 }
 
 bool Profile::steps_through_rows(const Instruction& access) const {
-  const auto step_along = [&](int axis) { return std::abs(stride_of(access.index, builder_.find(Code::Coord, axis))); };
+  const auto step_along = [&](int axis) { return std::abs(step_of(access, axis)); };
   const std::int64_t step = step_along(inner);
   return step > 0 && step <= 4 &&
          std::ranges::all_of(outer, [&](int axis) { return step_along(axis) == 0 || step_along(axis) > step; });
@@ -66,7 +66,7 @@ void Profile::survey_instructions() {
     draws = draws || is_draw(instruction.op);
     gathers = gathers || instruction.code == Code::Checked;
     if (instruction.code == Code::Scan) row_words = std::max(row_words, size_of(instruction.type) / 4);
-    scans = scans || instruction.code == Code::Scan;
+    scans = scans || is_among(instruction.code, Code::Scan, Code::Recur);
     links = links || instruction.links_blocks();
     if (instruction.code == Code::Order)
       key_bytes = std::max(key_bytes, jit::key_bytes(instruction.fold, kernel[instruction.operands[0]].type));

@@ -41,7 +41,9 @@ class Profile {
   /// Whether it is one long fold over all pairs from two short outer axes.
   [[nodiscard]] bool is_small_product() const;
   [[nodiscard]] double points(jit::Varies varies) const;
-  [[nodiscard]] bool is_contiguous(const Instruction& access, int axis) const;
+  /// In elements, from one point of `axis` to the next.
+  [[nodiscard]] std::int64_t step_of(const Instruction& access, int axis) const;
+  [[nodiscard]] bool is_contiguous(const Instruction& access, int axis) const { return step_of(access, axis) == 1; }
   /// The elements of the array behind `access`, which must be the library's own.
   [[nodiscard]] std::int64_t array_size(const Instruction& access) const {
     return builder_.bindings[access.parameter].padded_size;

@@ -12,6 +12,7 @@
 
 #include "plan/schedules/call.hpp"
 #include "plan/schedules/fold.hpp"
+#include "plan/schedules/loop.hpp"
 #include "plan/schedules/map.hpp"
 #include "plan/schedules/sweep.hpp"
 #include "plan/schedules/tile.hpp"
@@ -19,6 +20,6 @@
 
 namespace fusemat::plan {
 
-using Schedule = std::variant<MapSchedule, FoldSchedule, WriteSchedule, SweepSchedule, TileSchedule, CallSchedule>;
+using Schedule = std::variant<MapSchedule, FoldSchedule, LoopSchedule, WriteSchedule, SweepSchedule, TileSchedule, CallSchedule>;
 
 }  // namespace fusemat::plan

@@ -40,7 +40,7 @@ inline void loop_over(Axis& axis, std::int64_t elements) {
 inline void run_in_thread(Axis& axis, int lanes = 1) {
   const std::int64_t extent = axis.extent.literal;
   const bool is_long = extent > tuning::unrolled_length;
-  if (is_long && !axis.sequential) return loop_over(axis, extent);
+  if ((is_long && !axis.sequential) || axis.turns != Axis::Turns::None) return loop_over(axis, extent);
   axis.lanes = extent % lanes == 0 ? lanes : 1;
   axis.repeat = is_long ? std::max(4, 16 / axis.lanes) : static_cast<int>(extent) / axis.lanes;
   if (is_long) loop_over(axis, extent);

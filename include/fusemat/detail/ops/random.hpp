@@ -31,5 +31,8 @@ Ref permutation(RandomState& state, std::int64_t count);
 /// A seed for an unrelated sequence.
 std::uint64_t derive_seed(RandomState& state);
 
+/// Tells any loop that is being recorded that a generator has ended.
+void retire(const RandomState& state) noexcept;
+
 }  // namespace detail::ops
 }  // namespace fusemat
