@@ -142,6 +142,33 @@ Expression Accesses::move_line(std::string_view verb, const Instruction& access,
   return function_call(fmt::format("fm::{}_line<{}, {}, {}>", verb, lanes, access.width, room), arguments);
 }
 
+bool Accesses::is_transposed(const Instruction& access) const {
+  return access.is_access() && kernel_.is_in_lines(access) && !c_.geometry.on_gpu() &&
+         c_.geometry.loops(access.varies).size() == 2;
+}
+
+void Accesses::transpose_loaded(Id load) {
+  const Loops by_turns = c_.geometry.loops(kernel_[load].varies);
+  const std::string name = c_.names.fresh("turns");
+  c_.geometry.declare(c_.type_of(load), name, by_turns);
+  c_.text.line("fm::transpose({}, {});", name, c_.names.value(load));
+  c_.define_array(load, name, by_turns);
+}
+
+void Accesses::transpose_to_store(Id store) {
+  const Id value = kernel_[store].operands[0];
+  const Loops by_turns = c_.geometry.loops(kernel_[store].varies);
+  const std::string turns = c_.names.fresh("turns");
+  c_.geometry.declare(c_.type_of(value), turns, by_turns);
+  c_.geometry.open(by_turns, true);
+  c_.text.line("{} = {};", c_.geometry.element(turns, by_turns), c_[value]);
+  c_.text.close(by_turns.size());
+  const std::string lines = c_.names.fresh("lines");
+  c_.geometry.declare(c_.type_of(value), lines, {by_turns[1], by_turns[0]});
+  c_.text.line("fm::transpose({}, {});", lines, turns);
+  c_.define_array(value, lines, {by_turns[1], by_turns[0]});
+}
+
 void Accesses::store(const Instruction& store) {
   if (packs(store)) return store_flagged(c_, store);
   if (goes_by_warp(store)) return store_by_warp(store);

@@ -20,6 +20,12 @@ class Accesses {
   void prefetch(const Instruction& load);
   void store(const Instruction& store);
 
+
+  /// The CPU moves the lanes of each line together, and computes with those of each turn.
+  [[nodiscard]] bool is_transposed(const Instruction& access) const;
+  void transpose_loaded(Id load);
+  void transpose_to_store(Id store);
+
  private:
   [[nodiscard]] Expression move_line(std::string_view verb, const Instruction& access, std::vector<Expression> arguments) const;
   /// In a linked scan, for a later block.

@@ -45,13 +45,13 @@ void Recurrence::begin_turn() {
 void Recurrence::leave_if_all_have_stopped() {
   Condition goes_on = c_.geometry.in_range(recur_.varies);
   goes_on.require(c_[recur_.guard]);
-  if (points_.empty()) return c_.text.line("if ({}) break;", prefix('!', goes_on.expression()));
-  const std::string any = c_.names.fresh("any");
-  c_.text.line("u8 {} = 0;", any);
-  c_.geometry.open(points_, false);
-  c_.text.line("{} |= {};", any, goes_on.expression());
-  c_.text.close(points_.size());
-  c_.text.line("if (!{}) break;", any);
+  if (lines().empty()) return c_.text.line("if ({}) break;", prefix('!', goes_on.expression()));
+  const std::string running = c_.names.fresh("running");
+  c_.geometry.declare("bool", running, lines());
+  c_.geometry.open(lines(), true);
+  c_.text.line("{} = {};", c_.geometry.element(running, lines()), goes_on.expression());
+  c_.text.close(lines().size());
+  c_.text.line("if (!fm::any_lane({})) break;", running);
 }
 
 void Recurrence::end_turn() {

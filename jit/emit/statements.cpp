@@ -129,7 +129,7 @@ class Writer {
         if (kernel_[entry.id].code == Code::Store && std::ranges::any_of(waiting, is_still_to_load)) return false;
         return std::ranges::all_of(c_.inputs[entry.id], [&](Id input) {
           const bool is_complete =
-              in_nest.contains(input) && !is_collective(input) &&
+              in_nest.contains(input) && !is_collective(input) && !accesses_.is_transposed(kernel_[input]) &&
               (!accesses_.takes_whole_pack(kernel_[entry.id]) || accesses_.takes_whole_pack(kernel_[input]) ||
                entry.loops == c_.geometry.loops(kernel_[input].varies));
           return c_.definitions[input] || is_complete;
@@ -170,6 +170,7 @@ class Writer {
     for (const Id id : ids) {
       const Instruction& instruction = kernel_[id];
       if (instruction.code == Code::Scan && !c_.accumulators[id]) declare_carry(c_, id);
+      if (instruction.code == Code::Store && accesses_.is_transposed(instruction)) accesses_.transpose_to_store(id);
       if (instruction.code == Code::Order) declare_keys(c_, id, shape_of(id, loops));
       if (is_among(instruction.code, Code::Store, Code::Keep, Code::Order, Code::Tile) || instruction.folds()) continue;
       const bool escapes =
@@ -194,6 +195,7 @@ class Writer {
     std::vector<Id> exchanges;
     for (const Id id : ids) {
       if (is_scan_of_packs(kernel_, kernel_[id])) scan_packs(c_, id, shape_of(id, loops));
+      if (kernel_[id].code == Code::Load && accesses_.is_transposed(kernel_[id])) accesses_.transpose_loaded(id);
       if (kernel_[id].code == Code::Order) order_keys(c_, id, shape_of(id, loops));
       if (divides_all(kernel_[id]))
         c_.text.line("fm::divide_all({}, {});", c_.names.value(id), as_operand(kernel_[id], kernel_[id].operands[1]));
@@ -236,7 +238,7 @@ class Writer {
 
   [[nodiscard]] bool depends_on_other_lanes(Id id) const {
     const Instruction& instruction = kernel_[id];
-    return instruction.scatters || (instruction.code == Code::Checked && instruction.parameter >= 0);
+    return instruction.scatters || accesses_.is_transposed(instruction) || (instruction.code == Code::Checked && instruction.parameter >= 0);
   }
 
   /// Names `id`, or leaves it to be written where it is used, in which case it returns true.

@@ -15,7 +15,7 @@ using Numbers = std::vector<Precise>;
 
 /// The recurrence over chunks takes the square of this many products.
 constexpr int highest_order_in_chunks = 8;
-constexpr std::int64_t shortest_chunk = 64;
+constexpr std::int64_t shortest_chunk = 64, longest_chunk = 1024;
 
 Ref low_part(const Precise& number) { return number.low ? number.low : constant(number.high->type, {}); }
 
@@ -79,6 +79,13 @@ class Runner {
   [[nodiscard]] bool needs_pairs() const { return recurrence_.order > 1; }
   [[nodiscard]] DType full_type() const { return promote(recurrence_.type, DType::Float64); }
 
+  /// Recording the chunks takes the host as long as so many turns take, unless the device is busy meanwhile.
+  [[nodiscard]] std::int64_t shortest_cut() const {
+    const bool is_over_chunks = recurrence_.outputs == 0;
+    if (!device_of(inputs_[0].high).is_cuda()) return 16'384 * recurrence_.order;
+    return is_over_chunks ? 4 * shortest_chunk : 2048 * recurrence_.order;
+  }
+
   [[nodiscard]] std::int64_t chunk_length() const {
     const std::int64_t length = shape_[axis_];
     const std::int64_t elements = element_count(shape_);
@@ -86,10 +93,10 @@ class Runner {
     const bool can_cut = recurrence_.order <= (is_complex(recurrence_.type) ? 1 : highest_order_in_chunks) &&
                          shape_.size() < Dims::capacity;
     // It takes two passes, so a few more lines would not pay.
-    if (!can_cut || length < 4 * shortest_chunk || 8 * elements / length >= enough_lines) return length;
-    const std::int64_t wanted = std::clamp(elements / enough_lines, shortest_chunk, length / 4);
+    if (!can_cut || length < shortest_cut() || 8 * elements / length >= enough_lines) return length;
+    const std::int64_t wanted = std::clamp(elements / enough_lines, shortest_chunk, std::min(length / 4, longest_chunk));
     // A last chunk that is short costs a copy of the result.
-    for (std::int64_t chunk = wanted; chunk >= std::max(wanted / 2, wanted - 1024); --chunk) {
+    for (std::int64_t chunk = wanted; chunk >= wanted / 2; --chunk) {
       if (length % chunk == 0) return chunk;
     }
     return wanted;

@@ -58,11 +58,11 @@ TEST_CASE("lfilter gives SciPy's values") {
 }
 
 TEST_CASE("lfilter is as accurate in chunks as in order") {
-  for (const std::int64_t length : {255, 256, 1009, 70'000}) check_filter({0.1}, {1, -0.9}, length);
-  check_filter({1, -2, 1}, {2, -3.9996, 1.99961}, 20'011);
+  for (const std::int64_t length : {255, 2048, 16'411, 70'000}) check_filter({0.1}, {1, -0.9}, length);
+  check_filter({1, -2, 1}, {2, -3.9996, 1.99961}, 40'009);
   // Four poles at 0.998, whose states cancel to eight digits.
   const double p = 0.998;
-  check_filter({1e-11, 2e-11}, {1, -4 * p, 6 * p * p, -4 * p * p * p, p * p * p * p}, 8192);
+  check_filter({1e-11, 2e-11}, {1, -4 * p, 6 * p * p, -4 * p * p * p, p * p * p * p}, 65'536);
 }
 
 TEST_CASE("lfilter takes any number of coefficients") {
@@ -78,7 +78,7 @@ TEST_CASE("lfilter takes any number of coefficients") {
 }
 
 TEST_CASE("a long line is read twice and written once, and many lines once") {
-  const Matrix<float> x = tabulate<float>({8192, 2}, noise_at);
+  const Matrix<float> x = tabulate<float>({16'384, 2}, noise_at);
   Matrix<float> y = lfilter({0.1}, {1, -0.9}, x, axis(0));
   CHECK(peak_bytes_of([&] { eval(y); }) < 5 * x.size());
   Expect{}.near(y, scan([](auto last, auto next) { return 0.9F * last + 0.1F * next; }, 0.F, x, axis(0)));
@@ -95,7 +95,7 @@ TEST_CASE("silence stays silent under an unstable filter, and NaN spoils only wh
 TEST_CASE("a complex pole turns a signal") {
   using Complex = std::complex<double>;
   const Vector<Complex> a{1, Complex(0, -1)};
-  check(lfilter(1, a, ones<float>(1024))(range(-4, none)), {1, Complex(1, 1), Complex(0, 1), 0});
+  check(lfilter(1, a, ones<float>(16'384))(range(-4, none)), {1, Complex(1, 1), Complex(0, 1), 0});
 }
 
 TEST_CASE("solve_tridiagonal solves along either axis") {

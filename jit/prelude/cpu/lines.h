@@ -5,8 +5,24 @@
 template <class T, int Lanes>
 __device__ inline fm::Pack<T, Lanes> reversed(const fm::Pack<T, Lanes>& pack) {
   fm::Pack<T, Lanes> result;
+#pragma omp simd
   for (int lane = 0; lane < Lanes; ++lane) result[lane] = pack[Lanes - 1 - lane];
   return result;
+}
+
+// transpose: packs, by dealing the two halves together once for each bit of a row's number, which compilers vectorise
+template <class T, int Rows, int Columns>
+__device__ inline void transpose(fm::Pack<T, Rows> (&to)[Columns], const fm::Pack<T, Columns> (&from)[Rows]) {
+  constexpr int half = Rows * Columns / 2;
+  T dealt[2][2 * half];
+  const T* source = from[0].lanes;
+#pragma GCC unroll 4
+  for (int bit = 1, side = 0; bit < Rows; bit *= 2, side = 1 - side) {
+    T* const target = 2 * bit == Rows ? to[0].lanes : dealt[side];
+#pragma omp simd
+    for (int k = 0; k < half; ++k) target[2 * k] = source[k], target[2 * k + 1] = source[half + k];
+    source = target;
+  }
 }
 
 // load_line: the pack at `array[first]`, or zeros if it is not wanted
@@ -26,4 +42,13 @@ __device__ inline void store_line(const fm::Pack<T, Lanes>& pack, T* array, i64 
   if (Width > 0) return fm::store_some<1>(array + first, pack, count);
   if (count == Lanes) return fm::store<1>(array + first - (Lanes - 1), fm::reversed(pack));
   for (int lane = 0; lane < count; ++lane) array[first - lane] = pack[lane];
+}
+
+// any_lane: whether one is not 0, which a loop over the bytes would take several times as long to tell
+template <int Lanes>
+__device__ inline bool any_lane(const fm::Pack<bool, Lanes>& pack) {
+  u64 words[(Lanes + 7) / 8] = {}, any = 0;
+  __builtin_memcpy(words, &pack, Lanes);
+  for (const u64 word : words) any |= word;
+  return any != 0;
 }

@@ -55,3 +55,11 @@ __device__ inline void store_line(const fm::Pack<T, Lanes>& pack, T* array, Inde
                                  lines.left(piece, count));
   }
 }
+
+// any_lane: whether one is set
+template <int Lanes>
+__device__ inline bool any_lane(const fm::Pack<bool, Lanes>& pack) {
+  bool any = false;
+  for (int lane = 0; lane < Lanes; ++lane) any |= pack[lane];
+  return any;
+}

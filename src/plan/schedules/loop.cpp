@@ -134,8 +134,8 @@ void LoopSchedule::split_on_cpu(Split& split, const Profile& profile) {
   }
   int across = across_lines(profile);
   if (profile.extent(across) <= 4) across = std::ranges::max(profile.outer, {}, [&](int axis) { return profile.extent(axis); });
-  // Several vectors hide each other's latency, and long runs suit the prefetcher. But all wait for the last to stop.
-  int most = turns.stop_early ? 2 * vector_lanes : wide_lanes;
+  // Several vectors hide each other's latency, and long runs suit the prefetcher.
+  int most = wide_lanes;
   if (!turns.repeat && across == profile.fastest && profile.weight <= 64) most = 512;
   if (turns.line_element > 0) most = vector_lanes;
   split.vector_axis = across;
