@@ -95,6 +95,7 @@ Program program(const Inputs& inputs) {
 using Formulas = std::map<std::string_view, Program (*)(const Inputs&)>;
 
 Formulas simulation_formulas();
+Formulas sparse_formulas();
 Formulas order_formulas();
 Formulas group_formulas();
 Formulas product_formulas();

@@ -59,6 +59,7 @@ Formulas main_formulas() {
 Program fusemat_program(const Workload& workload) {
   Formulas all = main_formulas();
   all.merge(simulation_formulas());
+  all.merge(sparse_formulas());
   all.merge(order_formulas());
   all.merge(group_formulas());
   all.merge(product_formulas());

@@ -16,6 +16,7 @@ from results import (
     LONG_SORT_CPU_TARGETS,
     PRODUCT_TARGETS,
     SIMULATION_TARGETS,
+    SPARSE_TARGETS,
     TARGETS,
     Results,
 )
@@ -138,6 +139,7 @@ def programs_on_cpu(results: Results) -> None:
     beside_numpy(results, "Simulations", simulations_of(results, "fusemat-cpu1"), SIMULATION_TARGETS)
     names = [name for peer, name in GROUP_TARGETS if peer == "fusemat"]
     beside_numpy(results, "Order and groups", names, names)
+    beside_numpy(results, "Sparse matrices", SPARSE_TARGETS, SPARSE_TARGETS)
     beside_numpy(results, "Products", PRODUCT_TARGETS, PRODUCT_TARGETS)
 
 
@@ -233,6 +235,7 @@ def main() -> None:
     programs(results, "Their odd variants", SIMULATION_TARGETS, "_odd", ODD_ALLOWANCE)
     more_simulations(results)
     groups(results)
+    programs(results, "Sparse matrices", SPARSE_TARGETS)
     programs(results, "Products", PRODUCT_TARGETS)
     reached = {name: results.ratio(name) or target for name, target in PRODUCT_TARGETS.items()}
     programs(results, "Products with every extent less one", reached, "_odd", ODD_PRODUCT_ALLOWANCE)

@@ -59,6 +59,7 @@ GROUP_TARGETS = {
     ("fusemat", "interleave"): 1.02,
     ("fusemat", "concatenate"): 1.02,
 }
+SPARSE_TARGETS = {"sparse_product": 1.00, "sparse_cg": 0.15, "sparse_long_rows": 1.00, "sparse_32_columns": 1.00}
 PRODUCT_TARGETS = {
     "l1_distance": 0.25,
     "rbf_kernel": 0.45,

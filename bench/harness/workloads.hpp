@@ -43,6 +43,9 @@ std::vector<Workload> order_workloads(int shrink);
 /// Counting, adding up and placing by keys, and joins.
 std::vector<Workload> group_workloads(int shrink);
 
+/// Products with a sparse matrix.
+std::vector<Workload> sparse_workloads(int shrink);
+
 /// Distances, filters, layers and attention.
 std::vector<Workload> product_workloads(int shrink);
 

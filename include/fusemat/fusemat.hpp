@@ -31,6 +31,7 @@
 #include "fusemat/series.hpp"
 #include "fusemat/skip_nan.hpp"
 #include "fusemat/span.hpp"
+#include "fusemat/sparse.hpp"
 #include "fusemat/stats.hpp"
 #include "fusemat/swap.hpp"
 #include "fusemat/write.hpp"

@@ -36,4 +36,12 @@ void launch_own_kernel(Device device, const devices::Launch& launch, [[maybe_unu
 #endif
 }
 
+bool lies_densely(int /*operand*/, const Strided& layout) {
+  const Dims dense = row_major_strides(layout.shape);
+  for (int axis = 0; axis < dense.size(); ++axis) {
+    if (layout.shape[axis] > 1 && layout.strides[axis] != dense[axis]) return false;
+  }
+  return true;
+}
+
 }  // namespace fusemat::routines

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "devices/backend.hpp"
+#include "routines/routine.hpp"
 
 namespace fusemat::routines {
 
@@ -13,5 +14,8 @@ const devices::Program* own_kernel(Device device, const std::string& entry, std:
 
 /// From within `Prepared::run`.
 void launch_own_kernel(Device device, const devices::Launch& launch, CUstream_st* stream);
+
+/// The `Routine::accepts` of kernels that take no strides.
+bool lies_densely(int operand, const Strided& layout);
 
 }  // namespace fusemat::routines

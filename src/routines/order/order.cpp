@@ -73,14 +73,6 @@ class PreparedOrdering final : public devices::Prepared {
   std::vector<const devices::Program*> programs_;
 };
 
-bool is_dense(int /*operand*/, const Strided& layout) {
-  const Dims dense = row_major_strides(layout.shape);
-  for (int axis = 0; axis < dense.size(); ++axis) {
-    if (layout.shape[axis] > 1 && layout.strides[axis] != dense[axis]) return false;
-  }
-  return true;
-}
-
 template <Fold fold>
 std::unique_ptr<devices::Prepared> prepare_ordering(Device device, const Signature& signature) {
   const Strided& source = signature.operands[0];
@@ -92,7 +84,7 @@ std::unique_ptr<devices::Prepared> prepare_ordering(Device device, const Signatu
 
 template <Fold fold>
 constexpr std::pair<Fold, Routine> ordering_called(std::string_view name) {
-  return {fold, {.name = name, .accepts = is_dense, .prepare = prepare_ordering<fold>}};
+  return {fold, {.name = name, .accepts = lies_densely, .prepare = prepare_ordering<fold>}};
 }
 
 }  // namespace
