@@ -87,7 +87,9 @@ Pieces pieces_for_cores(const SparseProblem& problem) {
   constexpr std::int64_t register_bytes = 256;
   const std::int64_t count = ceil_div(problem.entries, longest_piece);
   const auto lanes = std::bit_floor<std::uint64_t>(std::min(problem.width, register_bytes / size_of(problem.element)));
-  const std::string body = fmt::format("fm::matrix_piece<{}>(product, block);", lanes);
+  const std::string body = problem.width == 1 && kind_of(problem.element) == detail::Kind::Float
+                               ? fmt::format("fm::vector_piece<{}>(product, block);", longest_piece)
+                               : fmt::format("fm::matrix_piece<{}>(product, block);", lanes);
   return {longest_piece, count, on_cpu(problem, "fm_sparse", body, count, problem.entries * problem.width)};
 }
 
