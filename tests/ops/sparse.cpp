@@ -160,12 +160,16 @@ TEST_CASE("sparse matrices with nothing in them") {
 TEST_CASE("sparse products with short rows") {
   check_products({1}, 1, {1, 2});
   check_products(Lengths(4096, 1), 300, {1, 2});
+  Lengths even(3000, 5);  // which the CPU adds up in another way
+  even[1000] = 100;
+  check_products(even, 300, {1});
   check_products(mixed_lengths(1500, 0, 32), 300, {1, 3, 4, 70});
   check_products(mixed_lengths(300, 1, 128), 300, {1});  // the longest that a warp reads back along
 }
 
 TEST_CASE("sparse products with long rows") {
   check_products(mixed_lengths(300, 1, 129), 300, {1});
+  check_products(mixed_lengths(300, 1, 33), 300, {4});
   // Rows that end where pieces do, and that have 32 carries or 33, for pieces of 32 entries and of 128.
   check_products({1024, 1056, 1057, 31, 32, 128, 4224, 4225, 0, 127, 1}, 5000, {1, 2});
   Lengths mostly_empty(3000, 0);
@@ -230,7 +234,9 @@ TEST_CASE("a loop of sparse products gives the same bits when it is replayed") {
     return eval(x);
   };
   const Vector<float> first = power();
+  const long before = on_stand_in() ? stand_in_counts().graph_launches : 0;
   for (int run = 0; run < 4; ++run) check(power(), first);
+  if (on_stand_in()) CHECK(stand_in_counts().graph_launches > before);
 }
 
 TEST_CASE("a sparse matrix moves between devices") {

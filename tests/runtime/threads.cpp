@@ -43,6 +43,14 @@ bool sums_a_range(std::int64_t offset) {
 }
 
 TEST_SUITE("threads") {
+  TEST_CASE("threads share the transpose of a sparse matrix, whichever sorts it") {
+    using Ints = fm::Vector<int>;
+    const fm::Sparse a =
+        sparse_from_csr(Ints{0, 2, 2, 5}, Ints{0, 2, 1, 2, 3}, fm::Vector<float>{1, 2, 3, 4, 5}, {3, 4});
+    CHECK(holds_in_every_thread(
+        [&](int /*i*/) { return matmul(fm::Vector<float>{1, 1, 1}, a).to_vector() == Floats{1, 3, 6, 5}; }));
+  }
+
   TEST_CASE("a loop whose turns run in other threads does not hoard their batches") {
     constexpr int turns = 40;
     const Floats batch(1 << 18, 2);

@@ -1,4 +1,5 @@
 // The pieces of common/sparse.h on a GPU. They find rows by a bit for each entry, so no thread waits for a longer row.
+// If no row is long, each piece `ReadsBack` to the start of its first, which spares a launch for the carries.
 
 // load_once: a pack that is the first to leave the caches, which then keep what is read again
 template <int Lanes, class T>
@@ -82,7 +83,6 @@ struct VectorPiece {
     }
   }
 
-  // If no row is long, a piece reads back to the start of its first, which spares a launch for the carries.
   template <bool ReadsBack>
   __device__ void run(i64 piece) {
     if (piece >= product.pieces) return;
@@ -111,39 +111,39 @@ struct VectorPiece {
 
 // matrix_piece: a thread that takes `Lanes` columns of a piece, and reads `Width` of them at once. A long row is added
 // up in runs of 32.
-template <int Lanes, int Width, class Value, class T, class Index>
+template <int Lanes, int Width, bool ReadsBack, class Value, class T, class Index>
 __device__ inline void matrix_piece(const fm::SparseProduct<Value, T, Index>& product, i64 thread) {
   using Row = fm::Pack<T, Lanes>;
-  constexpr int together = 4;
+  constexpr int together = 4, value_width = sizeof(Value) <= 4 ? together : 16 / sizeof(Value);
   const i64 width = product.width, piece = thread / (width / Lanes), column = thread * Lanes - piece * width;
   if (piece >= product.pieces) return;
-  const Index first = piece * product.piece_length;
-  const Index last = fm::minimum<i64>(first + product.piece_length, product.entries);
-  T* result = product.result + product.rows_before[first >> 5] * width + column;
-  Row total{};
-  for (Index start = first; start < last; start += 32) {
-    u32 ends = product.row_ends[start >> 5];
-    Row run{};
+  const Index start = piece * product.piece_length, row = product.rows_before[start >> 5];
+  const Index first = ReadsBack ? product.row_starts[row] : start;
+  Index last = fm::minimum<i64>(start + product.piece_length, product.entries);
+  if (ReadsBack && last < product.entries) last = product.row_starts[product.rows_before[last >> 5]];
+  T* result = product.result + row * width + column;
+  Row total{}, run{};
 #pragma unroll 1
-    for (Index entry = start; entry < start + 32; entry += together, ends >>= together) {
-      const auto columns = fm::load<together, 16 / sizeof(Index)>(product.columns + entry);
-      const auto values =
-          fm::load<together, sizeof(Value) <= 4 ? together : 16 / sizeof(Value)>(product.values + entry);
-      Row rows[together];
+  for (Index entry = first & -together; entry < last; entry += together) {
+    const u32 ends = product.row_ends[entry >> 5] >> (entry & 31);
+    const auto columns = fm::load<together, 16 / sizeof(Index)>(product.columns + entry);
+    const auto values = fm::load<together, value_width>(product.values + entry);
+    Row rows[together];
 #pragma unroll
-      for (int k = 0; k < together; ++k) rows[k] = fm::load<Lanes, Width>(product.dense + column + columns[k] * width);
+    for (int k = 0; k < together; ++k) rows[k] = fm::load<Lanes, Width>(product.dense + column + columns[k] * width);
 #pragma unroll
-      for (int k = 0; k < together; ++k) {
+    for (int k = 0; k < together; ++k) {
 #pragma unroll
-        for (int lane = 0; lane < Lanes; ++lane)
-          run[lane] = fm::add(run[lane], fm::multiply(fm::cast<T>(values[k]), rows[k][lane]));
-        if ((ends >> k & 1) == 0) continue;
+      for (int lane = 0; lane < Lanes; ++lane)
+        run[lane] = fm::add(run[lane], fm::multiply(fm::cast<T>(values[k]), rows[k][lane]));
+      if ((ends >> k & 1) == 0) continue;
+      if (entry + k >= first) {
         fm::store<Lanes>(result, fm::Each<fm::Sum>::of(total, run));
         result += width;
-        total = run = Row{};
       }
+      total = run = Row{};
     }
-    total = fm::Each<fm::Sum>::of(total, run);
+    if ((entry + together) % 32 == 0) total = fm::Each<fm::Sum>::of(total, run), run = Row{};
   }
-  fm::store<Lanes>(product.carries + thread * Lanes, total);
+  if (!ReadsBack) fm::store<Lanes>(product.carries + thread * Lanes, total);
 }

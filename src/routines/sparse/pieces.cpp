@@ -47,9 +47,9 @@ SparseKernel on_cpu(const SparseProblem& problem, const char* name, const std::s
           blocks, std::clamp<std::int64_t>(terms >> 15, 1, 4096)};
 }
 
-/// A multiple of `step` that makes whole waves of so many pieces.
-std::int64_t length_for_waves(std::int64_t entries, std::int64_t wave, std::int64_t step) {
-  const std::int64_t waves = ceil_div(entries, wave * longest_piece);
+/// A multiple of `step`, up to about `longest`, that makes whole waves of so many pieces.
+std::int64_t length_for_waves(std::int64_t entries, std::int64_t wave, std::int64_t step, std::int64_t longest) {
+  const std::int64_t waves = ceil_div(entries, wave * longest);
   return round_up(ceil_div(entries, waves * wave), step);
 }
 
@@ -59,7 +59,7 @@ Pieces pieces_for_warps(const SparseProblem& problem, const jit::Target& target)
   // Cards before sm_80 may hold no more than 1,024 threads.
   const int resident_blocks = bytes <= 4 && target.architecture >= 80 ? 3 : 2;
   const std::int64_t wave = vector_threads / 32 * resident_blocks * target.multiprocessors;
-  const std::int64_t length = length_for_waves(problem.entries, wave, std::int64_t{32} * lanes);
+  const std::int64_t length = length_for_waves(problem.entries, wave, std::int64_t{32} * lanes, longest_piece);
   const std::int64_t count = ceil_div(problem.entries, length);
   const bool reads_back = problem.longest_row <= longest_read_back;
   const std::string body = fmt::format("fm::VectorPiece<{}, {}>{{product}}.run<{}>(thread / 32);",
@@ -73,14 +73,18 @@ Pieces pieces_for_threads(const SparseProblem& problem, const jit::Target& targe
   const std::int64_t lanes = std::gcd(problem.width, std::min(4, 16 / size_of(problem.element)));
   const std::int64_t across = problem.width / lanes;
   const std::int64_t wave = ceil_div(block_threads * resident_blocks * target.multiprocessors, across);
-  const std::int64_t length = length_for_waves(problem.entries, wave, 32);
+  // Neighbouring rows tend to read the same rows of the dense matrix, so a wave takes no more than the cache holds.
+  const std::int64_t longest = std::clamp<std::int64_t>(4 * problem.entries / problem.rows, 64, longest_piece);
+  const std::int64_t length = length_for_waves(problem.entries, wave, 32, longest);
+  const bool reads_back = problem.longest_row <= std::min(length, longest_read_back);
   const std::int64_t count = ceil_div(problem.entries, length);
   // A slice or a span may start anywhere.
   const std::string body = fmt::format(
-      "if (u64(product.dense) % {0} == 0) return fm::matrix_piece<{1}, {1}>(product, thread);\n"
-      "  fm::matrix_piece<{1}, 1>(product, thread);",
-      lanes * size_of(problem.element), lanes);
-  return {length, count, on_gpu(problem, "fm_sparse_matrix", body, across * count, block_threads, resident_blocks)};
+      "if (u64(product.dense) % {0} == 0) return fm::matrix_piece<{1}, {1}, {2}>(product, thread);\n"
+      "  fm::matrix_piece<{1}, 1, {2}>(product, thread);",
+      lanes * size_of(problem.element), lanes, reads_back);
+  return {length, count, on_gpu(problem, "fm_sparse_matrix", body, across * count, block_threads, resident_blocks),
+          !reads_back};
 }
 
 Pieces pieces_for_cores(const SparseProblem& problem) {

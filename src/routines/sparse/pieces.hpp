@@ -11,7 +11,7 @@ namespace fusemat::routines {
 
 struct SparseProblem {
   DType value, element, index;
-  std::int64_t entries, longest_row;
+  std::int64_t rows, entries, longest_row;
   std::int64_t width;  ///< of the dense operand
 };
 

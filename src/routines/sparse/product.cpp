@@ -70,6 +70,7 @@ std::unique_ptr<devices::Prepared> prepare_sparse_product(Device device, const S
   const SparseProblem problem{.value = signature.operands[0].type,
                               .element = dense.type,
                               .index = signature.operands[1].type,
+                              .rows = signature.operands[2].shape[0] - 1,
                               .entries = signature.options[0],
                               .longest_row = signature.options[1],
                               .width = element_count(dense.shape) / dense.shape[0]};
