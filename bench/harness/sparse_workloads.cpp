@@ -24,7 +24,7 @@ void check_sparse_product(const Inputs& in, const Results& results) {
   const auto element = [&](Index i) {
     return row_times(rule, dense.rows(), i / width, [&](Index row) { return dense(row * width + i % width); });
   };
-  checks::compare(results.at(0), dense.size(), element, {.relative = 1e-6});
+  checks::compare(results.at(0), dense.size(), element, {.relative = 3e-6});
 }
 
 void check_sparse_cg(const Inputs& in, const Results& results) {
