@@ -65,6 +65,7 @@ enum class Code : std::uint8_t {
   Mod,      ///< `index % bound`
   Extend,   ///< `index`, which lies less than `bound` off an axis of that extent, brought onto it as `op` says
   Checked,  ///< operand 0 as an index below `bound`; if it is none, -1, and a flag is raised at `parameter`
+            ///< With `Op::Check`: whether operand 0 is not 0, and the flag keeps the largest.
   // Of `type`.
   InRange,  ///< `0 <= index < bound`
   InShare,  ///< `index` lies in the block's share of `axis`, or at most `bound` past it

@@ -29,6 +29,11 @@ struct FloatingPointError : Error {
   using Error::Error;
 };
 
+/// A matrix that is singular or not positive definite, or on which an iteration does not converge.
+struct LinAlgError : Error {
+  using Error::Error;
+};
+
 /// A file that cannot be read or written.
 struct IoError : Error {
   using Error::Error;

@@ -19,6 +19,7 @@
 #include "fusemat/inspect.hpp"
 #include "fusemat/io.hpp"
 #include "fusemat/join.hpp"
+#include "fusemat/linalg.hpp"
 #include "fusemat/math.hpp"
 #include "fusemat/operators.hpp"
 #include "fusemat/order.hpp"

@@ -299,6 +299,10 @@ class Writer {
       }
       case Code::Checked:
         if (instruction.parameter < 0) return function_call(index, {&c_[instruction.operands[0]], 1});
+        if (instruction.op == Op::Check) {
+          return spliced("fm::report({}, {}, {})", c_[instruction.operands[0]],
+                         accesses_.is_active(instruction).expression(), c_.names.parameter(instruction.parameter));
+        }
         return spliced("fm::checked_index<{}>({}, {}, {}, {})", index, c_[instruction.operands[0]],
                        c_.names.number(instruction.bound), accesses_.is_active(instruction).expression(),
                        c_.names.parameter(instruction.parameter));

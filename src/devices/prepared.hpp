@@ -39,6 +39,9 @@ class Prepared {
   /// The memory that a run needs for itself, which holds nothing from one run to the next.
   [[nodiscard]] virtual std::size_t workspace_bytes() const { return 0; }
 
+  /// False if a run may wait for the device, or leave it reading the host's memory, so that no graph can hold it.
+  [[nodiscard]] virtual bool can_be_captured() const { return true; }
+
   /// If it throws, it has not changed its operands. On the CPU it has finished when it returns, and threads may be in
   /// it together. On a GPU runs take turns, and only add work to `stream`, which may be captured into a graph.
   virtual void run(const Arguments& arguments, CUstream_st* stream) const = 0;

@@ -8,7 +8,7 @@
 #include <variant>
 #include <vector>
 
-#include "devices/index_check.hpp"
+#include "devices/deferred_check.hpp"
 #include "fusemat/detail/graph.hpp"
 #include "graph/graph_mutex.hpp"
 #include "routines/routine.hpp"
@@ -28,16 +28,16 @@ struct Origin {
 struct Storage {
   Buffer buffer;
   std::optional<Dims> foreign_strides;  ///< only for other people's memory; the library's own is row-major
-  devices::IndexChecks checks;
+  devices::DeferredChecks checks;
   std::shared_ptr<const Origin> origin;
   std::uint64_t counted_in = 0;  ///< the window period that last counted these bytes
 };
 
-/// The attribute of reductions, scans, gathers and scatters.
+/// The attribute of reductions, scans, gathers, checks and scatters.
 struct Along {
   AxisSet axes = 0;
   Fold fold = Fold::Sum;
-  const Indexing* operation = nullptr;  ///< named by an IndexError; null if the indices are trusted
+  const Indexing* operation = nullptr;  ///< named by its error; null if the indices are trusted
 
   friend auto operator<=>(const Along&, const Along&) = default;
 };

@@ -135,6 +135,20 @@ Ref gather(Ref source, Ref indices, int axis, const Indexing* operation, Mode mo
   return with_operands(std::move(node), operands);
 }
 
+Ref check_matrices(Ref failed, const Indexing& operation, Mode mode) {
+  // The node takes 0 for a sound matrix, and otherwise counts down to 1, so that the largest is the first.
+  const Dims shape = failed->shape;
+  const std::int64_t count = element_count(shape);
+  std::array ends{scalar(DType::Int64, count), reshape(iota(count), shape)};
+  Ref countdown = elementwise(Op::Subtract, DType::Int64, shape, ends, mode);
+  std::array choices{std::move(failed), converted(std::move(countdown), DType::UInt32, mode),
+                     constant(DType::UInt32, {})};
+  Ref marks = elementwise(Op::Where, DType::UInt32, shape, choices, mode);
+  auto node = make_node(Op::Check, DType::Bool, shape, mode);
+  node->attribute = Along{.operation = &operation};
+  return with_operands(std::move(node), {&marks, 1});
+}
+
 Ref scatter(Fold fold, const Ref& base, Ref indices, Ref values, int axis, const Indexing* operation, Mode mode,
             Ref mask) {
   auto node = make_node(Op::Scatter, base->type, base->shape, mode);

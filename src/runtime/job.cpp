@@ -14,8 +14,8 @@ using detail::as_node;
 using detail::Buffer;
 using detail::Node;
 using detail::Op;
-using devices::IndexCheck;
-using devices::IndexChecks;
+using devices::DeferredCheck;
+using devices::DeferredChecks;
 using devices::Launch;
 using plan::Slot;
 using plan::ValueId;
@@ -64,7 +64,7 @@ void Job::run() {
   struct Returner {  // of the flags, however this ends
     decltype(own_checks_)& checks;
     ~Returner() {
-      for (const auto& [id, check] : checks) IndexCheck::launched(check);
+      for (const auto& [id, check] : checks) DeferredCheck::launched(check);
     }
   } const returner{own_checks_};
   start_checks();
@@ -104,15 +104,18 @@ void Job::start_checks() {
   for (ValueId id = 0; id < graph.size(); ++id) {
     const plan::Value& value = graph[id];
     if (value.along.operation != nullptr) {
-      const std::int64_t extent = plan::indexed_shape(graph, value)[value.axis()];
-      const auto check = own_checks_[id] =
-          std::make_shared<IndexCheck>(plan().device, value.along.operation->name, extent);
+      const detail::Indexing& operation = *value.along.operation;
+      const bool indexes = value.op != Op::Check;
+      const auto check = own_checks_[id] = std::make_shared<DeferredCheck>(
+          plan().device, operation,
+          indexes ? detail::Dims{plan::indexed_shape(graph, value)[value.axis()]} : value.shape);
       checks_[id] =
-          std::make_shared<IndexChecks::element_type>(1, devices::Suspicion{check, !value.along.operation->writes});
+          std::make_shared<DeferredChecks::element_type>(1, devices::Suspicion{check, indexes && !operation.writes});
     }
     for (std::size_t k = 0; k < value.operands.size(); ++k) {
-      const IndexChecks& behind = checks_[value.operands[k]];
-      checks_[id] = IndexCheck::merge(checks_[id], value.writes && k == 0 ? IndexCheck::after_write(behind) : behind);
+      const DeferredChecks& behind = checks_[value.operands[k]];
+      checks_[id] =
+          DeferredCheck::merge(checks_[id], value.writes && k == 0 ? DeferredCheck::after_write(behind) : behind);
     }
   }
 }

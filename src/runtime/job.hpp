@@ -3,7 +3,7 @@
 #include <boost/container/small_vector.hpp>
 #include <map>
 
-#include "devices/index_check.hpp"
+#include "devices/deferred_check.hpp"
 #include "runtime/evaluation.hpp"
 #include "runtime/executable.hpp"
 
@@ -53,8 +53,8 @@ class Job {
   List<std::byte*> addresses_;
   detail::Buffer scratch_, workspace_;
   List<Block> arguments_;
-  std::map<plan::ValueId, std::shared_ptr<devices::IndexCheck>> own_checks_;
-  std::vector<devices::IndexChecks> checks_;  ///< behind each value; empty if there are none at all
+  std::map<plan::ValueId, std::shared_ptr<devices::DeferredCheck>> own_checks_;
+  std::vector<devices::DeferredChecks> checks_;  ///< behind each value; empty if there are none at all
   int tasks_done_ = 0;
 };
 

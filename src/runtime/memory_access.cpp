@@ -1,6 +1,6 @@
 // Getting values into and out of arrays.
 
-#include "devices/index_check.hpp"
+#include "devices/deferred_check.hpp"
 #include "graph/record.hpp"
 #include "runtime/evaluate.hpp"
 
@@ -46,8 +46,8 @@ std::optional<Region> find_in_memory(const Ref& ref) {
 Ref in_memory(const Ref& node) { return evaluated(node->borrows || !node->device ? snapshot(node) : node); }
 
 void hand_to_span(const Ref& stored) {
-  devices::IndexChecks& behind = devices::checks_behind_spans();
-  behind = devices::IndexCheck::merge(behind, devices::IndexCheck::after_write(as_node(stored).storage().checks));
+  devices::DeferredChecks& behind = devices::checks_behind_spans();
+  behind = devices::DeferredCheck::merge(behind, devices::DeferredCheck::after_write(as_node(stored).storage().checks));
 }
 
 }  // namespace
@@ -74,15 +74,15 @@ void download(const Ref& node, void* elements) {
     region = {stored, as_node(stored).storage().buffer.get()};
   }
   devices::backend(device_of(region->owner)).download(elements, region->first, as_node(node).bytes());
-  devices::IndexCheck::verify(as_node(region->owner).storage().checks);
+  devices::DeferredCheck::verify(as_node(region->owner).storage().checks);
 }
 
 void synchronize(std::span<const Ref> roots) {
   evaluate(roots);
   devices::wait_for_all_devices();
-  devices::IndexCheck::verify(std::exchange(devices::checks_behind_spans(), nullptr));
+  devices::DeferredCheck::verify(std::exchange(devices::checks_behind_spans(), nullptr));
   for (const Ref& root : roots) {
-    if (root && root->device) devices::IndexCheck::verify(as_node(root).storage().checks);
+    if (root && root->device) devices::DeferredCheck::verify(as_node(root).storage().checks);
   }
 }
 
@@ -118,8 +118,8 @@ std::byte* unshare(Handle& array) {
   if (array.ref()->owners > 1 || storage.buffer.use_count() > 1 || storage.foreign_strides) {
     array = Handle(evaluated(snapshot(array.ref())));
   }
-  devices::IndexChecks& checks = std::get<Storage>(as_node(array.ref()).attribute).checks;
-  checks = devices::IndexCheck::after_write(checks);
+  devices::DeferredChecks& checks = std::get<Storage>(as_node(array.ref()).attribute).checks;
+  checks = devices::DeferredCheck::after_write(checks);
   return buffer_of(array.ref()).get();
 }
 
@@ -128,7 +128,7 @@ Ref to_device(Ref node, Device device) {
   const auto bytes = static_cast<std::size_t>(as_node(node).bytes());
   if (node->device == Device::cpu()) {
     const Ref stored = in_memory(node);
-    devices::IndexCheck::verify(as_node(stored).storage().checks);
+    devices::DeferredCheck::verify(as_node(stored).storage().checks);
     return upload(node->type, node->shape, as_node(stored).storage().buffer.get(), device);
   }
   Buffer host = allocate(Device::cpu(), bytes);

@@ -18,6 +18,7 @@
 
 #if FUSEMAT_HAVE_CUDA
 #include "devices/cuda/card.hpp"
+#include "routines/dense/cuda/libraries.hpp"
 #include "routines/matmul/call.hpp"
 #endif
 
@@ -60,6 +61,7 @@ void report_gpus() {
   report("NVRTC", jit::describe_nvrtc);
 #if FUSEMAT_HAVE_CUDA
   report("cuBLASLt", routines::describe_cublas);
+  report("cuSOLVER", routines::dense::describe_cusolver);
   for (Device gpu = Device::cuda(); gpu.index < count; ++gpu.index) {
     report(to_string(gpu), [&] { return devices::cuda::Card(gpu).describe(); });
   }

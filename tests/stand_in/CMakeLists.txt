@@ -1,4 +1,4 @@
-# Stand-ins for the CUDA driver, NVRTC and cuBLASLt, described in README.md.
+# Stand-ins for the CUDA driver, NVRTC and its libraries, described in README.md.
 
 # Not the whole library: relinking with each change to it would empty the tests' kernel cache.
 set(borrowed base/files.cpp base/process.cpp base/settings.cpp base/shared_library.cpp compile/disk_cache.cpp)
@@ -35,3 +35,14 @@ set_target_properties(stand_in_nvrtc PROPERTIES LINK_DEPENDS "${kernel_headers}"
 
 add_stand_in(cublasLt ${FUSEMAT_CUDA_MAJOR} cublas_lt.cpp)
 target_link_libraries(stand_in_cublasLt PRIVATE stand_in_cuda)
+
+find_path(cusolver_headers cusolverDn.h PATHS ${FUSEMAT_CUDA_HEADER_DIRS} NO_DEFAULT_PATH NO_CACHE)
+if(cusolver_headers)
+  math(EXPR cusolver_major "${FUSEMAT_CUDA_MAJOR} - 1")
+  add_stand_in(cublas ${FUSEMAT_CUDA_MAJOR} cublas.cpp)
+  add_stand_in(cusolver ${cusolver_major} cusolver.cpp)
+  target_link_libraries(stand_in_cublas PRIVATE stand_in_cuda)
+  target_link_libraries(stand_in_cusolver PRIVATE stand_in_cuda)
+else()
+  message(STATUS "fusemat: without cusolverDn.h, the stand-in GPU has no solvers, and their tests fail on it")
+endif()

@@ -4,7 +4,14 @@
 
 extern "C" {
 
-enum StandInStep { stand_in_allocation, stand_in_compile, stand_in_load, stand_in_launch, stand_in_copy };
+enum StandInStep {
+  stand_in_allocation,
+  stand_in_compile,
+  stand_in_load,
+  stand_in_launch,
+  stand_in_copy,
+  stand_in_convergence  ///< of one matrix's eigenvalues or singular values
+};
 
 /// Lets `successes` more steps of this kind succeed, and fails all later ones. A negative number ends that.
 void stand_in_fail_after(StandInStep step, long successes);

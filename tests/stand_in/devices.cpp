@@ -17,7 +17,7 @@ constexpr int multiprocessors = 2;
 std::array<CUctx_st, 2> primary_contexts;
 thread_local CUcontext context_of_thread = nullptr;
 
-std::array<long, stand_in_copy + 1> successes_left{-1, -1, -1, -1, -1};
+std::array<long, stand_in_convergence + 1> successes_left{-1, -1, -1, -1, -1, -1};
 long failures = 0;
 
 int setting(const char* name, int otherwise) {

@@ -58,6 +58,9 @@ void finish_all_streams();
 
 CUresult make_captured_graph(CUgraph* graph, std::vector<std::function<void()>> work);
 
+/// Whether all of them lie in one allocation of a GPU.
+bool is_on_device(const void* data, std::size_t bytes);
+
 /// Dies if the bytes on either side of an allocation that `arguments` points into have been written.
 void check_guards(std::span<const char> arguments, std::string_view culprit);
 

@@ -74,6 +74,12 @@ CUresult release(CUdeviceptr address) {
 
 }  // namespace
 
+bool is_on_device(const void* data, std::size_t bytes) {
+  const Lock lock(mutex);
+  const Allocation* allocation = holder_of(number_of(data), bytes);
+  return allocation != nullptr && allocation->device != nullptr;
+}
+
 void check_guards(std::span<const char> arguments, std::string_view culprit) {
   for (std::size_t at = 0; at + sizeof(CUdeviceptr) <= arguments.size(); at += sizeof(CUdeviceptr)) {
     CUdeviceptr word = 0;

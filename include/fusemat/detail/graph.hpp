@@ -91,11 +91,16 @@ enum class PasteUse : std::uint8_t { Write, Build };
 /// the same axis, and an axis of `patch` that none names has extent 1.
 Ref paste(Ref base, Ref patch, const Picks& box, PasteUse use, Mode mode);
 
-/// The public function behind a gather or scatter, which an IndexError names. It must have static lifetime.
+/// The public function behind a gather, a scatter or a check, which its error names. It must have static lifetime.
 struct Indexing {
   const char* name;
-  bool writes;  ///< so a bad index leaves a write undone, rather than an element without a value
+  bool writes = false;         ///< so a bad index leaves a write undone, rather than an element without a value
+  const char* flaw = nullptr;  ///< only of a check: completes "the matrix ..."
 };
+
+/// The bools `failed`, one for each of fewer than 2^32 matrices. Reading what depends on one that is true throws
+/// LinAlgError, once, and names the first.
+Ref check_matrices(Ref failed, const Indexing& operation, Mode mode);
 
 /// `take_along_axis`: `indices` has the rank of `source` and any integer type, and off `axis` the two broadcast.
 /// With no `operation` the indices are trusted to be in range or -1, which reads 0 and writes nothing.

@@ -21,6 +21,7 @@ enum class Op : std::uint8_t {
   Symmetric,  ///< or turns back just past it, and so repeats it
   Paste,
   Gather,
+  Check,  ///< reports the first matrix of a batch that a solver failed on
   Scatter,
   Reduce,
   Scan,
@@ -163,6 +164,7 @@ inline constexpr std::array op_table{
     OpRow{Op::Symmetric, "symmetric", 1, TypeRule::None, 2, ""},
     OpRow{Op::Paste, "paste", 2, TypeRule::None, 2, ""},
     OpRow{Op::Gather, "take", 2, TypeRule::None, 6, ""},
+    OpRow{Op::Check, "check", 1, TypeRule::None, 2, ""},
     OpRow{Op::Scatter, "scatter", 3, TypeRule::None, 8, ""},
     OpRow{Op::Reduce, "reduce", 1, TypeRule::None, 8, ""},
     OpRow{Op::Scan, "scan", 1, TypeRule::None, 16, ""},
@@ -290,8 +292,9 @@ constexpr bool is_elementwise(Op op) {
 constexpr bool is_routine_result(Op op) { return is_among(op, Op::Routine, Op::Result); }
 
 /// Whether a result that the user still holds is stored, rather than computed again for each formula that reads it.
+/// A check is, so that it reports only once.
 constexpr bool is_kept_once_computed(Op op) {
-  return is_among(op, Op::Reduce, Op::Scan, Op::Order, Op::Attend, Op::Scatter) || is_routine_result(op);
+  return is_among(op, Op::Reduce, Op::Scan, Op::Order, Op::Attend, Op::Scatter, Op::Check) || is_routine_result(op);
 }
 
 /// Whether a compiler that works the operation out itself might get other bits than the device. Any might, unless it

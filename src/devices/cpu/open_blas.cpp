@@ -12,7 +12,8 @@ namespace fusemat::devices::cpu {
 namespace {
 
 struct OpenBlas {
-  SharedLibrary library{"libopenblas.so.0", "matmul on the CPU needs OpenBLAS (on Debian and Ubuntu, libopenblas0)"};
+  SharedLibrary library{"libopenblas.so.0",
+                        "Products and solvers on the CPU need OpenBLAS (on Debian and Ubuntu, libopenblas0)"};
   std::string configuration = library.function<const char* (*)()>("openblas_get_config")();
 
   // A build with OpenMP has a thread count for each caller, and any other has one for the process.

@@ -26,6 +26,7 @@ bool has_process_to_itself() {
 }  // namespace
 
 Graph capture(const Launch& launch) {
+  if (!launch.prepared->can_be_captured()) return nullptr;
   if (!has_process_to_itself()) return nullptr;  // and so this run need not take turns with others
   CUstream stream = nullptr;
   check(driver().cuStreamCreate(&stream, CU_STREAM_NON_BLOCKING), "create a stream");

@@ -63,6 +63,7 @@ void read_attribute(Reader& reader, const GraphBuilder& graph, Value& value) {
     case Op::Order:
     case Op::Attend:
     case Op::Gather:
+    case Op::Check:
     case Op::Scatter:
       value.along = {reader.next<detail::AxisSet>(), reader.next<Fold>(), reader.next<const detail::Indexing*>()};
       break;

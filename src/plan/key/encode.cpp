@@ -91,6 +91,7 @@ class Encoder {
       case Op::Order:
       case Op::Attend:
       case Op::Gather:
+      case Op::Check:
       case Op::Scatter: {
         const auto& along = std::get<detail::Along>(node.attribute);
         put(along.axes, static_cast<std::int64_t>(along.fold), std::bit_cast<std::int64_t>(along.operation));

@@ -73,6 +73,7 @@ Id Elements::compute(ValueId id, const Site& site) {
       return operand(value, 0, site, extended(builder, site.at, value, graph.operand(value, 0).shape));
     case Op::Paste: return paste(value, site);
     case Op::Gather: return element(value.operands[0], follow_indices(id, site, graph.operand(value, 0).shape));
+    case Op::Check: return check(id, site);
     case Op::Reduce: return value.tiling.stays_in_thread() ? product(value, site) : reduce(value, site);
     case Op::Attend: return attend(value, site);
     case Op::Scan: return scan(value, site);
@@ -123,6 +124,16 @@ Id Elements::paste(const Value& value, const Site& site) {
                                builder.kernel[patch].guard == box->inside.guard;
   if (box->is_inside == no_id || pads_with_zeros) return patch;
   return builder.apply(Op::Where, value.type, {box->is_inside, patch, element(value.operands[0], box->outside)});
+}
+
+Id Elements::check(ValueId id, const Site& site) {
+  const Id failed = builder.add({.code = Code::Checked,
+                                 .op = Op::Check,
+                                 .operands = {broadcast(graph[id], 0, site)},
+                                 .guard = site.guard,
+                                 .parameter = builder.bind({{Role::Flag, DType::UInt32}, id})},
+                                {0, 1});
+  return builder.apply(Op::Cast, DType::Bool, {failed});
 }
 
 Site Elements::follow_indices(ValueId id, const Site& site, const Dims& shape) {

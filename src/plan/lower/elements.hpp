@@ -49,6 +49,7 @@ class Elements {
   Id apply(const Value& value, const Site& site);
   Id draw(const Value& value, const Site& site);
   Id paste(const Value& value, const Site& site);
+  Id check(ValueId id, const Site& site);
 
   Id fold(const Value& value, Code code, Id term, int axis, Id guard = no_id);
   int fold_axis(std::int64_t length, const Position& at, Id guard);

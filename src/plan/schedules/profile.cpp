@@ -64,7 +64,7 @@ void Profile::survey_instructions() {
     if (instruction.is_access()) accesses_.push_back(&instruction);
     if (instruction.code == Code::Reduce && instruction.axis == inner) ++reductions;
     draws = draws || is_draw(instruction.op);
-    gathers = gathers || instruction.code == Code::Checked;
+    gathers = gathers || (instruction.code == Code::Checked && instruction.op != Op::Check);
     if (instruction.code == Code::Scan) row_words = std::max(row_words, size_of(instruction.type) / 4);
     scans = scans || instruction.code == Code::Scan;
     links = links || instruction.links_blocks();

@@ -1,6 +1,7 @@
-#include "devices/index_check.hpp"
+#include "devices/deferred_check.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <deque>
 #include <map>
@@ -14,22 +15,22 @@ namespace {
 
 using Checks = std::vector<Suspicion>;
 
-IndexChecks shared_unless_empty(Checks checks) {
+DeferredChecks shared_unless_empty(Checks checks) {
   return checks.empty() ? nullptr : std::make_shared<const Checks>(std::move(checks));
 }
 
 }  // namespace
 
 /// The flags of every device.
-struct IndexCheck::Flags {
+struct DeferredCheck::Flags {
   /// Bounds the checks that one value can carry. A wait this rare does not show.
   static constexpr std::size_t most_running = 256;
   static constexpr std::size_t block = 1024;
 
   struct OfDevice {
     std::vector<std::uint32_t*> free;
-    std::deque<std::shared_ptr<IndexCheck>> running;  ///< in order of launch
-    std::size_t settled = 0;                          ///< how many have left `running`
+    std::deque<std::shared_ptr<DeferredCheck>> running;  ///< in order of launch
+    std::size_t settled = 0;                             ///< how many have left `running`
   };
 
   std::mutex mutex;
@@ -69,42 +70,52 @@ struct IndexCheck::Flags {
   }
 
   static void settle_oldest(OfDevice& flags) {
-    IndexCheck& check = *flags.running.front();
+    DeferredCheck& check = *flags.running.front();
     flags.free.push_back(check.flag_);
-    check.state_ = std::exchange(*check.flag_, 0) != 0 ? State::Failed : State::Passed;
+    check.settled_mark_ = std::exchange(*check.flag_, 0);
+    check.state_ = check.settled_mark_ != 0 ? State::Failed : State::Passed;
     flags.running.pop_front();
   }
 };
 
-IndexCheck::IndexCheck(Device device, const char* operation, std::int64_t extent)
-    : device_(device), operation_(operation), extent_(extent), flag_(Flags::instance().take(device)) {}
+DeferredCheck::DeferredCheck(Device device, const detail::Indexing& operation, const detail::Dims& extents)
+    : device_(device), operation_(operation), extents_(extents), flag_(Flags::instance().take(device)) {}
 
-void IndexCheck::launched(std::shared_ptr<IndexCheck> check) {
+void DeferredCheck::launched(std::shared_ptr<DeferredCheck> check) {
   Flags& flags = Flags::instance();
   const std::lock_guard lock(flags.mutex);
   flags.of(check->device_).running.push_back(std::move(check));
 }
 
-bool IndexCheck::is_over(const Suspicion& suspicion) {
+bool DeferredCheck::is_over(const Suspicion& suspicion) {
   return suspicion.check->state_ == State::Passed || (suspicion.check->reported_ && !suspicion.outlasts_report);
 }
 
-void IndexCheck::verify(const IndexChecks& checks) {
+void DeferredCheck::verify(const DeferredChecks& checks) {
   if (!checks) return;
   const std::lock_guard lock(Flags::instance().mutex);
-  std::vector<IndexCheck*> failed;
+  std::vector<DeferredCheck*> failed;
   for (const Suspicion& suspicion : *checks) {
-    const IndexCheck& check = *suspicion.check;
-    if (!is_over(suspicion) && (check.state_ == State::Failed || *check.flag_ != 0))
-      failed.push_back(suspicion.check.get());
+    if (!is_over(suspicion) && suspicion.check->mark() != 0) failed.push_back(suspicion.check.get());
   }
   if (failed.empty()) return;
-  for (IndexCheck* check : failed) check->reported_ = true;  // one report stands for them all
-  throw IndexError(fmt::format("{}: an index array holds an index that is out of range for an axis of extent {}",
-                               failed[0]->operation_, failed[0]->extent_));
+  for (DeferredCheck* check : failed) check->reported_ = true;                 // one report stands for them all
+  (*std::ranges::min_element(failed, {}, &DeferredCheck::serial_))->report();  // the others may follow from it
 }
 
-IndexChecks IndexCheck::merge(const IndexChecks& a, const IndexChecks& b) {
+void DeferredCheck::report() const {
+  if (operation_.flaw == nullptr) {
+    throw IndexError(fmt::format("{}: an index array holds an index that is out of range for an axis of extent {}",
+                                 operation_.name, extents_[0]));
+  }
+  const std::int64_t position = element_count(extents_) - mark();
+  detail::Dims place = row_major_strides(extents_);
+  for (int axis = 0; axis < place.size(); ++axis) place[axis] = position / place[axis] % extents_[axis];
+  const std::string where = place.empty() ? "" : fmt::format(" at {{{}}} of the batch", fmt::join(place, ", "));
+  throw LinAlgError(fmt::format("{}: the matrix{} {}", operation_.name, where, operation_.flaw));
+}
+
+DeferredChecks DeferredCheck::merge(const DeferredChecks& a, const DeferredChecks& b) {
   if (!a || a == b) return b;
   if (!b) return a;
   Checks both;
@@ -117,7 +128,7 @@ IndexChecks IndexCheck::merge(const IndexChecks& a, const IndexChecks& b) {
   return shared_unless_empty(std::move(both));
 }
 
-IndexChecks IndexCheck::after_write(const IndexChecks& checks) {
+DeferredChecks DeferredCheck::after_write(const DeferredChecks& checks) {
   if (!checks || std::ranges::none_of(*checks, &Suspicion::outlasts_report)) return checks;
   Checks once = *checks;
   for (Suspicion& suspicion : once) suspicion.outlasts_report = false;
@@ -125,9 +136,9 @@ IndexChecks IndexCheck::after_write(const IndexChecks& checks) {
   return shared_unless_empty(std::move(once));
 }
 
-IndexChecks& checks_behind_spans() {
+DeferredChecks& checks_behind_spans() {
   thread_local struct Holder {
-    IndexChecks checks;
+    DeferredChecks checks;
     ~Holder() { checks.reset(); }  // a destructor of a static object may still look
   } holder;
   return holder.checks;
