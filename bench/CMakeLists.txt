@@ -7,7 +7,14 @@ target_include_directories(bench_harness PUBLIC .)
 target_link_libraries(bench_harness PRIVATE fmt::fmt)
 
 # The workloads in fusemat, which the tests use too.
-add_library(bench_programs STATIC groups.cpp order.cpp products.cpp programs.cpp simulations.cpp)
+add_library(bench_programs STATIC
+  groups.cpp
+  order.cpp
+  products.cpp
+  programs.cpp
+  simulations.cpp
+  solvers.cpp
+)
 target_link_libraries(bench_programs PUBLIC bench_harness fusemat::fusemat)
 
 add_executable(fusemat_bench main.cpp)

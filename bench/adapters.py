@@ -7,7 +7,7 @@ from typing import Any
 import order
 import products
 from formulas import STEPS
-from inputs import positive_definite
+from inputs import DEFINITE, positive_definite
 
 # The functions that every peer has under one name.
 COMMON = ("tanh", "sqrt", "log", "exp", "conj", "where", "roll", "stack", "concatenate", "zeros_like")
@@ -45,8 +45,8 @@ def torch_peer(compiled: bool) -> SimpleNamespace:
             return t.randperm(shape[0], device="cuda", dtype=t.int32)
         if kind.isdigit():
             return t.randint(int(kind), shape, device="cuda", dtype=t.int32)
-        if kind == "spd":
-            return positive_definite(make(shape, "f64"), t.eye(shape[0], device="cuda"))
+        if kind in DEFINITE:
+            return positive_definite(make(shape, DEFINITE[kind]), t.eye(shape[-1], device="cuda"))
         dtype = {"f32": t.float32, "f64": t.float64, "bf16": t.bfloat16, "c64": t.complex64}[kind]
         return t.rand(shape, device="cuda", dtype=dtype) + 0.5
 
@@ -123,8 +123,8 @@ def jax_peer() -> SimpleNamespace:
             return jax.random.permutation(key, shape[0])
         if kind.isdigit():
             return jax.random.randint(key, shape, 0, int(kind), j.int32)
-        if kind == "spd":
-            return positive_definite(make(shape, "f64"), j.eye(shape[0]))
+        if kind in DEFINITE:
+            return positive_definite(make(shape, DEFINITE[kind]), j.eye(shape[-1], dtype=j.float32))
         dtype = {"f32": j.float32, "f64": j.float64, "bf16": j.bfloat16, "c64": j.complex64}[kind]
         return jax.block_until_ready((jax.random.uniform(key, shape) + 0.5).astype(dtype))
 
@@ -174,8 +174,8 @@ def numpy_like(xp: Any, rand: Callable[[tuple[int, ...]], Any], **own: Any) -> S
             return xp.random.permutation(shape[0]).astype(xp.int32)
         if kind.isdigit():
             return xp.random.randint(0, int(kind), shape, xp.int32)
-        if kind == "spd":
-            return positive_definite(make(shape, "f64"), xp.eye(shape[0]))
+        if kind in DEFINITE:
+            return positive_definite(make(shape, DEFINITE[kind]), xp.eye(shape[-1], dtype=xp.float32))
         dtype = {"f32": xp.float32, "f64": xp.float64, "bf16": xp.float16, "c64": xp.complex64, "u8": xp.uint8}[kind]
         return (rand(shape) + 0.5).astype(dtype)
 

@@ -5,10 +5,11 @@ from collections.abc import Callable
 from typing import Any
 
 Shape = tuple[int, ...]
-# Its kind is f32, f64, bf16, c64, u8, perm for a permutation, spd for a positive definite matrix of f64,
+# Its kind is f32, f64, bf16, c64, u8, perm for a permutation, spd or spd32 for positive definite matrices,
 # or a number, for random int32 keys below it.
 Input = tuple[Shape, str]
 Workload = tuple[Callable[..., Any], list[Any]]  # a function and its inputs, of which a bare shape is f32
+DEFINITE = {"spd": "f64", "spd32": "f32"}  # the kinds of their elements
 
 
 def typed(spec: Any) -> Input:
@@ -34,7 +35,7 @@ def shrunk(shape: Shape, shrink: int, plus: Shape = ()) -> Shape:
 
 
 def positive_definite(a: Any, identity: Any) -> Any:
-    return a + a.T + 2 * a.shape[0] * identity
+    return a + a.swapaxes(-2, -1) + 2 * a.shape[-1] * identity
 
 
 def harness_input(place: int, shape: Shape, kind: str) -> Any:

@@ -25,8 +25,8 @@ class Library {
     fm::Shape<Rank> shape{};
     std::copy_n(input.shape.begin(), Rank, shape.begin());
     fm::Array<T, Rank> a = fm::cast<T>(reshape(elements(input), shape));
-    if constexpr (Rank == 2 && std::is_floating_point_v<T>) {
-      if (input.is_positive_definite) a = a + transpose(a) + 2 * input.rows() * fm::eye<T>(input.rows());
+    if constexpr (Rank >= 2 && std::is_floating_point_v<T>) {
+      if (input.is_positive_definite) a = a + matrix_transpose(a) + 2 * input.cols() * fm::eye<T>(input.cols());
     }
     return fm::eval(a);
   }
@@ -98,5 +98,6 @@ Formulas simulation_formulas();
 Formulas order_formulas();
 Formulas group_formulas();
 Formulas product_formulas();
+Formulas solver_formulas();
 
 }  // namespace bench

@@ -62,6 +62,7 @@ Program fusemat_program(const Workload& workload) {
   all.merge(order_formulas());
   all.merge(group_formulas());
   all.merge(product_formulas());
+  all.merge(solver_formulas());
   return all.at(workload.formula)(workload.inputs);
 }
 

@@ -14,6 +14,7 @@ from results import (
     GPU_PEERS,
     GROUP_TARGETS,
     LONG_SORT_CPU_TARGETS,
+    PLAIN_GROUP_TARGETS,
     PRODUCT_TARGETS,
     SIMULATION_TARGETS,
     TARGETS,
@@ -139,6 +140,8 @@ def programs_on_cpu(results: Results) -> None:
     names = [name for peer, name in GROUP_TARGETS if peer == "fusemat"]
     beside_numpy(results, "Order and groups", names, names)
     beside_numpy(results, "Products", PRODUCT_TARGETS, PRODUCT_TARGETS)
+    for title, aims in PLAIN_GROUP_TARGETS.items():
+        beside_numpy(results, title, aims, aims)
 
 
 def first_calls(results: Results) -> None:
@@ -236,6 +239,8 @@ def main() -> None:
     programs(results, "Products", PRODUCT_TARGETS)
     reached = {name: results.ratio(name) or target for name, target in PRODUCT_TARGETS.items()}
     programs(results, "Products with every extent less one", reached, "_odd", ODD_PRODUCT_ALLOWANCE)
+    for title, aims in PLAIN_GROUP_TARGETS.items():
+        programs(results, title, aims)
     first_calls(results)
     sweep(results)
     layouts(results)

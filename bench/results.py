@@ -76,6 +76,10 @@ PRODUCT_TARGETS = {
     "attention_capped_bf16": 0.50,
     "attention_f32": 1.00,
 }
+# The groups that need no more than a table for each device, by their titles.
+PLAIN_GROUP_TARGETS = {
+    "Solvers": {"solve": 1.05, "cholesky": 1.05, "eigh": 1.05, "solve_6x6": 0.10, "inverse_3x3": 0.15, "kalman": 0.15},
+}
 # On one thread of the CPU, fusemat's time over NumPy's or SciPy's: for each program, and their geometric mean.
 CPU_TARGET, CPU_MEAN_TARGET = 1.1, 0.5
 LONG_SORT_CPU_TARGETS = dict.fromkeys(("sort_flat", "argsort_flat", "unique"), 2.0)

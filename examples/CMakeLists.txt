@@ -4,7 +4,7 @@ target_precompile_headers(example_main PRIVATE <fusemat/fusemat.hpp>)
 # The time goes into kernels, which are optimised whatever the examples are.
 target_compile_options(example_main PUBLIC -O0)
 
-foreach(name classifier conjugate_gradient demo describe kmeans mandelbrot nearest_mean options sampling wave)
+foreach(name classifier components conjugate_gradient demo describe kmeans mandelbrot nearest_mean options sampling wave)
   add_executable(${name} ${name}.cpp)
   target_link_libraries(${name} PRIVATE example_main)
   target_precompile_headers(${name} REUSE_FROM example_main)

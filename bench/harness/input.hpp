@@ -37,8 +37,10 @@ struct Input {
   }
   float operator()(Index row, Index col) const { return (*this)(row * cols() + col); }
 
+  /// The rows of a batch are numbered on.
   [[nodiscard]] double positive_definite(Index row, Index col) const {
-    return double{(*this)(row, col)} + (*this)(col, row) + static_cast<double>(row == col ? 2 * rows() : 0);
+    const Index own = row % cols();
+    return double{(*this)(row, col)} + (*this)(row - own + col, own) + static_cast<double>(own == col ? 2 * cols() : 0);
   }
 
   /// For a complex argument, whose real part is the input itself.

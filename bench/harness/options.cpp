@@ -12,8 +12,8 @@ namespace bench {
 
 const char* const usage = R"([OPTION...] [WORKLOAD...]
 Checks and times workloads. A name may be a pattern, such as 'softmax*'.
-  --group NAME    main, odd, sweep, library, order, groups, products, odd-products, simulations, odd-simulations or
-                  more-simulations; by default main and odd, or all if workloads are named
+  --group NAME    main, odd, sweep, library, order, groups, products, odd-products, simulations, odd-simulations,
+                  more-simulations or solvers; by default main and odd, or all if workloads are named
   --peer NAME     only this peer, such as fusemat, fusemat-unfused or fusemat-fast
   --shrink K      arrays 4^K times smaller, K from 0 to 5; by default 0 on a GPU and 2 on the CPU
   --once          check, and time only the first call
@@ -45,6 +45,7 @@ constexpr std::array all_groups{
     Group{"simulations", simulation_workloads},
     Group{"odd-simulations", [](int shrink) { return odd_variants(simulation_workloads(shrink)); }},
     Group{"more-simulations", more_simulation_workloads},
+    Group{"solvers", solver_workloads},
 };
 
 Group group_named(std::string_view name) {

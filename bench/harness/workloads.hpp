@@ -46,6 +46,9 @@ std::vector<Workload> group_workloads(int shrink);
 /// Distances, filters, layers and attention.
 std::vector<Workload> product_workloads(int shrink);
 
+/// Dense factorisations and solvers.
+std::vector<Workload> solver_workloads(int shrink);
+
 /// The same with 1 taken from every extent above `longest_kept`, named with the suffix `_odd`.
 std::vector<Workload> odd_variants(std::vector<Workload> workloads, Index longest_kept = 64);
 

@@ -42,6 +42,7 @@ foreach(device IN LISTS devices)
   fusemat_add_test(${device} bench fusemat_bench --shrink 5 --once --group odd --peer fusemat --peer fusemat-fast)
   fusemat_add_test(${device} bench.groups fusemat_bench --shrink 5 --once --group order --group groups --peer fusemat --peer fusemat-fast)
   fusemat_add_test(${device} bench.products fusemat_bench --shrink 5 --once --group odd-products --peer fusemat)
+  fusemat_add_test(${device} bench.solvers fusemat_bench --shrink 5 --once --group solvers --peer fusemat)
   fusemat_add_test(${device} bench.layouts layout_bench add_one "interleave_3*" nonzero)
 endforeach()
 
