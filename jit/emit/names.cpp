@@ -111,7 +111,7 @@ std::string name_of(const Kernel& kernel) {
     std::pair<int, std::string> step{row(instruction.op).cost, row(instruction.op).name};
     if (instruction.folds() || instruction.code == Code::Order) step = {1000, std::string(name_of(instruction.fold))};
     if (instruction.code == Code::Scan) step = {1000, fmt::format("cum{}", name_of(instruction.fold))};
-    if (instruction.code == Code::Checked) step = {500, "indexed"};
+    if (instruction.code == Code::Checked && instruction.op != Op::Check) step = {500, "indexed"};
     if (instruction.code == Code::Tile) step = {1000, "tiled"};
     if (instruction.code == Code::Attend) step = {1000, "attention"};
     if (is_among(instruction.code, Code::Delay, Code::Shift)) step = {1000, "sweep"};

@@ -58,6 +58,15 @@ SingularFactors decomposed(Ref flat, SingularVectors vectors) {
   return {matrices_transposed(results[2]), results[0], matrices_transposed(results[3]), results[1]};
 }
 
+/// The whole of the matrices that one `half` stands for.
+Ref hermitian_from(const Ref& flat, triangular half) {
+  const Ref row = positions_along(0, 2, flat->shape[1]);
+  const Ref column = iota(flat->shape[1]);
+  Ref is_given = step(half == triangular::lower ? Op::LessEqual : Op::GreaterEqual, column, row);
+  Ref whole = step(Op::Where, std::move(is_given), flat, matrices_adjoint(flat));
+  return is_complex(flat->type) ? step(Op::Where, step(Op::Equal, column, row), step(Op::Real, flat), whole) : whole;
+}
+
 /// The second is null unless it `finds_vectors`.
 std::array<Ref, 2> eigenpairs(Ref a, triangular half, bool finds_vectors, const Indexing& operation) {
   const FiniteCheck checked(operation.name, a);
@@ -65,7 +74,7 @@ std::array<Ref, 2> eigenpairs(Ref a, triangular half, bool finds_vectors, const 
   const MatrixBatch all = MatrixBatch::of_squares(std::move(a), type, operation.name);
   if (all.is_empty()) return {all.filled(real_type(type), {all.rows}), all.filled(type, {all.rows, all.rows})};
 
-  TamedMatrices tamed(tril(half == triangular::upper ? matrices_adjoint(all.matrices) : all.matrices, 0));
+  TamedMatrices tamed(hermitian_from(all.matrices, half));
   const std::array forms{ResultForm{real_type(type), {all.count, all.rows}}, all.status_form(),
                          ResultForm{type, all.matrices->shape}};
   const std::vector results =

@@ -78,6 +78,30 @@ TEST_CASE("a failure reaches what is computed from it, and is reported once for 
   CHECK(lost_in(vectors) == std::vector{3, 5});
 }
 
+TEST_CASE("a check goes along into other kinds of kernel") {
+  const Fusion fusion{on_then_off()};
+  const auto inverses = [](double flaw) { return inv(identities_but(flaw))(all, all, 0, 0); };
+  const auto uses = [&](double flaw) {
+    return std::array<Scalar<double>, 3>{sum(cumsum(inverses(flaw), axis(1))), sort(inverses(flaw))(1, 0),
+                                         sum(concatenate(inverses(1), inverses(flaw)))};
+  };
+  const std::array sound = uses(0.5);
+  Expect{}(stack(sound[0], sound[1], sound[2]), {13, 1, 13});
+  for (const Scalar<double>& use : uses(0)) CHECK_REFUSED(LinAlgError, "inv: the matrix at {1, 0}", use.item());
+}
+
+TEST_CASE("a result that reads a span fails at each read") {
+  const Matrix<double> stored{{1, 1}, {1, 1}};
+  const auto of_span = inv(stored.span());
+  for (int read = 0; read < 2; ++read) CHECK_REFUSED(LinAlgError, "is singular", of_span.to_vector());
+}
+
+TEST_CASE("under CheckFinite a failure is thrown where it is written") {
+  const CheckFinite checked;
+  CHECK_REFUSED(LinAlgError, "is singular", inv(Matrix<double>{{0}}));
+  CHECK_REFUSED(FloatingPointError, "inv: made an infinity", inv(Matrix<double>{{1e-320}}));
+}
+
 TEST_CASE("the ends of rows raise no false alarm") {
   const Array<float, 3> a = tabulate<float>({37, 1, 1}, [](std::int64_t at) { return (at + 1) * (at + 1); });
   check(pad(cholesky(a)(range(34, 37), 0, 0), {{1, 1}}), {0, 35, 36, 37, 0});

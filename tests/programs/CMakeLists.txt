@@ -30,12 +30,14 @@ if(EXISTS "${data}/uci")
   # These figures are NumPy's.
   add_program_test(example.describe
     "55.64, 62.14, 67.41.*8 +174 +63.23 +4.71 +.59.90, 63.11, 66.79.*1626, 1331, 1195. are .3.30, 2.85, 2.64" describe ${digits})
+  add_program_test(example.components "2 +28.5% +46%.*20 +89.4% +93%" components ${digits})
   add_program_test(example.demo_on_file "1797 x 64.*Fused against unfused.*unfused" demo "${data}/uci/digits-pixels.npy")
 else()
   message(WARNING "SKIPPED: no digits in ${data}/uci, so the examples are tested on generated data alone")
   add_program_test(example.nearest_mean "^19[0-9][0-9] of 2000" nearest_mean)
   add_program_test(example.classifier "accuracy: 9[0-9]\\." classifier)
   add_program_test(example.describe "7.63,  9.06, 10.61.*are .3.45, " describe)
+  add_program_test(example.components "10 +61.2% +99%" components)
 endif()
 
 foreach(device IN LISTS devices)

@@ -98,6 +98,31 @@ void require_tame(void* a, DType type, Index elements) {
   for_each_real(a, type, elements, [](auto x) { require(std::isfinite(x * x), "an iteration might never end"); });
 }
 
+void take_adjoint(void* square, DType type, int side) {
+  for (Index row = 0; row < side; ++row) {
+    for (Index column = 0; column < row; ++column) {
+      std::byte* const below = element_at(square, type, column * side + row);
+      std::swap_ranges(below, below + size_of(type), element_at(square, type, row * side + column));
+    }
+  }
+  bool is_imaginary = true;
+  if (is_complex(type))
+    for_each_real(square, type, Index{side} * side, [&](auto& x) {
+      is_imaginary = !is_imaginary;
+      x = is_imaginary ? -x : x;
+    });
+}
+
+void require_hermitian(void* square, DType type, int side) {
+  std::vector<std::byte> adjoint(element_at(square, type, 0), element_at(square, type, Index{side} * side));
+  take_adjoint(adjoint.data(), type, side);
+  std::vector<double> numbers;
+  for (void* both : {square, static_cast<void*>(adjoint.data())})
+    for_each_real(both, type, Index{side} * side, [&](auto x) { numbers.push_back(x); });
+  const auto middle = numbers.begin() + std::ssize(numbers) / 2;
+  require(std::equal(numbers.begin(), middle, middle), "a batched call may read either half");
+}
+
 cusolverStatus_t getrf(cusolverDnHandle_t handle, DType type, int rows, int columns, void* a, int leading, void* work,
                        int* swaps, int* status) {
   require_matrix(a, type, rows, columns, leading);
@@ -172,6 +197,7 @@ cusolverStatus_t syev(cusolverDnHandle_t handle, DType type, cusolverEigMode_t j
   return submit_each(handle, work, status, count, [=](int k) {
     void* const own_a = element_at(a, type, k * extent * extent);
     require_tame(own_a, type, extent * extent);
+    if (count > 1) require_hermitian(own_a, type, side);
     HostWork own(side);
     HostWork reals(side);
     int outcome = 0;
@@ -197,21 +223,6 @@ int gesvd(DType type, char job, int rows, int columns, void* a, void* values, vo
   is_complex(type) ? call(reals.data(), &outcome) : call(&outcome);
   std::memset(a, poison, Index{rows} * columns * size_of(type));
   return must_fail(stand_in_convergence) ? 1 : outcome;
-}
-
-void take_adjoint(void* square, DType type, int side) {
-  for (Index row = 0; row < side; ++row) {
-    for (Index column = 0; column < row; ++column) {
-      std::byte* const below = element_at(square, type, column * side + row);
-      std::swap_ranges(below, below + size_of(type), element_at(square, type, row * side + column));
-    }
-  }
-  bool is_imaginary = true;
-  if (is_complex(type))
-    for_each_real(square, type, Index{side} * side, [&](auto& x) {
-      is_imaginary = !is_imaginary;
-      x = is_imaginary ? -x : x;
-    });
 }
 
 /// It gives V itself, and wants room for the vectors whether or not it finds them.

@@ -26,7 +26,8 @@ extern const Routine cholesky;
 /// (a) gives (r, q). `r` has the shape of `a`, and anything below its diagonal. The option counts the columns of `q`.
 extern const Routine qr;
 
-/// (a) gives (values, status, vectors), and reads only the lower triangle. The option says whether it finds vectors.
+/// (a) gives (values, status, vectors). The option says whether it finds vectors. `a` is Hermitian in both its halves,
+/// as cuSOLVER's batched call has been known to stop early on the strength of the half that it should not read.
 extern const Routine eigh;
 
 /// (a) gives (values, status, u, vh), and takes no matrix that is wider than tall. The option counts the columns of
