@@ -14,8 +14,8 @@ using detail::as_node;
 using detail::Buffer;
 using detail::Node;
 using detail::Op;
-using devices::IndexCheck;
-using devices::IndexChecks;
+using devices::DeferredCheck;
+using devices::DeferredChecks;
 using devices::Launch;
 using plan::Slot;
 using plan::ValueId;
@@ -64,7 +64,7 @@ void Job::run() {
   struct Returner {  // of the flags, however this ends
     decltype(own_checks_)& checks;
     ~Returner() {
-      for (const auto& [id, check] : checks) IndexCheck::launched(check);
+      for (const auto& [id, check] : checks) DeferredCheck::launched(check);
     }
   } const returner{own_checks_};
   start_checks();
@@ -97,16 +97,18 @@ void Job::allocate() {
   }
 }
 
-IndexChecks Job::start_checks_of(const plan::Graph& graph, const plan::Value& value, ValueId number) {
-  IndexChecks checks;
+DeferredChecks Job::start_checks_of(const plan::Graph& graph, const plan::Value& value, ValueId number) {
+  DeferredChecks checks;
   for (ValueId id = 0; value.loop && id < value.loop->body.size(); ++id) {
     const plan::Graph& body = value.loop->body;
-    checks = IndexCheck::merge(checks, start_checks_of(body, body[id], value.loop->first_hidden + id));
+    checks = DeferredCheck::merge(checks, start_checks_of(body, body[id], value.loop->first_hidden + id));
   }
   if (value.along.operation == nullptr) return checks;
-  const std::int64_t extent = plan::indexed_shape(graph, value)[value.axis()];
-  const auto check = own_checks_[number] = std::make_shared<IndexCheck>(plan().device, value.along.operation->name, extent);
-  return std::make_shared<IndexChecks::element_type>(1, devices::Suspicion{check, !value.along.operation->writes});
+  const detail::Indexing& operation = *value.along.operation;
+  const bool indexes = value.op != Op::Check;
+  const auto check = own_checks_[number] = std::make_shared<DeferredCheck>(
+      plan().device, operation, indexes ? detail::Dims{plan::indexed_shape(graph, value)[value.axis()]} : value.shape);
+  return std::make_shared<DeferredChecks::element_type>(1, devices::Suspicion{check, indexes && !operation.writes});
 }
 
 void Job::start_checks() {
@@ -117,8 +119,9 @@ void Job::start_checks() {
     const plan::Value& value = graph[id];
     if (value.along.operation != nullptr || value.loop) checks_[id] = start_checks_of(graph, value, id);
     for (std::size_t k = 0; k < value.operands.size(); ++k) {
-      const IndexChecks& behind = checks_[value.operands[k]];
-      checks_[id] = IndexCheck::merge(checks_[id], value.writes && k == 0 ? IndexCheck::after_write(behind) : behind);
+      const DeferredChecks& behind = checks_[value.operands[k]];
+      checks_[id] =
+          DeferredCheck::merge(checks_[id], value.writes && k == 0 ? DeferredCheck::after_write(behind) : behind);
     }
   }
 }
