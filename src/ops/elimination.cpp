@@ -20,7 +20,7 @@ Ref holds_nan(const MatrixBatch& a) { return fold_each(Fold::Max, step(Op::IsNan
 /// Matrices and their right-hand sides, one for one. A single matrix is factorised only once, for all of them.
 class LinearSystems {
  public:
-  LinearSystems(Ref a, Ref b, std::string_view what)
+  LinearSystems(const Ref& a, Ref b, std::string_view what)
       : sides_(a, std::move(b), what),
         a_(MatrixBatch::of_squares(a, solver_type(a->type, sides_.matrices->type), what)) {
     if (is_empty()) return;
@@ -62,9 +62,9 @@ class LinearSystems {
   Ref b_;
 };
 
-Ref solved(Ref a, Ref b, const Indexing& operation) {
+Ref solved(const Ref& a, Ref b, const Indexing& operation) {
   const FiniteCheck checked(operation.name, a, b);
-  const LinearSystems systems(std::move(a), std::move(b), operation.name);
+  const LinearSystems systems(a, std::move(b), operation.name);
   if (systems.is_empty()) return systems.empty_solution();
   std::array operands = systems.operands();
   const std::array forms{systems.solution_form(), systems.a().status_form()};
@@ -76,9 +76,9 @@ Ref solved(Ref a, Ref b, const Indexing& operation) {
   return checked(systems.solution(results[0], std::move(lost)));
 }
 
-Ref inverted(Ref a, const Indexing& operation) {
+Ref inverted(const Ref& a, const Indexing& operation) {
   const MatrixBatch all = MatrixBatch::of_squares(a, solver_type(a->type), operation.name);
-  return solved(std::move(a), all.identities(all.type, all.rows), operation);
+  return solved(a, all.identities(all.type, all.rows), operation);
 }
 
 struct LuFactors {
@@ -107,20 +107,20 @@ struct LuFactors {
 
 }  // namespace
 
-Ref solve(Ref a, Ref b) {
+Ref solve(const Ref& a, Ref b) {
   static constexpr Indexing operation = checks_pivots("solve");
-  return solved(std::move(a), std::move(b), operation);
+  return solved(a, std::move(b), operation);
 }
 
-Ref inv(Ref a) {
+Ref inv(const Ref& a) {
   static constexpr Indexing operation = checks_pivots("inv");
-  return inverted(std::move(a), operation);
+  return inverted(a, operation);
 }
 
-Ref solve_triangular(Ref a, Ref b, triangular half, bool has_unit_diagonal) {
+Ref solve_triangular(const Ref& a, Ref b, triangular half, bool has_unit_diagonal) {
   static constexpr Indexing operation = checks_pivots("solve_triangular");
   const FiniteCheck checked(operation.name, a, b);
-  const LinearSystems systems(std::move(a), std::move(b), operation.name);
+  const LinearSystems systems(a, std::move(b), operation.name);
   if (systems.is_empty()) return systems.empty_solution();
   std::array operands = systems.operands();
   const ResultForm form = systems.solution_form();
@@ -203,7 +203,7 @@ Ref matrix_power(Ref a, std::int64_t exponent) {
   if (exponent < 0 && !is_inexact(type)) {
     fail<ValueError>(operation.name, "a matrix of integers has no power {}; write cast<double>(a)", exponent);
   }
-  Ref square = exponent < 0 ? inverted(std::move(a), operation) : cast_to(std::move(a), type, current_mode());
+  Ref square = exponent < 0 ? inverted(a, operation) : cast_to(std::move(a), type, current_mode());
   Ref power;
   const auto bits = static_cast<std::uint64_t>(exponent);
   for (std::uint64_t left = exponent < 0 ? -bits : bits; left != 0; left /= 2) {

@@ -18,7 +18,7 @@ namespace {
 /// Identities, but for the diagonal of those at {1, 0} and {1, 2}.
 Array<double, 4> identities_but(double flaw) {
   return tabulate<double>({2, 3, 2, 2}, [&](std::int64_t at) {
-    const bool is_flawed = at == 4 * 3 + 3 || at == 4 * 5;
+    const bool is_flawed = at == 15 || at == 20;
     return is_flawed ? flaw : static_cast<double>(at % 4 % 3 == 0);
   });
 }

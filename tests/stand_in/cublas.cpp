@@ -82,12 +82,12 @@ cublasStatus_t trsm(cublasHandle_t handle, DType type, cublasSideMode_t side, cu
   });
 }
 
-namespace own = fusemat::routines::dense::cublas;
-static_assert(has_same_parameters<own::GetrfBatched, decltype(cublasZgetrfBatched)>);
-static_assert(has_same_parameters<own::GetrsBatched, decltype(cublasZgetrsBatched)>);
-static_assert(has_same_parameters<own::GeqrfBatched, decltype(cublasZgeqrfBatched)>);
-static_assert(has_same_parameters<own::Trsm<>, decltype(cublasZtrsm_v2)>);
-static_assert(has_same_parameters<own::Trsm<int>, decltype(cublasZtrsmBatched)>);
+namespace own_blas = fusemat::routines::dense::cublas;
+static_assert(has_same_parameters<own_blas::GetrfBatched, decltype(cublasZgetrfBatched)>);
+static_assert(has_same_parameters<own_blas::GetrsBatched, decltype(cublasZgetrsBatched)>);
+static_assert(has_same_parameters<own_blas::GeqrfBatched, decltype(cublasZgeqrfBatched)>);
+static_assert(has_same_parameters<own_blas::Trsm<>, decltype(cublasZtrsm_v2)>);
+static_assert(has_same_parameters<own_blas::Trsm<int>, decltype(cublasZtrsmBatched)>);
 
 }  // namespace
 

@@ -32,9 +32,9 @@ constexpr DType solver_type(DType a, DType b) { return mean_type(promote(a, b));
 
 namespace ops {
 
-Ref solve(Ref a, Ref b);
-Ref solve_triangular(Ref a, Ref b, triangular half, bool has_unit_diagonal);
-Ref inv(Ref a);
+Ref solve(const Ref& a, Ref b);
+Ref solve_triangular(const Ref& a, Ref b, triangular half, bool has_unit_diagonal);
+Ref inv(const Ref& a);
 Ref det(Ref a);
 std::array<Ref, 2> slogdet(Ref a);
 std::array<Ref, 3> lu(Ref a);

@@ -182,7 +182,7 @@ class CudaLapack final : public Lapack {
  private:
   void eigh_by_jacobi(const Matrices& a, const Matrices& values, cusolver::Job job, const Matrices& status) {
     const std::string syevj = solver_name(a.type, "syevjBatched", "heevjBatched");
-    const cusolver::Settings settings = libraries_.syevj_settings();
+    void* const settings = libraries_.syevj_settings();
     in_groups(a, jacobi_group, [&](int k, int count) {
       int length = 0;
       ask<cusolver::SyevjBatchedSize>(syevj, job, lower, a.rows, a.at(k), a.rows, values.at(k), &length, settings,
@@ -196,7 +196,7 @@ class CudaLapack final : public Lapack {
   void svd_by_jacobi(const Matrices& a, const Matrices& values, const Matrices& u, const Matrices& vh,
                      const Matrices& status) {
     const std::string gesvdj = solver_name(a.type, "gesvdjBatched");
-    const cusolver::Settings settings = libraries_.gesvdj_settings();
+    void* const settings = libraries_.gesvdj_settings();
     const cusolver::Job job = u.columns > 0 ? cusolver::Job::Vectors : cusolver::Job::Values;
     const Matrices whole_u = workspace_.take(a.type, a.count, a.rows, a.rows);
     const Matrices v = workspace_.take(a.type, a.count, a.columns, a.columns);
