@@ -43,9 +43,10 @@ fm::Matrix<int> escape_time(Index side) {
   const auto x = fm::linspace<float>(-2, 1, side);
   const auto y = fm::linspace<float>(-1.5, 1.5, side)(all, new_axis);
   const Matrix origin = fm::zeros<float>({side, side});
-  return std::get<2>(fm::iterate_while([](auto a, auto b, auto /*n*/) { return a * a + b * b <= 4; },
-                                       [&](auto a, auto b, auto n) { return std::tuple{a * a - b * b + x, 2 * a * b + y, n + 1}; },
-                                       std::tuple{origin, origin, 0}, 1000));
+  return std::get<2>(
+      fm::iterate_while([](auto a, auto b, auto /*n*/) { return a * a + b * b <= 4; },
+                        [&](auto a, auto b, auto n) { return std::tuple{a * a - b * b + x, 2 * a * b + y, n + 1}; },
+                        std::tuple{origin, origin, 0}, 1000));
 }
 
 Matrix envelope(const Matrix& x) {

@@ -81,6 +81,8 @@ enum class Code : std::uint8_t {
   Carry,    ///< a state as a turn along `axis` finds it; at first operand 0. Any operand 1 is a carry of an outer loop
   Recur,    ///< gives each carry among its operands the value of the operand after it, as long as `guard` holds
   State,    ///< the carry in operand 1, once operand 0 has taken all its turns
+  Member,   ///< lane `bound` of operand 0 along `axis`
+  Members,  ///< an operand for each lane along `axis`
   Keep,     ///< operand 0 in memory, where the CPU delays and shifts it by moving pointers
   Delay,    ///< operand 0 as it was one turn earlier in the loop over `axis`
   Shift,    ///< operand 0, `bound` lanes further along `axis`
@@ -122,7 +124,8 @@ struct Instruction {
   int parameter = -1;
   int axis = -1;  ///< of a load or store: the one whose lanes it moves together, if any
   int axes = 1;   ///< of a tile or a reduction: how many it takes, from `axis` on
-  int width = 1;  ///< of an access with an axis: the elements of one aligned move, or -1 if its lanes descend; of a scan: its lines
+  int width = 1;  ///< of an access with an axis: the elements of one aligned move, or -1 if its lanes descend; of a
+                  ///< scan: its lines
   int state = 0;  ///< which of its loop's a carry is
   const detail::UserFunction* function = nullptr;
   Varies varies = 0;  ///< this alone decides which loops it sits in
@@ -257,8 +260,8 @@ inline constexpr int chunk_lanes = 16;
 /// One on a GPU passes so much between its warps at a time. A kernel may declare 48 KiB.
 inline constexpr int exchanged_bytes = 40 << 10;
 
-/// The most that a thread of a GPU has of a line, when the inner axis is `in_lines`.
-inline constexpr int line_bytes = 128;
+/// The bytes of shared memory through which a thread of a GPU moves its line.
+constexpr int room_for_line(int lanes, DType type) { return (lanes * size_of(type) + 31) / 16 * 16; }
 
 /// How many values `Fold::Greatest` keeps for each place.
 inline constexpr int kept_greatest = 8;

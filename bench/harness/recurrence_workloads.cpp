@@ -38,7 +38,8 @@ void check_ema(const Inputs& in, const Results& results) {
 }
 
 void check_envelope(const Inputs& in, const Results& results) {
-  check_rows(in[0], results.at(0), [](auto last, double x) { return std::array<double, 3>{std::max(0.95 * last[0], x)}; });
+  check_rows(in[0], results.at(0),
+             [](auto last, double x) { return std::array<double, 3>{std::max(0.95 * last[0], x)}; });
 }
 
 void check_biquad(const Inputs& in, const Results& results) {
@@ -51,8 +52,12 @@ void check_biquad(const Inputs& in, const Results& results) {
 void check_lorenz(const Inputs& in, const Results& results) {
   using Point = std::array<double, 3>;
   constexpr double h = 0.002;
-  const auto slope = [](Point p) { return Point{10 * (p[1] - p[0]), p[0] * (28 - p[2]) - p[1], p[0] * p[1] - 8. / 3 * p[2]}; };
-  const auto moved = [](Point p, Point k, double t) { return Point{p[0] + t * k[0], p[1] + t * k[1], p[2] + t * k[2]}; };
+  const auto slope = [](Point p) {
+    return Point{10 * (p[1] - p[0]), p[0] * (28 - p[2]) - p[1], p[0] * p[1] - 8. / 3 * p[2]};
+  };
+  const auto moved = [](Point p, Point k, double t) {
+    return Point{p[0] + t * k[0], p[1] + t * k[1], p[2] + t * k[2]};
+  };
   const auto end_of = [&](Index path) {
     Point p{in[0](path), in[1](path), in[2](path)};
     for (int turn = 0; turn < 1000; ++turn) {
@@ -65,7 +70,8 @@ void check_lorenz(const Inputs& in, const Results& results) {
     return p;
   };
   for (std::size_t k = 0; k < 3; ++k)
-    checks::compare(results.at(k), in[0].size(), [&](Index path) { return end_of(path)[k]; }, {.steps = 50'000, .absolute = 2e-3});
+    checks::compare(results.at(k), in[0].size(), [&](Index path) { return end_of(path)[k]; },
+                    {.steps = 50'000, .absolute = 2e-3});
 }
 
 /// Near the edge of the set a count hangs on the last bit, so the points lie where it does not.

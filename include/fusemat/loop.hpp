@@ -37,8 +37,9 @@ auto scanned(Body& body, const Start& start, const ops::Turns& turns, const Inpu
 
 }  // namespace detail
 
-/// Every state that `state = body(state, inputs...)` goes through, as each turn takes the next place of the inputs along
-/// `axis(k)`, by default the last. With `backwards` it starts at their ends. A state is an array, a number or a tuple.
+/// Every state that `state = body(state, inputs...)` goes through, as each turn takes the next place of the inputs
+/// along `axis(k)`, by default the last. With `backwards` it starts at their ends. A state is an array, a number or a
+/// tuple.
 template <class Body, detail::LoopStart Start, class... Rest>
 [[nodiscard]] auto scan(Body body, const Start& start, const Rest&... inputs_and_options) {
   detail::ops::Turns turns{.axis = -1, .backwards = (std::same_as<Rest, Backwards> || ...)};

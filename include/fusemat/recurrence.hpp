@@ -45,9 +45,9 @@ template <Operand Lower, Operand Middle, Operand Upper, Expression Right>
                 "fusemat: the right-hand side has all the axes; write broadcast_to(right, shape)");
   constexpr DType type = recurrence_type<Lower, Middle, Upper, Right>;
   constexpr std::string_view what = "solve_tridiagonal";
-  return Array<TypeOf<type>, Right::rank>(ops::solve_tridiagonal(node_of(lower, type, what), node_of(middle, type, what),
-                                                                 node_of(upper, type, what), right.node(), type,
-                                                                 along.numbers[0]));
+  return Array<TypeOf<type>, Right::rank>(
+      ops::solve_tridiagonal(node_of(lower, type, what), node_of(middle, type, what), node_of(upper, type, what),
+                             right.node(), type, along.numbers[0]));
 }
 
 }  // namespace fusemat

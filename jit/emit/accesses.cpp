@@ -34,7 +34,8 @@ const Instruction* range_test(const Kernel& kernel, Id guard, Id row) {
 }  // namespace
 
 bool Accesses::goes_by_lane(const Instruction& access) const {
-  if (!access.is_access() || access.axis < 0 || !kernel_.vectorises(access) || kernel_.is_in_lines(access)) return false;
+  if (!access.is_access() || access.axis < 0 || !kernel_.vectorises(access) || kernel_.is_in_lines(access))
+    return false;
   if (kernel_.sweep) return true;
   if (access.code == Code::Store)
     return access.guard == no_id && access.fold == Fold::Replace && c_.geometry.in_range(masked_by(access)).always();
@@ -128,15 +129,21 @@ void Accesses::store_by_warp(const Instruction& store) {
                c_.pack_of(store.operands[0], store.axis), left);
 }
 
-Expression Accesses::move_line(std::string_view verb, const Instruction& access, std::vector<Expression> arguments) const {
+Expression Accesses::move_line(std::string_view verb, const Instruction& access,
+                               std::vector<Expression> arguments) const {
   const int lanes = kernel_.axes[access.axis].lanes;
   const std::optional<Expression> left = lanes_left(access);
   arguments.insert(arguments.end(),
                    {variable_named(c_.names.parameter(access.parameter)),
                     spliced("{}({})", c_.names.index_type(), c_.index(access.index)), is_active(access).expression(),
                     left ? spliced("fm::minimum<{}>({}, {})", c_.names.index_type(), *left, lanes) : literal(lanes)});
-  if (!c_.geometry.on_gpu()) return function_call(fmt::format("fm::{}_line<{}, {}>", verb, lanes, access.width), arguments);
-  constexpr int room = line_bytes + 16;
+  if (!c_.geometry.on_gpu())
+    return function_call(fmt::format("fm::{}_line<{}, {}>", verb, lanes, access.width), arguments);
+  int room = 0;  // the same for all, since warps do not wait for each other
+  for (const Instruction& own : kernel_.instructions) {
+    if (own.is_access() && kernel_.is_in_lines(own))
+      room = std::max(room, room_for_line(kernel_.axes[own.axis].lanes, own.type));
+  }
   c_.scratch_bytes = std::max(c_.scratch_bytes, kernel_.block_threads() * room);
   arguments.push_back({"shared"});
   return function_call(fmt::format("fm::{}_line<{}, {}, {}>", verb, lanes, access.width, room), arguments);

@@ -20,14 +20,14 @@ class Accesses {
   void prefetch(const Instruction& load);
   void store(const Instruction& store);
 
-
   /// The CPU moves the lanes of each line together, and computes with those of each turn.
   [[nodiscard]] bool is_transposed(const Instruction& access) const;
   void transpose_loaded(Id load);
   void transpose_to_store(Id store);
 
  private:
-  [[nodiscard]] Expression move_line(std::string_view verb, const Instruction& access, std::vector<Expression> arguments) const;
+  [[nodiscard]] Expression move_line(std::string_view verb, const Instruction& access,
+                                     std::vector<Expression> arguments) const;
   /// In a linked scan, for a later block.
   void prefetch_chunk(const Instruction& load);
   /// Whether a thread's pack is so long that its pieces are better passed round the warp first. Only the blocks of a

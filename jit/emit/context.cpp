@@ -150,7 +150,17 @@ void Context::define_array(Id id, const std::string& name, const Loops& loops) {
     definition.pack = geometry.element(name, {loops.begin(), loops.end() - 1});
     definition.pack_axis = loops.back().axis;
   }
+  definition.array = name;
+  definition.loops = loops;
   definitions[id] = definition;
+}
+
+Expression Context::lane_of(Id id, int axis, std::int64_t lane) const {
+  const Definition& held = definitions[id].value();
+  Expression element = variable_named(held.array);
+  for (const Loop loop : held.loops)
+    element = element_of(element, loop.axis == axis ? literal(lane) : Geometry::variable(loop));
+  return element;
 }
 
 Expression Context::pack_of(Id id, int axis) {

@@ -11,6 +11,8 @@ struct Context {
     Expression element;  ///< at the current point
     Expression pack{};   ///< all lanes of `pack_axis` at the current point, if it is held that way
     int pack_axis = -1;
+    std::string array{};  ///< if it is held in one, with an element for each point of `loops`
+    Loops loops{};
   };
 
   const Kernel& kernel;
@@ -41,6 +43,8 @@ struct Context {
   [[nodiscard]] Expression in_memory(Id id, const Expression& element) const;
   /// Defines `id` as an element of the array `name`.
   void define_array(Id id, const std::string& name, const Loops& loops);
+  /// One lane of `id` along `axis`, where that is held in an array.
+  [[nodiscard]] Expression lane_of(Id id, int axis, std::int64_t lane) const;
   /// A `Pack` that holds the lanes of `id` along `axis`, which it writes out if there is none.
   Expression pack_of(Id id, int axis);
 };

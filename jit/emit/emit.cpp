@@ -132,8 +132,8 @@ std::size_t aligned(std::size_t offset, std::size_t alignment) {
 /// Its entry is the first kernel.
 bool is_long_and_plain(const Kernel& kernel) {
   const auto needs_unrolling = [](const Instruction& instruction) {
-    return instruction.folds() || is_among(instruction.code, Code::Scan, Code::Order, Code::Recur) || is_draw(instruction.op) ||
-           instruction.function != nullptr;
+    return instruction.folds() || is_among(instruction.code, Code::Scan, Code::Order, Code::Recur) ||
+           is_draw(instruction.op) || instruction.function != nullptr;
   };
   return kernel.sweep || (kernel.size() > 300 && std::ranges::none_of(kernel.instructions, needs_unrolling));
 }

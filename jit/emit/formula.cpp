@@ -70,6 +70,8 @@ class FormulaWriter {
       case Code::Total: return function_call(name_of(instruction.fold), operands);
       case Code::Scan: return function_call(fmt::format("cum{}", name_of(instruction.fold)), operands);
       case Code::Attend: return function_call("softmax_weighted", operands);
+      case Code::Member: return element_of(operands[0], literal(instruction.bound.literal));
+      case Code::Members: return function_call("matrix", operands);
       case Code::Tile:
       case Code::Keep: return operands[0];
       case Code::Delay: return function_call("above", operands);
@@ -101,7 +103,7 @@ class FormulaWriter {
   void define(Id id, Expression form) {
     const Instruction& instruction = kernel_[id];
     const std::string label = label_at(labels_.instructions, id);
-    const bool is_atom = instruction.operands.empty() || instruction.code == Code::Delay;
+    const bool is_atom = instruction.operands.empty() || is_among(instruction.code, Code::Delay, Code::Member);
     const bool is_result = uses_[id] == 1 && id + 1 < kernel_.size() && kernel_[id + 1].code == Code::Store;
     if (is_atom || is_result || (uses_[id] == 1 && label.empty() && form.text.size() <= longest_unnamed)) {
       forms_[id] = std::move(form);

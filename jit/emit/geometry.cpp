@@ -132,9 +132,9 @@ bool Geometry::leaves_early(int axis) const {
   const int inner = kernel_.inner_axis();
   const bool is_in_thread =
       inner < 0 || (on_gpu() && kernel_.axes[inner].threads == 1 && kernel_.axes[inner].blocks == Axis::Blocks::One);
-  const bool cooperate =
-      !is_in_thread || kernel_.tally.slots > 0 || (on_gpu() && (kernel_.has_tiles() || kernel_.folds_across())) ||
-                         (on_gpu() && inner >= 0 && kernel_.axes[inner].in_lines);
+  const bool cooperate = !is_in_thread || kernel_.tally.slots > 0 ||
+                         (on_gpu() && (kernel_.has_tiles() || kernel_.folds_across())) ||
+                         (on_gpu() && std::ranges::any_of(kernel_.axes, &Axis::in_lines));
   return !cooperate && own.role == Axis::Role::Outer && own.repeat == 1 && (!own.looped || !on_gpu());
 }
 

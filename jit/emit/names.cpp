@@ -47,6 +47,8 @@ std::string Names::stem(Id id) const {
   if (const std::string label = label_at(labels_.instructions, id); !label.empty()) return label + '_';
   switch (instruction.code) {
     case Code::Load: return "x";
+    case Code::Member: return "entry";
+    case Code::Members: return "matrix";
     case Code::Reduce:
     case Code::Total: return std::string(name_of(instruction.fold));
     case Code::Scan: return "running";

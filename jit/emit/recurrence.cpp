@@ -68,7 +68,8 @@ void Recurrence::end_turn() {
   for (std::size_t k = 0; k < carries_.size(); ++k) {
     const Expression carry = c_.geometry.element(c_.names.value(carries_[k]), loops);
     const bool may_have_stopped = recur_.guard != no_id && next[k] != recur_.guard && !loops.empty();
-    c_.text.line("{} = {};", carry, may_have_stopped ? choice(c_[recur_.guard], values[k], c_[carries_[k]]) : values[k]);
+    c_.text.line("{} = {};", carry,
+                 may_have_stopped ? choice(c_[recur_.guard], values[k], c_[carries_[k]]) : values[k]);
   }
   for (const Id state : walks() ? c_.users[id_] : std::vector<Id>{})
     c_.text.line("{} = {};", c_.geometry.element(c_.names.value(state), points_), c_[c_.kernel[state].operands[1]]);

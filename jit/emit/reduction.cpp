@@ -24,7 +24,8 @@ Reduction::Reduction(Context& context, Id id)
       fold_(context.kernel[id]),
       axis_(folded_axis(context.kernel, fold_)),
       rows_(context.geometry.loops(fold_.varies)),
-      folding_(context.geometry.loops(fold_.varies | (context.geometry.on_gpu() || axis_.in_lines ? 0 : lane_bit(fold_.axis)))),
+      folding_(context.geometry.loops(fold_.varies |
+                                      (context.geometry.on_gpu() || axis_.in_lines ? 0 : lane_bit(fold_.axis)))),
       name_(context.names.value(id)),
       type_(context.type_of(fold_.operands[0])),
       identity_(fmt::format("{}::identity<{}>()", fold_type(fold_.fold), type_)),

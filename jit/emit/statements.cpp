@@ -77,7 +77,7 @@ class Writer {
   }
 
   [[nodiscard]] bool is_collective(Id id) const {
-    return kernel_[id].code == Code::Order || is_scan_of_packs(kernel_, kernel_[id]) ||
+    return is_among(kernel_[id].code, Code::Order, Code::Members) || is_scan_of_packs(kernel_, kernel_[id]) ||
            is_exchange(kernel_, kernel_[id]) || divides_all(kernel_[id]);
   }
 
@@ -94,7 +94,7 @@ class Writer {
   [[nodiscard]] Loops loops_of(Id id) const {
     const Instruction& instruction = kernel_[id];
     if (uses_matrix_units(kernel_, instruction)) return {};
-    Varies along = instruction.works_along();
+    Varies along = instruction.works_along() & ~(instruction.code == Code::Members ? axis_bits(instruction.axis) : 0);
     for (int axis = kernel_.last_outer_axis() + 1; axis < kernel_.axis_count() && instruction.code == Code::Total;
          ++axis)
       along &= ~axis_bits(axis);
@@ -115,8 +115,10 @@ class Writer {
       const bool loads =
           (kernel_[id].code == Code::Load && !accesses_.goes_by_lane(kernel_[id])) || addresses.contains(id);
       if (loads) addresses.insert(c_.inputs[id].begin(), c_.inputs[id].end());
-      const Stage stage =
-          kernel_[id].code == Code::Store && !accesses_.goes_by_lane(kernel_[id]) ? Stage::Storing : Stage::Computing;
+      // A report would keep the loop that it is in from being vectorised.
+      const bool stores =
+          kernel_[id].code == Code::Store ? !accesses_.goes_by_lane(kernel_[id]) : kernel_[id].op == Op::Check;
+      const Stage stage = stores ? Stage::Storing : Stage::Computing;
       waiting[k] = {id, loads ? Stage::Loading : stage, loops_of(id)};
     }
 
@@ -157,6 +159,7 @@ class Writer {
   [[nodiscard]] Loops shape_of(Id id, Loops loops) const {
     const Instruction& instruction = kernel_[id];
     if (accesses_.takes_whole_pack(instruction)) loops.push_back({instruction.axis, true});
+    if (instruction.code == Code::Members) return c_.geometry.loops(instruction.varies);
     if (is_exchange(kernel_, instruction)) return {{instruction.axis, true}, {kernel_.vector_axis, true}};
     if (!is_collective(id) || divides_all(instruction) || (instruction.code == Code::Order && !c_.geometry.on_gpu()))
       return loops;
@@ -223,6 +226,10 @@ class Writer {
         take_key(c_, id, shape_of(id, loops));
       } else if (instruction.code == Code::Keep) {
         keep(c_, id);
+      } else if (instruction.code == Code::Members) {
+        c_.define_array(id, c_.names.value(id), shape_of(id, loops));
+        for (int lane = 0; lane < std::ssize(instruction.operands); ++lane)
+          c_.text.line("{} = {};", c_.lane_of(id, instruction.axis, lane), c_[instruction.operands[lane]]);
       } else if (arrays.contains(id)) {
         const Expression value = compute(id);
         c_.define_array(id, c_.names.value(id), shape_of(id, loops));
@@ -238,7 +245,8 @@ class Writer {
 
   [[nodiscard]] bool depends_on_other_lanes(Id id) const {
     const Instruction& instruction = kernel_[id];
-    return instruction.scatters || accesses_.is_transposed(instruction) || (instruction.code == Code::Checked && instruction.parameter >= 0);
+    return instruction.scatters || accesses_.is_transposed(instruction) ||
+           (instruction.code == Code::Checked && instruction.parameter >= 0);
   }
 
   /// Names `id`, or leaves it to be written where it is used, in which case it returns true.
@@ -309,6 +317,8 @@ class Writer {
                        c_.names.number(instruction.bound), accesses_.is_active(instruction).expression(),
                        c_.names.parameter(instruction.parameter));
       case Code::Load: return accesses_.load(id);
+      case Code::Member:
+        return c_.in_memory(id, c_.lane_of(instruction.operands[0], instruction.axis, instruction.bound.literal));
       case Code::Shift:
         if (is_collective(id)) return c_[instruction.operands[0]];
         return spliced("fm::shift<{}>({})", instruction.bound.literal,

@@ -62,8 +62,8 @@ struct ResultNumber {
 
 /// The attribute of `Op::Loop`. Its operands are the start of each state, and then all else that its body reads.
 struct LoopNode {
-  std::vector<std::int64_t> key;      ///< of the loop and its body
-  std::vector<Bits> words;            ///< which that key leaves out
+  std::vector<std::int64_t> key;       ///< of the loop and its body
+  std::vector<Bits> words;             ///< which that key leaves out
   std::vector<Node*> later_results{};  ///< for each state, its node if that is another, alive and pending
 };
 

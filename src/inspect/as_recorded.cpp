@@ -62,7 +62,7 @@ Graph as_recorded(const Plan& plan, Key key) {
     if (now[id] == no_value) {
       now[id] = graph.size();
       graph.values.emplace_back(std::move(definition));
-    } else if (!stores_on_the_way(plan, now[id], sources[id])) {
+    } else if (graph[now[id]].op == Op::Solve || !stores_on_the_way(plan, now[id], sources[id])) {
       static_cast<Definition&>(graph[now[id]]) = std::move(definition);
     }
   }

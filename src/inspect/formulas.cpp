@@ -113,6 +113,7 @@ class FormulaWriter {
   [[nodiscard]] bool needs_a_line(ValueId id) const {
     const Value& value = graph_[id];
     if (!is_anonymous(id) || is_draw(value.op)) return true;  // two draws would look alike
+    if (value.op == Op::Routine && value.use.routine->results > 1) return true;
     if (is_loop_state(value.op) || value.op == Op::Argument) return false;
     return uses_.at(id) > 1 && !value.operands.empty() && !is_plain_view(id);
   }
@@ -135,8 +136,9 @@ class FormulaWriter {
     if (graph_[id].op != Op::Routine) return {vocabulary_.name(id)};
     std::vector<std::string> names(graph_[id].use.routine->results, "_");
     names.front() = vocabulary_.name(id);
-    for (const ValueId result : task_.writes) {
-      if (graph_[result].op == Op::Result) names[graph_[result].result] = vocabulary_.name(result);
+    for (const auto& [result, count] : uses_) {
+      if (graph_[result].op == Op::Result && graph_[result].operands[0] == id)
+        names[graph_[result].result] = vocabulary_.name(result);
     }
     return names;
   }
@@ -221,7 +223,8 @@ class FormulaWriter {
       }
     }
 
-    const std::string walk = fmt::format(" along {}{}", spell_axes(std::array{loop.axis}).text, loop.backwards ? ", backwards" : "");
+    const std::string walk =
+        fmt::format(" along {}{}", spell_axes(std::array{loop.axis}).text, loop.backwards ? ", backwards" : "");
     lines_.push_back(fmt::format("for {} turns{}:", loop.turns, loop.axis < 0 ? "" : walk));
     const std::size_t first = lines_.size();
     if (loop.condition != no_value) lines_.push_back(fmt::format("stop unless {}", form(loop.condition).text));

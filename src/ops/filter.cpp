@@ -25,7 +25,8 @@ class Coefficients {
   [[nodiscard]] std::int64_t size() const { return vector_ ? vector_->shape[0] : std::ssize(numbers_); }
   [[nodiscard]] DType type() const { return vector_ ? vector_->type : DType::Float64; }
   [[nodiscard]] Ref at(std::int64_t place, DType type) const {
-    return vector_ ? cast_to(reshape(slice_of(vector_, 0, place, 1), {}), type) : scalar(numbers_[place], type, filtering);
+    return vector_ ? cast_to(reshape(slice_of(vector_, 0, place, 1), {}), type)
+                   : scalar(numbers_[place], type, filtering);
   }
   [[nodiscard]] Ref whole(DType type, Device device) const {
     return cast_to(vector_ ? vector_ : upload(DType::Float64, {size()}, numbers_.data(), device), type);
@@ -60,7 +61,8 @@ Ref fed_back_by_blocks(const Ref& signal, const Ref& a, int axis) {
   Handle result(uniform_like(signal, signal->type, replace_axis(signal->shape, axis, {block + length}), 0));
   for (std::int64_t first = 0; first < length; first += block) {
     const std::int64_t count = std::min(block, length - first);
-    const Ref echo = convolve(padded_with_zeros(slice_of(result.ref(), axis, first, block), axis, 0, count), a, {conv_mode::valid, axis});
+    const Ref echo = convolve(padded_with_zeros(slice_of(result.ref(), axis, first, block), axis, 0, count), a,
+                              {conv_mode::valid, axis});
     Picks box = whole_axes(signal->shape.size());
     box[axis].start = block + first;
     const Ref part = causally_convolved(slice_of(signal, axis, first, count) - echo, response.ref(), axis);
@@ -70,7 +72,8 @@ Ref fed_back_by_blocks(const Ref& signal, const Ref& a, int axis) {
 }
 
 /// `feedback` is negated, and lacks the coefficient of the output itself.
-Ref fed_back(const Ref& signal, const std::vector<Precise>& forward, const std::vector<Precise>& feedback, DType type, int axis) {
+Ref fed_back(const Ref& signal, const std::vector<Precise>& forward, const std::vector<Precise>& feedback, DType type,
+             int axis) {
   const int order = static_cast<int>(std::max(forward.size() - 1, feedback.size()));
   const auto next = [&](std::span<const Precise> delays, std::span<const Precise> input) {
     const Precise y = delays[0] + forward[0] * input[0];
@@ -127,7 +130,8 @@ Ref lfilter(Ref b, Ref a, Ref x, DType type, std::int64_t axis) {
 }
 
 Ref lfilter(std::span<const double> b, std::span<const double> a, Ref x, DType type, std::int64_t axis) {
-  if (!a.empty() && a[0] == 0) fail<ValueError>(filtering, "the first coefficient of a is 0, so the output is not determined");
+  if (!a.empty() && a[0] == 0)
+    fail<ValueError>(filtering, "the first coefficient of a is 0, so the output is not determined");
   return filtered(Coefficients(b), Coefficients(a), std::move(x), type, axis);
 }
 

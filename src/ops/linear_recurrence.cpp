@@ -59,7 +59,8 @@ class Runner {
 
     const std::int64_t count = ceil_div(length, chunk);
     const Numbers chunks = each_part(inputs_, [&](const Ref& part) {
-      return reshape(padded_with_zeros(part, axis_, 0, count * chunk - length), replace_axis(shape_, axis_, {count, chunk}));
+      return reshape(padded_with_zeros(part, axis_, 0, count * chunk - length),
+                     replace_axis(shape_, axis_, {count, chunk}));
     });
     Numbers added = walk({}, chunks, axis_ + 1);
     added.resize(recurrence_.order);
@@ -67,7 +68,8 @@ class Runner {
       return reshape(slice_of(part, axis_ + 1, chunk - 1, 1), replace_axis(shape_, axis_, {count}));
     });
     const Numbers ends = run_from_rest(over_chunks(chunk), in_full_precision(added), axis_, what_);
-    const Numbers starts = each_part(ends, [&](const Ref& part) { return padded_with_zeros(slice_of(part, axis_, 0, count - 1), axis_, 1, 0); });
+    const Numbers starts = each_part(
+        ends, [&](const Ref& part) { return padded_with_zeros(slice_of(part, axis_, 0, count - 1), axis_, 1, 0); });
     return each_part(walk(starts, chunks, axis_ + 1), [&](const Ref& part) {
       return slice_of(reshape(part, replace_axis(shape_, axis_, {count * chunk})), axis_, 0, length);
     });
@@ -94,7 +96,8 @@ class Runner {
                          shape_.size() < Dims::capacity;
     // It takes two passes, so a few more lines would not pay.
     if (!can_cut || length < shortest_cut() || 8 * elements / length >= enough_lines) return length;
-    const std::int64_t wanted = std::clamp(elements / enough_lines, shortest_chunk, std::min(length / 4, longest_chunk));
+    const std::int64_t wanted =
+        std::clamp(elements / enough_lines, shortest_chunk, std::min(length / 4, longest_chunk));
     // A last chunk that is short costs a copy of the result.
     for (std::int64_t chunk = wanted; chunk >= wanted / 2; --chunk) {
       if (length % chunk == 0) return chunk;
@@ -149,7 +152,8 @@ class Runner {
       for (std::size_t column = 0; column < columns.size(); ++column) {
         // The shares overflow if the recurrence is unstable, but it stays at rest until it has an input.
         const Ref is_at_rest = step(Op::Equal, states[column].high, 0);
-        const Numbers shares = each_part(columns[column], [&](const Ref& part) { return step(Op::Where, is_at_rest, 0, part); });
+        const Numbers shares =
+            each_part(columns[column], [&](const Ref& part) { return step(Op::Where, is_at_rest, 0, part); });
         for (std::size_t row = 0; row < sums.size(); ++row) sums[row] = sums[row] + shares[row] * states[column];
       }
       return sums;

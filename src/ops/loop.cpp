@@ -140,7 +140,8 @@ Ref LoopRecording::next_block_of(RandomState& generator) {
 Ref LoopRecording::with_turns(Ref block, RandomState& generator) {
   if (outer_ != nullptr) block = outer_->with_turns(std::move(block), generator);
   auto own = std::ranges::find(generators_, &generator, &Generator::state);
-  if (own == generators_.end()) own = generators_.insert(own, {&generator, generator.position, constant(DType::UInt64, {})});
+  if (own == generators_.end())
+    own = generators_.insert(own, {&generator, generator.position, constant(DType::UInt64, {})});
   return std::move(block) + turn_ * own->blocks_each_turn;
 }
 
@@ -238,7 +239,8 @@ void LoopRecording::record_states(const Dims& shape, const std::vector<Ref>& nex
     return;
   }
 
-  LoopNode body = plan::encode({std::min(turns_.count, most_turns), axis, turns_.backwards, own[0], carried, condition});
+  LoopNode body =
+      plan::encode({std::min(turns_.count, most_turns), axis, turns_.backwards, own[0], carried, condition});
   const plan::Loop loop = plan::decode(body);
   if (loops_in(loop) > most_inner_loops)
     fail<ValueError>(what_, "the body has more than {} loops in it; {}", most_inner_loops, advice);

@@ -19,7 +19,8 @@ class Diagonals {
     const std::int64_t length = shape_[axis_];
     const Dims ones = Dims::filled(shape_.size(), 1);
     diagonal = cast_to(std::move(diagonal), type_);
-    diagonal = given.size() == 1 ? reshape(diagonal, replace_axis(ones, axis_, given)) : with_rank(diagonal, ones.size());
+    diagonal =
+        given.size() == 1 ? reshape(diagonal, replace_axis(ones, axis_, given)) : with_rank(diagonal, ones.size());
     if (unused && diagonal->shape[axis_] == length - 1)
       diagonal = padded_with_zeros(std::move(diagonal), axis_, *unused == 0 ? 1 : 0, *unused == 0 ? 0 : 1);
     if (Dims both = shape_; !broadcast_into(both, diagonal->shape) || both != shape_) {
@@ -43,16 +44,17 @@ Ref solve_tridiagonal(Ref lower, Ref middle, Ref upper, Ref right, DType type, s
   const Dims shape = right->shape;
   const int along = checked_axis(axis, shape, solving);
   const Diagonals diagonals(shape, along, type);
-  const std::vector rows{diagonals.along_axis(std::move(lower), "lower", 0),
-                         diagonals.along_axis(std::move(middle), "middle"),
-                         diagonals.along_axis(std::move(upper), "upper", shape[along] - 1), cast_to(std::move(right), type)};
+  const std::vector rows{
+      diagonals.along_axis(std::move(lower), "lower", 0), diagonals.along_axis(std::move(middle), "middle"),
+      diagonals.along_axis(std::move(upper), "upper", shape[along] - 1), cast_to(std::move(right), type)};
   const auto zeros = [&](const Dims& whole) { return constant(type, {}, replace_axis(whole, along, {})); };
 
   const auto eliminate = [](std::span<const Ref> above, std::span<const Ref> row) {
     const Ref pivot = row[1] - row[0] * above[0];
     return std::vector{row[2] / pivot, (row[3] - row[0] * above[1]) / pivot};
   };
-  const Dims of_matrices = broadcast_shapes(broadcast_shapes(rows[0]->shape, rows[1]->shape, solving), rows[2]->shape, solving);
+  const Dims of_matrices =
+      broadcast_shapes(broadcast_shapes(rows[0]->shape, rows[1]->shape, solving), rows[2]->shape, solving);
   const std::vector reduced = looped(solving, eliminate, {zeros(of_matrices), zeros(shape)}, rows, {.axis = along});
 
   const auto substitute = [](std::span<const Ref> below, std::span<const Ref> row) {

@@ -56,6 +56,11 @@ bool Frame::holds(const Graph& graph, const Value& fold) const {
 }
 
 Frame frame_of(const Graph& graph, const Value& fold) {
+  if (fold.batch != 0) {
+    Frame members({fold.batch}, 0);
+    members.walk = Frame::Walk::Matrices;
+    return members;
+  }
   if (!is_loop_state(fold.op)) return {graph.operand(fold, 0).shape, fold.along.axes, fold.chunk};
   const Loop& loop = *loop_of(graph, fold).loop;
   Frame frame(fold.shape, loop.axis < 0 ? 0 : 1U << loop.axis);
@@ -68,8 +73,8 @@ bool reads_in_step(const Loop& loop, int k) {
   const Graph& body = loop.body;
   std::vector<bool> in_step(body.size());
   for (ValueId id = body.size() - 1; id >= 0; --id) {
-    in_step[id] =
-        std::ranges::all_of(body[id].users, [&](ValueId user) { return in_step[user] && is_elementwise(body[user].op); });
+    in_step[id] = std::ranges::all_of(body[id].users,
+                                      [&](ValueId user) { return in_step[user] && is_elementwise(body[user].op); });
     if (body[id].op == Op::Argument && body[id].result == k) return in_step[id] || k < std::ssize(loop.next);
   }
   return true;
@@ -102,6 +107,7 @@ Edge edge_to(const Graph& graph, const Value& user, int operand) {
     case Op::Symmetric:
     case Op::Attend:
     case Op::Routine:
+    case Op::Solve:
     case Op::Result: return {};
     case Op::Gather: return operand == 0 ? Edge{} : Edge{broadcasting(shape, user.shape).kind};
     case Op::Scatter: return {operand == 0 || operand == 2 ? Edge::Kind::Same : Edge::Kind::Remap};

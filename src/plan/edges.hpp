@@ -6,16 +6,16 @@
 
 namespace fusemat::plan {
 
-/// The iteration space of a reduction, scan or loop, without unit axes and with like neighbours merged. Values with equal
-/// frames can share a kernel, whatever their shapes.
+/// The iteration space of a reduction, scan or loop, without unit axes and with like neighbours merged. Values with
+/// equal frames can share a kernel, whatever their shapes.
 struct Frame {
   struct Run {
     std::int64_t extent;
     bool folded;
     friend auto operator<=>(const Run&, const Run&) = default;
   };
-  /// How a loop with a body goes through it. One that only repeats has no folded run.
-  enum class Walk : std::uint8_t { None, Repeats, Forwards, Backwards };
+  /// How a loop with a body goes through it. One that only repeats has no folded run, and nor have small matrices.
+  enum class Walk : std::uint8_t { None, Repeats, Forwards, Backwards, Matrices };
 
   std::vector<Run> runs;
   std::int64_t chunk = 0;

@@ -85,6 +85,7 @@ struct Definition {
   bool links = false;
   int interleaved = 1;  ///< the lines whose elements take turns along the axis of such a scan
   Tiling tiling{};
+  std::int64_t batch = 0;  ///< if not 0, its first axes have so many places, and a thread computes all of one
   const detail::UserFunction* function = nullptr;
   detail::RoutineUse use{};
   std::shared_ptr<const Loop> loop{};

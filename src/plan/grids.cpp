@@ -50,7 +50,8 @@ bool are_alike(const Dims& a, const Dims& b) {
 
 Locality locality_of(const Graph& graph, const Value& user, int operand) {
   const Dims& shape = graph.operand(user, operand).shape;
-  if (user.in_place || !user.mode.fused || has_late_length(user.slices) || !user.lengths.empty()) return Locality::Far;
+  if (user.in_place || user.batch != 0 || !user.mode.fused || has_late_length(user.slices) || !user.lengths.empty())
+    return Locality::Far;
   if (user.op == Op::Paste && operand == 1) {
     // A patch is computed where it is put, so its place shifts nothing.
     const Locality box = grid_of(user.shape).empty() ? Locality::Far : locality_of_box(user.slices, user.shape, shape);

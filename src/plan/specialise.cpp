@@ -254,7 +254,8 @@ void extract_parameters(Builder& builder, KernelCall& call) {
     // Where it divides only the places of unrolled axes, the compiler can do that.
     const bool is_known =
         divides && instruction.varies != 0 && (instruction.varies & ~unrolled_axes) == 0 && !kernel.sweep;
-    if (instruction.code != Code::Shift && !is_small_divisor && !is_known) generalise(instruction.bound);
+    if (!is_among(instruction.code, Code::Shift, Code::Member) && !is_small_divisor && !is_known)
+      generalise(instruction.bound);
   }
 
   std::ranges::stable_sort(uses, {}, [&](const int* use) { return builder.bindings[*use].parameter.role; });

@@ -111,8 +111,17 @@ inline constexpr double short_loop = 256;
 inline constexpr int unrolled_turns = 256;
 /// The most work in the turns for which a thread loads at once.
 inline constexpr int unrolled_walk = 2048;
+/// A thread takes a line of the cache from each of its own.
+inline constexpr int line_bytes = 128;
 /// Of all its lines, in one thread's registers.
 inline constexpr int held_line_bytes = 384;
+
+// Small matrices.
+
+/// With a right-hand side as large, a matrix of floats takes half the registers of a thread.
+inline constexpr std::int64_t small_side = 8;
+/// Of their instructions, a compiler gets through so many.
+inline constexpr int unrolled_each_millisecond = 6;
 
 // Slices.
 

@@ -309,13 +309,14 @@ class Interpreter {
         given[k] = {body[k].type, body[k].shape, select(operand(statement, k), places_in(operand(statement, k).shape))};
       Readings next = Interpreter(body, given).run();
       for (std::size_t at = 0; at < running.size() && form.stops; ++at) {
-        running[at] =
-            apply(Op::LogicalAnd, DType::Bool, DType::Bool, std::array{running[at], next[first_read + states].cells[at]});
+        running[at] = apply(Op::LogicalAnd, DType::Bool, DType::Bool,
+                            std::array{running[at], next[first_read + states].cells[at]});
       }
       for (int k = 0; k < states; ++k) {
         for (std::size_t at = 0; at < running.size(); ++at) {
           Cell& cell = given[k].cells[at];
-          cell = apply(Op::Where, given[k].type, given[k].type, std::array{running[at], next[first_read + k].cells[at], cell});
+          cell = apply(Op::Where, given[k].type, given[k].type,
+                       std::array{running[at], next[first_read + k].cells[at], cell});
         }
       }
       const Places now = form.axis ? places_in(statement.shape) : Places{};

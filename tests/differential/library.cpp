@@ -227,7 +227,8 @@ class Execution {
     };
     Ref result;
     Execution(body, fused_, argument).run([&](Id /*id*/, std::span<Ref> next) {
-      result = recording.finish({next.begin(), next.begin() + states}, form.stops ? next.back() : Ref{}).at(form.result);
+      result =
+          recording.finish({next.begin(), next.begin() + states}, form.stops ? next.back() : Ref{}).at(form.result);
       return false;
     });
     return result;
@@ -289,7 +290,7 @@ std::vector<Cell> map_alone(Op op, DType operand_type, DType result_type,
 std::vector<Cell> draw_alone(const Statement& draw) {
   const auto count = static_cast<std::size_t>(element_count(draw.shape));
   std::vector<Cell> cells = download(fd::draw(draw.op, draw.type, {padded(count)}, draw.seed,
- fd::constant(DType::UInt64, fd::bits_of(first_block_of(draw))),
+                                              fd::constant(DType::UInt64, fd::bits_of(first_block_of(draw))),
                                               current_device(), {.fused = false}));
   cells.resize(count);
   return cells;

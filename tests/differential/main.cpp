@@ -130,9 +130,10 @@ class Session {
     return turn.seed % options_.unfused == 0 && !turn.grown;
   }
   [[nodiscard]] Program program_of(const Board::Turn& turn) const {
-    return generate(turn.seed, board_->multiprocessors, turn.grown,
-                    {static_cast<int>(options_.chains), static_cast<int>(options_.simulations), options_.points,
-                     static_cast<int>(options_.queries), static_cast<int>(options_.products), static_cast<int>(options_.bodies)});
+    return generate(
+        turn.seed, board_->multiprocessors, turn.grown,
+        {static_cast<int>(options_.chains), static_cast<int>(options_.simulations), options_.points,
+         static_cast<int>(options_.queries), static_cast<int>(options_.products), static_cast<int>(options_.bodies)});
   }
 
   pid_t start_worker(int job) {
@@ -211,7 +212,8 @@ Options parse(std::span<char*> arguments) {
       {"--chains", &options.chains},     {"--simulations", &options.simulations},
       {"--points", &options.points},     {"--print", &options.print},
       {"--queries", &options.queries},   {"--failures", &options.failures},
-      {"--patience", &options.patience}, {"--products", &options.products}, {"--bodies", &options.bodies}};
+      {"--patience", &options.patience}, {"--products", &options.products},
+      {"--bodies", &options.bodies}};
   for (; arguments.size() >= 2 && fields.contains(arguments[0]); arguments = arguments.subspan(2)) {
     const std::string_view text = arguments[1];
     if (text.empty() || text.find_first_not_of("0123456789") != std::string_view::npos) break;

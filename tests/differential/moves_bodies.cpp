@@ -23,12 +23,14 @@ void Moves::write_body(Loop& form, int states) {
     if (dice.percent(50)) next = map(mixing_op(type(next)), {next, cast(dice.below(states), type(next))});
     if (dice.percent(20)) next = looked_up(next);
     if (dice.percent(25)) next = map(mixing_op(type(next)), {next, cast(draw(shape(state)), type(next))});
-    if (states < form.given && dice.percent(80)) next = map(mixing_op(type(next)), {next, filling(type(next), shape(state))});
+    if (states < form.given && dice.percent(80))
+      next = map(mixing_op(type(next)), {next, filling(type(next), shape(state))});
     results.push_back(cast(next, type(state)));
   }
   if (form.stops) {
     const Id tested = cast(dice.below(states), DType::Float64);
-    const Id other = dice.percent(30) ? cast(draw(shape(tested)), DType::Float64) : partner(DType::Float64, shape(tested));
+    const Id other =
+        dice.percent(30) ? cast(draw(shape(tested)), DType::Float64) : partner(DType::Float64, shape(tested));
     results.push_back(map(dice.one_of({Op::Less, Op::Greater, Op::NotEqual}), {tested, other}));
   }
   add({.action = Action::Eval, .operands = results});

@@ -25,7 +25,9 @@ Cell drawn(const Statement& draw, std::int64_t index);
 inline std::uint64_t first_block_of(const Statement& draw) {
   return (draw.seed >> (draw.seed % 61 + 2)) + static_cast<std::uint64_t>(draw.extent);
 }
-inline std::int64_t blocks_of(const Statement& draw) { return (element_count(draw.shape) * size_of(draw.type) + 15) / 16; }
+inline std::int64_t blocks_of(const Statement& draw) {
+  return (element_count(draw.shape) * size_of(draw.type) + 15) / 16;
+}
 
 /// Folds elements one by one, and works out how much another order could change the result.
 class Accumulator {

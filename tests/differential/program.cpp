@@ -163,11 +163,11 @@ Program with_other_values(Program program, int round) {
 }
 
 std::string to_string(const Program& program) {
-  constexpr std::array actions{"input",          "constant", "iota",   "draw",     "map",    "view",
-                               "reshape",        "slide",    "extend", "write",    "build",  "gather",
-                               "scatter",        "reduce",   "scan",   "order",    "matmul", "loop", "histogram",
-                               "edge_histogram", "bincount", "query",  "composed", "copy",   "memory",
-                               "span",           "store",    "eval",   "read",     "keep"};
+  constexpr std::array actions{"input",     "constant",       "iota",     "draw",  "map",      "view",
+                               "reshape",   "slide",          "extend",   "write", "build",    "gather",
+                               "scatter",   "reduce",         "scan",     "order", "matmul",   "loop",
+                               "histogram", "edge_histogram", "bincount", "query", "composed", "copy",
+                               "memory",    "span",           "store",    "eval",  "read",     "keep"};
   constexpr std::array holds{"auto", "array", "assigned"};
   std::string text = program.wide_indices ? "  with 64-bit indices\n" : "";
   for (Id id = 0; id < program.size(); ++id) {

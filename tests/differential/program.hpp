@@ -98,9 +98,10 @@ struct Statement {
   int axis = 0;
   AxisSet axes = 0;
   Fill fill = Fill::Small;
-  std::int64_t extent = 0;  ///< of indices; a constant with no seed; the start of an extension; or blocks that a draw skips
-  int offset = 0;           ///< if not 0, an input is foreign memory, this many elements past an aligned address
-  std::uint64_t seed = 0;   ///< of its elements, or of where its slices move to
+  std::int64_t extent =
+      0;           ///< of indices; a constant with no seed; the start of an extension; or blocks that a draw skips
+  int offset = 0;  ///< if not 0, an input is foreign memory, this many elements past an aligned address
+  std::uint64_t seed = 0;  ///< of its elements, or of where its slices move to
   Hold hold = Hold::Formula;
   fusemat::detail::Mode mode{};
 

@@ -16,12 +16,16 @@ using namespace fusemat;
 namespace {
 
 /// Identities, but for the diagonal of those at {1, 0} and {1, 2}.
-Array<double, 4> identities_but(double flaw) {
-  return tabulate<double>({2, 3, 2, 2}, [&](std::int64_t at) {
-    const bool is_flawed = at == 15 || at == 20;
-    return is_flawed ? flaw : static_cast<double>(at % 4 % 3 == 0);
+Array<double, 4> identities_but(double flaw, std::int64_t side = 2) {
+  const std::int64_t each = side * side;
+  return tabulate<double>({2, 3, side, side}, [&](std::int64_t at) {
+    const bool is_flawed = at == 4 * each - 1 || at == 5 * each;
+    return is_flawed ? flaw : static_cast<double>(at % each % (side + 1) == 0);
   });
 }
+
+/// The shortest side that is too long for registers.
+constexpr std::int64_t for_library = 9;
 
 /// Which of the six matrices have NaN throughout. The others must have none.
 template <int Rank>
@@ -48,13 +52,16 @@ void check_reported(const Array<double, Rank>& result, const std::string& name, 
 }  // namespace
 
 TEST_CASE("the first matrix that fails is reported once, and from then on only those that failed are NaN") {
-  const Vector<double> b{1, 2};
-  check_reported(solve(identities_but(0), b), "solve", "is singular");
-  check_reported(solve_triangular(identities_but(0), b), "solve_triangular", "is singular");
-  check_reported(inv(identities_but(0)), "inv", "is singular");
-  check_reported(matrix_power(identities_but(0), -2), "matrix_power", "is singular");
-  for (const double flaw : {0.0, -1.0, double{NAN}})
-    check_reported(cholesky(identities_but(flaw)), "cholesky", "is not positive definite");
+  for (const std::int64_t side : {std::int64_t{2}, for_library}) {
+    const Vector<double> b = counting<double>({side});
+    const Array<double, 4> singular = identities_but(0, side);
+    check_reported(solve(singular, b), "solve", "is singular");
+    check_reported(solve_triangular(singular, b), "solve_triangular", "is singular");
+    check_reported(inv(singular), "inv", "is singular");
+    check_reported(matrix_power(singular, -2), "matrix_power", "is singular");
+    for (const double flaw : {0.0, -1.0, double{NAN}})
+      check_reported(cholesky(identities_but(flaw, side)), "cholesky", "is not positive definite");
+  }
 }
 
 TEST_CASE("a single matrix has no place to name") {
@@ -125,10 +132,11 @@ TEST_CASE("no iteration is given a NaN or an infinity") {
 }
 
 TEST_CASE("elimination and QR pass a NaN on") {
-  const Array<double, 4> a = identities_but(NAN);
-  CHECK(lost_in(inv(a)) == std::vector{3, 5});
-  CHECK(lost_in(lu(a).u) == std::vector{3, 5});
-  CHECK(lost_in(qr(a).q) == std::vector{3, 5});
+  for (const Array<double, 4>& a : {identities_but(NAN), identities_but(NAN, for_library)}) {
+    CHECK(lost_in(inv(a)) == std::vector{3, 5});
+    CHECK(lost_in(lu(a).u) == std::vector{3, 5});
+    CHECK(lost_in(qr(a).q) == std::vector{3, 5});
+  }
   check(solve(Matrix<double>{{1, 2}, {NAN, 0}}, Vector<double>{1, 1}), {NAN, NAN});
 }
 
@@ -165,12 +173,12 @@ TEST_CASE("shapes and options that make no sense are refused where they are writ
 TEST_CASE("a solver whose launch fails can be run again") {
   if (!on_stand_in()) return;
   for (int successes = 0; successes < 9; ++successes) {
-    const Array<double, 3> x = solve(2 * identities_but(1), Vector<double>{2, 4});
+    const Array<double, 3> x = solve(2 * identities_but(1, for_library), full<double>(for_library, 6));
     {
       const Outage outage(stand_in_launch, successes);
       CHECK_THROWS_AS(eval(x), DeviceError);
     }
-    CHECK(x.to_vector() == std::vector<double>{1, 2, 1, 2, 1, 2, 1, 2, 1, 2, 1, 2});
+    CHECK(x.to_vector() == std::vector<double>(6 * for_library, 3));
   }
 }
 
@@ -179,7 +187,7 @@ TEST_CASE("threads solve at once" * doctest::test_suite("threads")) {
     const UseDevice use{device};
     bool is_right = true;
     for (std::int64_t count = 300; count < 310; ++count) {
-      const auto a = tabulate<double>({count, 6, 6}, [&](std::int64_t at) { return at % 36 % 7 == 0 ? scale : 0; });
+      const auto a = tabulate<double>({count, 9, 9}, [&](std::int64_t at) { return at % 81 % 10 == 0 ? scale : 0; });
       is_right = is_right && inv(a).to_vector().back() == 1 / scale;
     }
     return is_right;
@@ -191,14 +199,16 @@ TEST_CASE("threads solve at once" * doctest::test_suite("threads")) {
 
 // Alone in its process, as only then are calls captured.
 CHILD_CASE("a loop of solvers") {
-  const Matrix<double> a{{0, 1}, {1, 0}};
+  const Matrix<double> a = eval(flip(eye<double>(for_library), axis(0)));
+  const Vector<double> start = counting<double>({for_library});
+  const std::array expected{flip(start).to_vector(), start.to_vector()};
   std::optional<Stream> stream;
   if (on_gpu()) stream.emplace();
   const UseStream on{stream ? stream->get() : nullptr};
-  Vector<double> x{1, 2};
+  Vector<double> x = start;
   for (int round = 0; round < 6; ++round) {
     for (int turn = 0; turn < 7; ++turn) x = solve(a, x);
-    CHECK(x.to_vector() == (round % 2 == 0 ? std::vector<double>{2, 1} : std::vector<double>{1, 2}));
+    CHECK(x.to_vector() == expected[round % 2]);
   }
 }
 
@@ -207,8 +217,8 @@ TEST_CASE("solvers run on the program's stream, and between the kernels that are
 }
 
 CHILD_CASE("a solver without its library") {
-  CHECK_REFUSED(DeviceError, "install libcusolver", inv(Matrix<double>{{2}}).to_vector());
-  check(Vector<int>{1} + 1, {2});
+  CHECK_REFUSED(DeviceError, "install libcusolver", inv(eye<double>(for_library)).to_vector());
+  check(inv(Matrix<double>{{2}}), {{0.5}});
 }
 
 TEST_CASE("a library that cannot be loaded is named, with what to install") {

@@ -280,6 +280,12 @@ TEST_CASE("square matrices have small residuals") {
   try_sizes<std::complex<double>>({{3, 20, 20}});
 }
 
+TEST_CASE("matrices in registers have small residuals") {
+  try_sizes<float>({{37, 8, 8}});
+  try_sizes<double>({{3, 4, 3}});
+  try_sizes<std::complex<double>>({{3, 3, 3}});
+}
+
 TEST_CASE("tall, wide and rank-deficient matrices have small residuals") {
   try_sizes<double>({{3, 45, 20}, {3, 20, 45, 9}, {1, 70, 70, 9}});
   try_sizes<std::complex<double>>({{3, 20, 30, 9}});
@@ -288,7 +294,11 @@ TEST_CASE("tall, wide and rank-deficient matrices have small residuals") {
 TEST_CASE_TEMPLATE("each type has small residuals in each of a GPU's calls" * doctest::test_suite("large"), T, float,
                    double, std::complex<float>, std::complex<double>) {
   if (!fm::current_device().is_cuda()) return;  // where one call serves all shapes
-  try_sizes<T>({{3, 20, 20},
+  try_sizes<T>({{1, 1, 1},
+                {70, 5, 5},
+                {3, 8, 8},
+                {3, 9, 9},
+                {3, 20, 20},
                 {3, 20, 20, 9},
                 {3, 37, 37},
                 {1, 150, 150},

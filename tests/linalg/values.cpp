@@ -56,6 +56,10 @@ TEST_CASE("solvers take formulas, views, spans, constants and integers, and run 
   const auto of_span = solve(flip(stored.span(), axis(0)), stored.span()(all, 0));
   Expect{}.near(of_span, {-1, 6});
   check(stored, {{4, 1}, {2, 1}});
+
+  const Matrix<double> larger = eval(tril(ones<double>({9, 18})));
+  const auto view = flip(larger.span()(all, range(0, 9)), axis(0));
+  Expect{}.near(solve(view, flip(arange<double>(1, 10))), ones<double>(9));
 }
 
 TEST_CASE("a factorisation runs once for all its results") {
@@ -160,6 +164,8 @@ TEST_CASE("a batch or a right-hand side may be longer than a grid") {
   const Matrix<float> b = k * Matrix<float>{{1}, {3}};
   CHECK(max(abs(solve(a, transpose(b)(all, all, new_axis)) - 1)).item() < 1e-6);
   CHECK(max(abs(solve(a(0), b) / k - 1)).item() < 1e-6);
+  const auto larger = k(all, new_axis, new_axis) * eye<float>(9);
+  CHECK(max(abs(solve(larger, ones<float>(9)) * k(all, new_axis) - 1)).item() < 1e-6);
   CHECK(max(abs(eigvalsh(a(range(0, 17'000)))(all, 1) / k(range(0, 17'000)) - 2.561553)).item() < 1e-5);
 }
 

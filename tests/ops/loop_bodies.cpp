@@ -48,8 +48,9 @@ TEST_CASE("scan goes along either axis, either way, at any length") {
 TEST_CASE("lines of any element size move whole") {
   const Matrix<std::uint8_t> bytes = samples<std::uint8_t>(40, 100);
   const Matrix<double> doubles = samples<double>(40, 100);
-  const auto [a, b] = scan([](auto state, auto x, auto z) { return std::pair{smooth(state.first, x), cast<bfloat16>(z)}; },
-                           std::pair{0.F, bfloat16(0)}, bytes, doubles);
+  const auto [a, b] =
+      scan([](auto state, auto x, auto z) { return std::pair{smooth(state.first, x), cast<bfloat16>(z)}; },
+           std::pair{0.F, bfloat16(0)}, bytes, doubles);
   static_assert(yields<float, decltype(a)> && yields<bfloat16, decltype(b)>);
   Expect expect;
   expect(a, smoothed(bytes, 1));
@@ -88,9 +89,9 @@ TEST_CASE("a scan's result can be used in any way") {
 TEST_CASE("inputs and states may have shapes of their own") {
   const Array<float, 3> pairs = counting<float>({4, 3, 2});
   const Vector<float> steps{1, 2, 3, 4};
-  const auto [time, total] = scan(
-      [](auto t, auto sum, auto pair, auto step) { return std::tuple{t + step, sum + pair(all, 1) - pair(all, 0) + t}; },
-      std::tuple{Scalar<float>{}, zeros<float>(3)}, pairs, steps, axis(0));
+  const auto [time, total] = scan([](auto t, auto sum, auto pair,
+                                     auto step) { return std::tuple{t + step, sum + pair(all, 1) - pair(all, 0) + t}; },
+                                  std::tuple{Scalar<float>{}, zeros<float>(3)}, pairs, steps, axis(0));
   Expect expect;
   expect(time, {1, 3, 6, 10});
   expect(total, broadcast_to(Matrix<float>{{1}, {3}, {7}, {14}}, {4, 3}));
@@ -118,9 +119,10 @@ TEST_CASE("all the states of a loop are computed once, whichever is read first")
           CHECK(b.to_vector() == std::vector{89, 199});
           CHECK(a.to_vector() == std::vector{55, 123});
         }) == 1);
-  CHECK(statements_in(explain(iterate([](auto x, auto y) { return std::pair{y, 2 * x}; }, std::pair{a, b}, 7).second)) ==
-        "state0 = in0; state1 = in1; for 7 turns:; state0, state1 = state1, 2 * state0; out0 = state0; "
-        "out1 = state1");
+  CHECK(
+      statements_in(explain(iterate([](auto x, auto y) { return std::pair{y, 2 * x}; }, std::pair{a, b}, 7).second)) ==
+      "state0 = in0; state1 = in1; for 7 turns:; state0, state1 = state1, 2 * state0; out0 = state0; "
+      "out1 = state1");
 }
 
 TEST_CASE("draws in a body are those of the plain loop") {
@@ -146,7 +148,8 @@ TEST_CASE("a generator moves on by the limit, and not at all if the loop is refu
   CHECK(rng.state().position == 200);
   check(iterate(walk, ones<float>(8), 0), ones<float>(8));
   CHECK_REFUSED(ValueError, "element-wise", iterate([&](auto x) { return flip(walk(x)); }, zeros<float>(8), 3));
-  CHECK_REFUSED(ValueError, "same generator", iterate([&](auto x) { return x + rng.spawn().uniform(8); }, zeros<float>(8), 3));
+  CHECK_REFUSED(ValueError, "same generator",
+                iterate([&](auto x) { return x + rng.spawn().uniform(8); }, zeros<float>(8), 3));
   CHECK(rng.state().position == 200);
 }
 
@@ -179,7 +182,8 @@ TEST_CASE("loops lie one inside another") {
   const auto step = [](Random& own, const auto& y, const auto& next) {
     const Vector<double> wanted = y + next;
     return iterate_while([&](auto root) { return abs(root * root - wanted) > 1e-3; },
-                         [&](auto root) { return (root + wanted / root) / 2 + 1e-6 * own.uniform<double>(35); }, wanted, 30);
+                         [&](auto root) { return (root + wanted / root) / 2 + 1e-6 * own.uniform<double>(35); }, wanted,
+                         30);
   };
   Matrix<double> plain = zeros_like(x);
   Vector<double> y = zeros<double>(35);
@@ -191,7 +195,8 @@ TEST_CASE("loops lie one inside another") {
 TEST_CASE("a loop reads spans as they are when it is written") {
   Vector<float> memory{1, 2};
   const Span<float, 1> span = memory.mutable_span();
-  const auto [a, b] = iterate([&](auto x, auto y) { return std::pair{Vector<float>(x + span), y + x}; }, std::pair{span, 0.F}, 2);
+  const auto [a, b] =
+      iterate([&](auto x, auto y) { return std::pair{Vector<float>(x + span), y + x}; }, std::pair{span, 0.F}, 2);
   span = iterate([](auto x) { return x * x; }, span + 1, 2);
   Expect expect;
   expect(a, {3, 6});
@@ -203,7 +208,8 @@ TEST_CASE("empty loops") {
   Expect expect;
   expect(scan(smooth, 0.F, zeros<float>({3, 0})), zeros<float>({3, 0}));
   expect(scan(smooth, 0.F, zeros<float>({0, 3})), zeros<float>({0, 3}));
-  const auto [x, turns] = iterate([](auto own, auto count) { return std::pair{own, count + 1}; }, std::pair{Vector<float>{}, 0}, 4);
+  const auto [x, turns] =
+      iterate([](auto own, auto count) { return std::pair{own, count + 1}; }, std::pair{Vector<float>{}, 0}, 4);
   expect(x, Vector<float>{});
   expect(turns, Scalar<int>(4));
 }
@@ -227,7 +233,8 @@ TEST_CASE("a body that is not element-wise is refused") {
   CHECK_REFUSED(ValueError, "recorded once", leaked.to_vector());
   CHECK_REFUSED(ValueError, "another body", iterate([&](auto x) { return x + leaked; }, m, 2));
   CHECK_REFUSED(ValueError, "-1", iterate([](auto x) { return x; }, m, -1));
-  CHECK_REFUSED(ShapeError, "{3, 3} and {2}", scan([](auto y, auto a, auto b) { return y + a + b; }, 0.F, m, ones<float>(2)));
+  CHECK_REFUSED(ShapeError, "{3, 3} and {2}",
+                scan([](auto y, auto a, auto b) { return y + a + b; }, 0.F, m, ones<float>(2)));
   CHECK_REFUSED(ShapeError, "{2, 3}", iterate([](auto x) { return x(range(0, 2)); }, m, 2));
 }
 

@@ -29,7 +29,8 @@ Numbers filtered_in(const Numbers& b, const Numbers& a, const Numbers& x) {
 double largest_difference(const Numbers& a, const Numbers& b) {
   REQUIRE(a.size() == b.size());
   double largest = 0;
-  for (std::size_t k = 0; k < a.size(); ++k) largest = std::abs(a[k] - b[k]) <= largest ? largest : std::abs(a[k] - b[k]);
+  for (std::size_t k = 0; k < a.size(); ++k)
+    largest = std::abs(a[k] - b[k]) <= largest ? largest : std::abs(a[k] - b[k]);
   return std::isnan(largest) ? HUGE_VAL : largest;
 }
 
@@ -108,8 +109,9 @@ TEST_CASE("solve_tridiagonal solves along either axis") {
   with_nan(all, 0) = std::nan("");
   Expect expect;
   expect.near(solve_tridiagonal(with_nan, 3, upper, right), wanted, 1e-14);
-  expect.near(solve_tridiagonal(transpose(lower(all, range(1, none))), 3, upper(range(0, -1)), transpose(right), axis(0)),
-              transpose(wanted), 1e-14);
+  expect.near(
+      solve_tridiagonal(transpose(lower(all, range(1, none))), 3, upper(range(0, -1)), transpose(right), axis(0)),
+      transpose(wanted), 1e-14);
   expect(solve_tridiagonal(7, 2, 7, Vector<int>{3}), {1.5});
   expect(solve_tridiagonal(1, 2, 1, zeros<float>({2, 0})), zeros<float>({2, 0}));
   CHECK_REFUSED(ShapeError, "the upper diagonal {45} does not fit the right-hand side {37, 45} along axis 0",

@@ -35,7 +35,9 @@ std::vector<Word> block_of(const std::array<Word, 6>& in) {
 
 template <class T>
 std::vector<T> draw(Op op, std::uint64_t seed, std::uint64_t first_block) {
-  const auto node = fm::detail::draw(op, fm::detail::dtype_of<T>, {count}, seed, fm::detail::constant(fm::detail::DType::UInt64, fm::detail::bits_of(first_block)), fm::current_device(), {});
+  const auto node = fm::detail::draw(op, fm::detail::dtype_of<T>, {count}, seed,
+                                     fm::detail::constant(fm::detail::DType::UInt64, fm::detail::bits_of(first_block)),
+                                     fm::current_device(), {});
   return fm::Vector<T>(node).to_vector();
 }
 

@@ -26,9 +26,10 @@ enum class Op : std::uint8_t {
   Reduce,
   Scan,
   Order,
-  Attend,   ///< the mean of its second operand along an axis, weighted by the softmax of its first
-  Routine,  ///< a call to a library, whose value is its first result
-  Result,   ///< a later result of the routine that is its operand
+  Attend,    ///< the mean of its second operand along an axis, weighted by the softmax of its first
+  Routine,   ///< a call to a library, whose value is its first result
+  Result,    ///< a later result of the routine that is its operand
+  Solve,     ///< a result of a routine on small matrices, which a pass has a thread compute
   Loop,      ///< the first state of a body that runs many times
   State,     ///< a later state of the loop that is its operand
   Argument,  ///< within a body: an operand of its loop, or the number of the turn
@@ -175,6 +176,7 @@ inline constexpr std::array op_table{
     OpRow{Op::Attend, "softmax_weighted", 2, TypeRule::None, 16, ""},
     OpRow{Op::Routine, "routine", 0, TypeRule::None, 16, ""},
     OpRow{Op::Result, "result", 1, TypeRule::None, 16, ""},
+    OpRow{Op::Solve, "solve", 0, TypeRule::None, 16, ""},
     OpRow{Op::Loop, "loop", 0, TypeRule::None, 96, ""},
     OpRow{Op::State, "state", 1, TypeRule::None, 2, ""},
     OpRow{Op::Argument, "argument", 0, TypeRule::None, 0, ""},

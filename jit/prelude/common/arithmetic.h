@@ -141,6 +141,8 @@ template <class T>
 __device__ inline T minimum(T a, T b) {
   if constexpr (fm::is_floating<T>) {
     return fm::bit_cast<T>((a > b ? 0 : fm::bits_of(a)) | (b > a ? 0 : fm::bits_of(b)));
+  } else if constexpr (fm::is_same<T, bool>) {
+    return a & b;
   } else {
     return a < b ? a : b;
   }
@@ -158,6 +160,8 @@ template <class T>
 __device__ inline T maximum(T a, T b) {
   if constexpr (fm::is_floating<T>) {
     return -fm::bit_cast<T>((a < b ? 0 : fm::bits_of(-a)) | (b < a ? 0 : fm::bits_of(-b)));
+  } else if constexpr (fm::is_same<T, bool>) {
+    return a | b;  // which GCC vectorises, as it does not a comparison of two bools
   } else {
     return a > b ? a : b;
   }

@@ -10,17 +10,24 @@ __device__ inline fm::Pack<T, Lanes> reversed(const fm::Pack<T, Lanes>& pack) {
   return result;
 }
 
-// transpose: packs, by dealing the two halves together once for each bit of a row's number, which compilers vectorise
+// transpose: packs, where one side is a power of two, by dealing out their halves or their pairs once for each bit
 template <class T, int Rows, int Columns>
 __device__ inline void transpose(fm::Pack<T, Rows> (&to)[Columns], const fm::Pack<T, Columns> (&from)[Rows]) {
-  constexpr int half = Rows * Columns / 2;
+  constexpr bool joins_halves = (Rows & (Rows - 1)) == 0;
+  constexpr int half = Rows * Columns / 2, side = joins_halves ? Rows : Columns;
   T dealt[2][2 * half];
   const T* source = from[0].lanes;
-#pragma GCC unroll 4
-  for (int bit = 1, side = 0; bit < Rows; bit *= 2, side = 1 - side) {
-    T* const target = 2 * bit == Rows ? to[0].lanes : dealt[side];
+#pragma GCC unroll 6
+  for (int bit = 1, turn = 0; bit < side; bit *= 2, turn = 1 - turn) {
+    T* const target = 2 * bit == side ? to[0].lanes : dealt[turn];
 #pragma omp simd
-    for (int k = 0; k < half; ++k) target[2 * k] = source[k], target[2 * k + 1] = source[half + k];
+    for (int k = 0; k < half; ++k) {
+      if constexpr (joins_halves) {
+        target[2 * k] = source[k], target[2 * k + 1] = source[half + k];
+      } else {
+        target[k] = source[2 * k], target[half + k] = source[2 * k + 1];
+      }
+    }
     source = target;
   }
 }

@@ -6,7 +6,7 @@ template <class T, int Lanes, int Width, int Room>
 struct WarpLines {
   static constexpr int width = Width < 0 ? 1 : Width, pieces = Lanes / width;
   static constexpr int pitch = (pieces | 1) * width;  // odd, so that threads meet in no bank
-  const int thread = threadIdx.x % 32, lane = thread % pieces * width;
+  const u32 thread = threadIdx.x % 32;
   const u32 wanted;
   T* const waiting;
   template <class Shared>
@@ -14,14 +14,15 @@ struct WarpLines {
       : wanted(__ballot_sync(~0u, is_wanted)),
         waiting(reinterpret_cast<T*>(shared.scratch + (threadIdx.x - thread) * (Room / 8))) {}
   __device__ int line(int piece) const { return (32 * piece + thread) / pieces; }
+  __device__ int lane(int piece) const { return (32 * piece + thread) % pieces * width; }
   __device__ T* own() const { return waiting + thread * pitch; }
-  __device__ T* moved(int piece) const { return waiting + line(piece) * pitch + lane; }
+  __device__ T* moved(int piece) const { return waiting + line(piece) * pitch + lane(piece); }
   template <class Index>
   __device__ Index place(int piece, Index first) const {
     const Index start = fm::shuffled(first, [&](u32 word) { return __shfl_sync(~0u, word, line(piece)); });
-    return Width < 0 ? start - lane : start + lane;
+    return Width < 0 ? start - lane(piece) : start + lane(piece);
   }
-  __device__ int left(int piece, int count) const { return wanted >> line(piece) & 1 ? count - lane : 0; }
+  __device__ int left(int piece, int count) const { return wanted >> line(piece) & 1 ? count - lane(piece) : 0; }
 };
 
 // load_line: the pack at `array[first]`, or zeros if it is not wanted
@@ -32,7 +33,8 @@ __device__ inline fm::Pack<T, Lanes> load_line(const T* array, Index first, bool
   fm::Pack<T, Lines::width> parts[Lines::pieces];
 #pragma unroll
   for (int piece = 0; piece < Lines::pieces; ++piece)
-    parts[piece] = fm::load_some<Lines::width, Lines::width>(array + lines.place(piece, first), lines.left(piece, count));
+    parts[piece] =
+        fm::load_some<Lines::width, Lines::width>(array + lines.place(piece, first), lines.left(piece, count));
   __syncwarp();
 #pragma unroll
   for (int piece = 0; piece < Lines::pieces; ++piece) fm::store<Lines::width>(lines.moved(piece), parts[piece]);
@@ -51,8 +53,8 @@ __device__ inline void store_line(const fm::Pack<T, Lanes>& pack, T* array, Inde
   __syncwarp();
 #pragma unroll
   for (int piece = 0; piece < Lines::pieces; ++piece) {
-    fm::store_some<Lines::width>(array + lines.place(piece, first), fm::load<Lines::width, Lines::width>(lines.moved(piece)),
-                                 lines.left(piece, count));
+    fm::store_some<Lines::width>(array + lines.place(piece, first),
+                                 fm::load<Lines::width, Lines::width>(lines.moved(piece)), lines.left(piece, count));
   }
 }
 

@@ -30,7 +30,8 @@ class Encoder {
     const std::size_t length = encoding.key.size();
     encoding.key.resize(length + entries_.size() * (most_other_words + 6 * rank) + bounds.operands,
                         boost::container::default_init);
-    encoding.words.resize(lengths_.words().size() + entries_.size() * (rank | 1) + bounds.words, boost::container::default_init);
+    encoding.words.resize(lengths_.words().size() + entries_.size() * (rank | 1) + bounds.words,
+                          boost::container::default_init);
     next_ = encoding.key.data() + length;
     words_ = encoding.words.data();
 

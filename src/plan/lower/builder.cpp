@@ -76,6 +76,8 @@ Id Builder::add(Instruction instruction, const Facts& known) {
         if (is_walked || kernel.axes[axis].role == Axis::Role::Outer) varies |= all_of(axis);
       }
       break;
+    case Code::Members: varies |= all_of(instruction.axis) | all_of(0); break;
+    case Code::Member:
     case Code::Recur: varies &= ~jit::axis_bits(instruction.axis); break;
     case Code::State: varies = kernel[instruction.operands[0]].varies; break;
     case Code::Scan: varies |= all_of(instruction.axis); break;

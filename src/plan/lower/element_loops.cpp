@@ -38,7 +38,7 @@ bool Elements::is_elementwise_in_state(const Loop& loop, const Dims& shape) {
 /// The partition keeps a loop in its own frame, where any axis that it walks is the inner one.
 Id Elements::state(ValueId id, const Site& site) {
   const ValueId loop = graph[id].op == Op::State ? graph[id].operands[0] : id;
-  std::vector<Id>& states = states_[{loop, site}];
+  std::vector<Id>& states = together_[{loop, site}];
   if (states.empty()) states = run_loop(graph[loop], site);
   return states[graph[id].result];
 }
@@ -79,7 +79,8 @@ std::vector<Id> Elements::run_loop(const Value& value, Site site) {
 
   Instruction recur{.code = Code::Recur, .axis = axis};
   if (loop.condition != no_value) {
-    const Id at_first = running_ != no_id ? running_ : builder.apply(Op::Cast, DType::Bool, {builder.affine({{1}, {}})});
+    const Id at_first =
+        running_ != no_id ? running_ : builder.apply(Op::Cast, DType::Bool, {builder.affine({{1}, {}})});
     const Id so_far = body.running_ = carry_from(at_first, count);
     const Id holds = body.element(loop.condition, paired_with(loop.body[loop.condition]));
     recur.guard = body.running_ = builder.both(builder.both(so_far, site.guard), holds);
@@ -92,7 +93,8 @@ std::vector<Id> Elements::run_loop(const Value& value, Site site) {
   }
   const Id turns = builder.add(std::move(recur));
   for (Id& carry : carries) {
-    if (carry != no_id) carry = builder.add({.code = Code::State, .type = builder.kernel[carry].type, .operands = {turns, carry}});
+    if (carry != no_id)
+      carry = builder.add({.code = Code::State, .type = builder.kernel[carry].type, .operands = {turns, carry}});
   }
   return carries;
 }

@@ -16,11 +16,13 @@ int Elements::bind_pointer(Role role, ValueId id, const Value& memory) {
 Id Elements::load(ValueId id, const Site& site) {
   const Value& value = graph[id];
   const Index index = place_in(builder, value, site.at);
-  return builder.add({.code = Code::Load,
-                      .type = value.type,
-                      .guard = index.terms.empty() && value.size() == 1 ? no_id : site.guard,
-                      .index = index,
-                      .parameter = bind_pointer(Role::Input, id, value)});
+  return load_at(id, index, index.terms.empty() && value.size() == 1 ? no_id : site.guard);
+}
+
+Id Elements::load_at(ValueId id, const Index& index, Id guard) {
+  const int parameter = bind_pointer(Role::Input, id, graph[id]);
+  return builder.add(
+      {.code = Code::Load, .type = graph[id].type, .guard = guard, .index = index, .parameter = parameter});
 }
 
 Instruction Elements::store(ValueId id, const Position& at, Id element, Id guard) {
@@ -74,7 +76,10 @@ Id Elements::compute(ValueId id, const Site& site) {
     case Op::Paste: return paste(value, site);
     case Op::Gather: return element(value.operands[0], follow_indices(id, site, graph.operand(value, 0).shape));
     case Op::Check: return check(id, site);
-    case Op::Reduce: return value.tiling.stays_in_thread() ? product(value, site) : reduce(value, site);
+    case Op::Solve: return solution(id, site);
+    case Op::Reduce:
+      if (value.batch != 0) return fold_in_registers(value, site);
+      return value.tiling.stays_in_thread() ? product(value, site) : reduce(value, site);
     case Op::Attend: return attend(value, site);
     case Op::Scan: return scan(value, site);
     case Op::Order: return order(value, site);
@@ -103,8 +108,11 @@ Id Elements::apply(const Value& value, const Site& site) {
   operands.reserve(value.operands.size());
   for (int k = 0; k < std::ssize(value.operands); ++k) operands.push_back(broadcast(value, k, site));
   if (value.op != Op::Call) return builder.apply(value.op, value.type, std::move(operands), value.mode.fast);
-  return builder.add(
-      {.type = value.type, .op = Op::Call, .operands = operands, .guard = builder.both(site.guard, running_), .function = value.function});
+  return builder.add({.type = value.type,
+                      .op = Op::Call,
+                      .operands = operands,
+                      .guard = builder.both(site.guard, running_),
+                      .function = value.function});
 }
 
 Id Elements::draw(const Value& value, const Site& site) {
@@ -133,7 +141,7 @@ Id Elements::check(ValueId id, const Site& site) {
                                  .op = Op::Check,
                                  .operands = {broadcast(graph[id], 0, site)},
                                  .guard = site.guard,
-                                 .parameter = builder.bind({{Role::Flag, DType::UInt32}, id})},
+                                 .parameter = builder.bind({{Role::Flag, DType::UInt32}, first_hidden_ + id})},
                                 {0, 1});
   return builder.apply(Op::Cast, DType::Bool, {failed});
 }
@@ -142,12 +150,13 @@ Site Elements::follow_indices(ValueId id, const Site& site, const Dims& shape) {
   const Value& value = graph[id];
   const std::int64_t extent = shape[value.axis()];
   const bool checked = value.along.operation != nullptr;
-  const Id place = builder.add({.code = Code::Checked,
-                                .operands = {broadcast(value, 1, site)},
-                                .guard = checked ? builder.both(site.guard, running_) : no_id,
-                                .bound = {extent},
-                                .parameter = checked ? builder.bind({{Role::Flag, DType::UInt32}, first_hidden_ + id}) : -1},
-                               {-1, extent - 1});
+  const Id place =
+      builder.add({.code = Code::Checked,
+                   .operands = {broadcast(value, 1, site)},
+                   .guard = checked ? builder.both(site.guard, running_) : no_id,
+                   .bound = {extent},
+                   .parameter = checked ? builder.bind({{Role::Flag, DType::UInt32}, first_hidden_ + id}) : -1},
+                  {-1, extent - 1});
   Site result{broadcast_from(site.at, shape), builder.within(site.guard, index_of(place), extent)};
   result.at[value.axis()] = index_of(place);
   return result;

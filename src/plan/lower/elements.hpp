@@ -37,6 +37,8 @@ class Elements {
   /// Where in an array of `shape` the indices of a gather or scatter point.
   Site follow_indices(ValueId id, const Site& site, const Dims& shape);
 
+  /// A load from the memory of `id`.
+  Id load_at(ValueId id, const Index& index, Id guard = no_id);
   /// A store to the memory of `id`, for the caller to add.
   Instruction store(ValueId id, const Position& at, Id element, Id guard = no_id);
   /// Stores the element of `id` that has the row-major place of `site` in `shape`.
@@ -68,12 +70,16 @@ class Elements {
   Id scan(const Value& value, const Site& site);
   Id order(const Value& value, const Site& site);
 
+  Id fold_in_registers(const Value& value, const Site& site);
+  Id solution(ValueId id, const Site& site);
+
   Id state(ValueId id, const Site& site);
   std::vector<Id> run_loop(const Value& value, Site site);
 
   Builder own_builder_;
   std::map<std::pair<ValueId, Site>, Id> memo_;
-  std::map<std::pair<ValueId, Site>, std::vector<Id>> states_;
+  std::map<std::pair<ValueId, Site>, std::vector<Id>>
+      together_;  ///< the states of a loop, or the elements of a solution
 
   // In a body.
   ValueId first_hidden_ = 0;

@@ -11,6 +11,7 @@ namespace {
 Schedule schedule_for(const Graph& graph, ValueId id, const Cone& cone) {
   const Value& value = graph[id];
   if (is_routine_result(value.op)) return CallSchedule{value.op == Op::Result ? value.operands[0] : id};
+  if (value.batch != 0) return MatrixSchedule{value.batch};
   if (value.in_place && cone.anchor == no_value) return WriteSchedule{id};
   if (!cone.products.empty()) {
     if (cone.anchor == no_value) return TileSchedule{MapSchedule(value.shape), cone.products.sums};

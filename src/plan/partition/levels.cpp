@@ -6,6 +6,7 @@
 #include "plan/partition/order.hpp"
 #include "plan/partition/room.hpp"
 #include "plan/readers.hpp"
+#include "plan/small_matrices.hpp"
 #include "plan/tuning.hpp"
 
 namespace fusemat::plan {
@@ -132,6 +133,9 @@ class Levels {
     }
     if (user.in_place && hazards_[id]) return {Reason::Overlap};
 
+    if (value.batch != 0)
+      return user.batch == value.batch && stays_in_member(graph_, user, k, value.batch) ? Use{} : Use{Reason::Matrices};
+    if (user.batch != 0 && (has_schedule(id) || cone.nests || cone.ends_sweep)) return {Reason::Matrices};
     if (user.op == Op::Loop && !cone.products.empty()) return {Reason::Tiled};
     if (!cone.products.empty()) return use_of_tiled(user_id, k, edge);
     const bool is_in_tiles = is_term_[user_id] || user.tiling.stays_in_thread() || user.op == Op::Attend;
@@ -359,7 +363,10 @@ class Levels {
     if (value.tiling.is_tiled() || value.op == Op::Attend) cone.products = TiledProducts::of(graph_, id);
     cone.nests = cone.nests || value.tiling.stays_in_thread() || value.op == Op::Attend;
     const bool may_be_swept = value.most_stages >= 0 && cone.anchor == no_value && !cone.nests;
-    if (value.op == Op::Reduce && (cone.in_sweep || may_be_swept) && locality_of(graph_, value, 0) != Locality::Far) {
+    if (value.batch != 0) {
+      cone.anchor = id;
+    } else if (value.op == Op::Reduce && (cone.in_sweep || may_be_swept) &&
+               locality_of(graph_, value, 0) != Locality::Far) {
       cone.in_sweep = true;
     } else if (value.op == Op::Reduce && graph_.operand(value, 0).op == Op::Reduce &&
                graph_.operand(value, 0).chunk != 0) {
@@ -369,7 +376,8 @@ class Levels {
       if (cone.anchor == no_value || !is_loop_state(graph_[cone.anchor].op)) cone.anchor = id;
       if (value.op == Op::Reduce) ++cone.phases;
     }
-    cone.rigid = cone.rigid || is_among(value.op, Op::Scan, Op::Order, Op::Loop) || (cone.anchor != no_value && value.output);
+    cone.rigid =
+        cone.rigid || is_among(value.op, Op::Scan, Op::Order, Op::Loop) || (cone.anchor != no_value && value.output);
 
     if (value.in_place) {
       cone.forced = Reason::InPlace;

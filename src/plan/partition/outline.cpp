@@ -31,7 +31,8 @@ GroupOutline outline_of(const Graph& graph, const Partition& parts, const Group&
     const std::int64_t work = detail::is_view(value.op) ? tuning::load_cost : cost_of(value.op, value.type);
     outline.totals.work +=
         evaluations * magnitude(is_awkward_shift(graph, value) ? tuning::awkward_shift_cost(target) : work);
-    const bool reads_all = is_among(value.op, Op::Reduce, Op::Attend, Op::Loop) || is_routine_result(value.op);
+    const bool reads_all =
+        is_among(value.op, Op::Reduce, Op::Attend, Op::Loop, Op::Solve) || is_routine_result(value.op);
     for (const ValueId operand : value.operands) {
       const double size = magnitude(graph[operand].size());
       Demand& demand = pending[operand];

@@ -106,6 +106,7 @@ std::string_view to_string(Reason reason) {
     case Reason::Board: return "the blocks of a scan will leave their totals here";
     case Reason::AcrossRows: return "its reduction is used outside its own row";
     case Reason::Looped: return "what uses it does not follow the turns of its loop";
+    case Reason::Matrices: return "a thread takes each small matrix on one side of it, but not on the other";
     case Reason::Broadcast: return "it is costly, and is broadcast or gathered";
     case Reason::Reindexed: return "it is costly, and is read at several indices";
     case Reason::Stencil: return "a sweep ends here";

@@ -23,6 +23,7 @@ enum class Reason : std::uint8_t {
   Board,
   AcrossRows,
   Looped,
+  Matrices,
   Broadcast,
   Reindexed,
   Stencil,

@@ -8,7 +8,24 @@
 
 namespace fusemat::plan {
 
+namespace {
+
+/// Of one member of a batch of small matrices. A sum pays for its terms.
+int unrolled_cost(const Graph& graph, const Value& value) {
+  const auto each = [&](const Value& own) { return static_cast<int>(own.size() / value.batch); };
+  if (value.op == Op::Reduce) return each(graph.operand(value, 0)) * cost_of(Op::Add, value.type);
+  if (value.op == Op::Solve && value.result == 0) {
+    const Value& matrix = graph.operand(value, 0);
+    return static_cast<int>(matrix.shape[1]) * (each(matrix) + 2 * each(value)) * cost_of(Op::Add, value.type);
+  }
+  const bool is_summed = value.users.size() == 1 && graph[value.users[0]].op == Op::Reduce;
+  return is_elementwise(value.op) && !is_summed ? each(value) * cost_of(value.op, value.type) : 0;
+}
+
+}  // namespace
+
 Room::Code& Room::code_for(const Value& value, int level) {
+  if (value.batch != 0) return code_[{level, -value.batch}];
   return code_[{level, value.op == Op::Reduce ? graph_.operand(value, 0).size() : value.size()}];
 }
 
@@ -30,8 +47,12 @@ void Room::take(const Value& value, int level, const std::vector<ValueId>& earli
     if (graph_[operand].op == Op::Const) continue;
     if (is_another_place ? is_earlier || is_passed_on : is_earlier && code.loaded.insert(operand).second) ++accesses;
   }
-  if (value.size() > 1 || value.op == Op::Reduce)
+  if (value.batch != 0) {
+    code.milliseconds += tuning::compile_time(Op::Data, accesses, target_) +
+                         unrolled_cost(graph_, value) / tuning::unrolled_each_millisecond;
+  } else if (value.size() > 1 || value.op == Op::Reduce) {
     code.milliseconds += tuning::compile_time(value.op, accesses, target_);
+  }
   if (2 * code.milliseconds >= tuning::longest_compile) nearly_full_.push_back(&code);
 }
 

@@ -161,7 +161,7 @@ class TileChoice {
 
   Graph apply() && {
     for (ValueId id = 0; id < graph_.size(); ++id) {
-      if (graph_[id].op == Op::Reduce) choose_for_reduction(id);
+      if (graph_[id].op == Op::Reduce && graph_[id].batch == 0) choose_for_reduction(id);
       if (is_product(graph_[id])) choose_for_matmul(id);
       const Dims& shape = graph_[id].shape;
       if (graph_[id].op == Op::Attend && target_.has_matrix_units() &&

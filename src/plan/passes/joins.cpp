@@ -23,7 +23,7 @@ struct Band {
 
 template <class AnyGraph>
 std::optional<Band> band_of(const AnyGraph& graph, const Definition& paste) {
-  if (paste.op != Op::Paste || paste.through) return {};
+  if (paste.op != Op::Paste || paste.through || paste.batch != 0) return {};
   std::optional<Band> band;
   for (int axis = 0; axis < paste.shape.size(); ++axis) {
     const Slice& slice = paste.slices[axis];

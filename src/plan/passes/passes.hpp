@@ -10,6 +10,9 @@ namespace fusemat::plan {
 /// Makes each long sum of the shifted slices of one array a reduction over sliding windows.
 Graph slide_shifted_sums(Graph graph, const jit::Target& target);
 
+/// Gives a `batch` to the small matrices that are solved or multiplied in a chain, and to the formulas around them.
+Graph keep_in_registers(Graph graph, const jit::Target& target);
+
 /// Decides which reductions and matrix products run in tiles. It lowers their terms, and so lives with the partition.
 Graph choose_tiles(Graph graph, const jit::Target& target);
 
@@ -53,9 +56,9 @@ Graph choose_sweeps(Graph graph, const jit::Target& target);
 Graph leave_totals_in_parts(Graph graph, const jit::Target& target);
 
 /// In the order in which they run.
-inline constexpr std::array passes{slide_shifted_sums, choose_tiles,          choose_products, fold_into_products,
-                                   pad_products,       steady_scattered_sums, cut_scans,       choose_sorts,
-                                   order_scatters,     copy_refused_operands, place_joins,     place_writes,
-                                   choose_sweeps,      leave_totals_in_parts};
+inline constexpr std::array passes{slide_shifted_sums, keep_in_registers, choose_tiles,          choose_products,
+                                   fold_into_products, pad_products,      steady_scattered_sums, cut_scans,
+                                   choose_sorts,       order_scatters,    copy_refused_operands, place_joins,
+                                   place_writes,       choose_sweeps,     leave_totals_in_parts};
 
 }  // namespace fusemat::plan

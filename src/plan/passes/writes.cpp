@@ -57,7 +57,7 @@ std::vector<int> costs_from_memory(const Graph& graph) {
 
 bool can_run_in_place(const Graph& graph, const Value& value) {
   if (value.op == Op::Routine) return value.use.routine->overwrites;
-  if (!value.writes) return false;
+  if (!value.writes || value.batch != 0) return false;
   if (has_late_length(value.slices)) return true;  // which only a write in place keeps within
   return value.through || value.joins || detail::is_local_write(value.op, graph.operand(value, 1).size(), value.size());
 }

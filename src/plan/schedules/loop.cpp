@@ -9,7 +9,7 @@ namespace {
 /// What a split needs to know of the loops in a kernel.
 struct Turns {
   bool stop_early = false;
-  bool repeat = false;  ///< there is a loop that keeps only its last state
+  bool repeat = false;   ///< there is a loop that keeps only its last state
   int line_element = 0;  ///< the bytes of the largest element that lies beside that of the next turn, if any does
   int line_bytes = 0;    ///< of all those
 
@@ -110,7 +110,7 @@ void LoopSchedule::split_on_gpu(GpuSplit& gpu) {
   Axis& inner = gpu.axis(profile.inner);
   const int code = gpu.unrolls ? tuning::unrolled_walk / lanes : 1;
   if (turns.line_element > 0) {
-    const int most = std::min(jit::line_bytes / turns.line_element, tuning::held_line_bytes / turns.line_bytes);
+    const int most = std::min(tuning::line_bytes / turns.line_element, tuning::held_line_bytes / turns.line_bytes);
     inner.lanes = turns_at_once(profile, profile.inner, std::clamp<int>(std::bit_floor<unsigned>(most), 1, 32), code);
     inner.in_lines = inner.lanes > 1;
   } else {
@@ -133,14 +133,16 @@ void LoopSchedule::split_on_cpu(Split& split, const Profile& profile) {
     return;
   }
   int across = across_lines(profile);
-  if (profile.extent(across) <= 4) across = std::ranges::max(profile.outer, {}, [&](int axis) { return profile.extent(axis); });
+  if (profile.extent(across) <= 4)
+    across = std::ranges::max(profile.outer, {}, [&](int axis) { return profile.extent(axis); });
   // Several vectors hide each other's latency, and long runs suit the prefetcher.
   int most = wide_lanes;
   if (!turns.repeat && across == profile.fastest && profile.weight <= 64) most = 512;
   if (turns.line_element > 0) most = vector_lanes;
   split.vector_axis = across;
   split.axes[across].lanes = power_of_two(profile.extent(across), most);
-  fill_block(split, profile, static_cast<std::int64_t>(tuning::core_work * static_cast<double>(profile.rows) / profile.work));
+  fill_block(split, profile,
+             static_cast<std::int64_t>(tuning::core_work * static_cast<double>(profile.rows) / profile.work));
 }
 
 }  // namespace fusemat::plan

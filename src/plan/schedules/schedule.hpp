@@ -14,12 +14,14 @@
 #include "plan/schedules/fold.hpp"
 #include "plan/schedules/loop.hpp"
 #include "plan/schedules/map.hpp"
+#include "plan/schedules/matrices.hpp"
 #include "plan/schedules/sweep.hpp"
 #include "plan/schedules/tile.hpp"
 #include "plan/schedules/write.hpp"
 
 namespace fusemat::plan {
 
-using Schedule = std::variant<MapSchedule, FoldSchedule, LoopSchedule, WriteSchedule, SweepSchedule, TileSchedule, CallSchedule>;
+using Schedule = std::variant<MapSchedule, FoldSchedule, LoopSchedule, MatrixSchedule, WriteSchedule, SweepSchedule,
+                              TileSchedule, CallSchedule>;
 
 }  // namespace fusemat::plan
