@@ -189,7 +189,8 @@ struct Axis {
   int thread_stride = 1;  ///< between threads that are neighbours along this axis
   bool looped = false;    ///< a block takes its share in several turns
   int unrolled = 1;       ///< of those turns
-  int prefetched = 0;     ///< how many turns of a sweep, or chunks of a scan, ahead it asks for what will be loaded
+  int ends_every = 1;  ///< a power of two that divides their number, so the turns in between need not test for the end
+  int prefetched = 0;  ///< how many turns of a sweep, or chunks of a scan, ahead it asks for what will be loaded
   Blocks blocks = Blocks::One;
   Num count{1};            ///< of blocks; 0 where the kernel need not know
   Num share{};             ///< the elements of each block

@@ -256,7 +256,9 @@ void Geometry::open_turns(int axis, bool fetches_tiles) {
     first = spliced("{} - {}, {} = 1", first, step, variable(axis, "buffer"));
     step = spliced("{}, {} ^= 1", step, variable(axis, "buffer"));
   }
-  text_.open("for ({0} {1} = {2}; {1} < {3}; {1} += {4})", names_.index_type(), turn, first, end, step);
+  Expression goes_on = infix(turn, "<", end);
+  if (own.ends_every > 1) goes_on = spliced("({} & {}) != 0 || {}", turn, own.ends_every - 1, goes_on);
+  text_.open("for ({0} {1} = {2}; {3}; {1} += {4})", names_.index_type(), turn, first, goes_on, step);
   locate_along(axis, turn);
 }
 

@@ -153,9 +153,10 @@ TEST_CASE("threads read and drop the results of one routine at once" * doctest::
 /// Each of its four turns has two routines, two kernels and `scatters` more.
 long replays_of_a_loop(int rounds, bool moves_a_slice, int scatters = 0) {
   const Matrix<int> steps = tabulate<int>({40, 4}, [](std::int64_t at) { return at / 4; });
-  const Matrix<float> identity = eval(eye<float>(4));
+  constexpr int side = 12;  // products of smaller matrices would share one kernel
+  const Matrix<float> identity = eval(eye<float>(side));
   Ints v{1, 2, 3, 4};
-  Matrix<float> m = counting<float>({4, 4});
+  Matrix<float> m = counting<float>({side, side});
   const Ints places{0, 2};
   int added = 0;
   const long before = on_stand_in() ? stand_in_counts().graph_launches : 0;
@@ -170,7 +171,7 @@ long replays_of_a_loop(int rounds, bool moves_a_slice, int scatters = 0) {
     }
     eval(v, m);
     CHECK(v.to_vector() == std::vector{1 + added, 2 + added, 3 + added, 4 + added});
-    CHECK(m(3, 3).item() == 15 + 4 * (round + 1));
+    CHECK(m(0, 3).item() == 3 + 4 * (round + 1));
   }
   return on_stand_in() ? stand_in_counts().graph_launches - before : 0;
 }

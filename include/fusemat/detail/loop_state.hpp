@@ -65,10 +65,12 @@ auto call_with_state(Function& function, typename Own::Members members, Parts...
         if constexpr (std::invocable<Function&, typename Own::Whole&, Parts&...>) {
           typename Own::Whole whole{std::move(arrays)...};
           return function(whole, parts...);
-        } else {
-          static_assert(std::invocable<Function&, Arrays&..., Parts&...>,
-                        "fusemat: the body takes the state, whole or member by member, and then each input");
+        } else if constexpr (std::invocable<Function&, Arrays&..., Parts&...>) {
           return function(arrays..., parts...);
+        } else {
+          static_assert(std::is_void_v<Function>,
+                        "fusemat: the body takes the state, whole or member by member, and then each input");
+          return typename Own::Whole{};
         }
       },
       members);
@@ -92,10 +94,15 @@ constexpr DType type_holding() {
 
 template <int LeastRank, class Start, class... Arrays, class... Next>
 auto grown(State<Start, Arrays...> /*unused*/, std::tuple<const Next&...> /*unused*/) {
-  static_assert(sizeof...(Arrays) == sizeof...(Next) && (Operand<Next> && ...),
-                "fusemat: the body returns the next state, with as many members as the start has");
-  constexpr int least = LeastRank < 0 ? 0 : std::max({LeastRank, Arrays::rank...});
-  return State<Start, Array<TypeOf<type_holding<Arrays, Next>()>, std::max({least, Arrays::rank, rank_of<Next>})>...>{};
+  constexpr bool fits = sizeof...(Arrays) == sizeof...(Next) && (Operand<Next> && ...);
+  static_assert(fits, "fusemat: the body returns the next state, with as many members as the start has");
+  if constexpr (fits) {
+    constexpr int least = LeastRank < 0 ? 0 : std::max({LeastRank, Arrays::rank...});
+    return State<Start,
+                 Array<TypeOf<type_holding<Arrays, Next>()>, std::max({least, Arrays::rank, rank_of<Next>})>...>{};
+  } else {
+    return State<Start, Arrays...>{};
+  }
 }
 
 template <class Own, class Condition>

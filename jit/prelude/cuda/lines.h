@@ -16,7 +16,9 @@ struct WarpLines {
   __device__ int line(int piece) const { return (32 * piece + thread) / pieces; }
   __device__ int lane(int piece) const { return (32 * piece + thread) % pieces * width; }
   __device__ T* own() const { return waiting + thread * pitch; }
-  __device__ T* moved(int piece) const { return waiting + line(piece) * pitch + lane(piece); }
+  __device__ T* moved(int piece) const {
+    return waiting + (32 * piece + thread) * width + line(piece) * (pitch - Lanes);
+  }
   template <class Index>
   __device__ Index place(int piece, Index first) const {
     const Index start = fm::shuffled(first, [&](u32 word) { return __shfl_sync(~0u, word, line(piece)); });

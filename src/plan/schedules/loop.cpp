@@ -1,5 +1,7 @@
 #include "plan/schedules/loop.hpp"
 
+#include <numeric>
+
 #include "plan/schedules/cpu_split.hpp"
 #include "plan/schedules/gpu_split.hpp"
 
@@ -101,8 +103,11 @@ void LoopSchedule::split_on_gpu(GpuSplit& gpu) {
     gpu.deal_threads(gpu.has_rows(256 * lanes) ? tuning::loop_threads : warp);
   }
   for (int index = 0; index < std::ssize(profile.axes()); ++index) {
-    if (gpu.axis(index).turns == Axis::Turns::All)
-      gpu.axis(index).unrolled = turns_at_once(profile, index, 8, tuning::unrolled_turns / lanes);
+    Axis& own = gpu.axis(index);
+    if (own.turns != Axis::Turns::All) continue;
+    own.unrolled = turns_at_once(profile, index, 8, tuning::unrolled_turns / lanes);
+    // The compiler sees to that itself only in a loop with one way out.
+    if (turns.stop_early) own.ends_every = static_cast<int>(std::gcd(own.unrolled, own.extent.literal));
   }
   if (profile.inner < 0) return;
 
