@@ -69,6 +69,21 @@ class Writer {
     write_batch(batch);
   }
 
+  /// Of the array in which `id` waits for a later loop. On the CPU a bool is as wide as the numbers beside it: a byte
+  /// in a loop over doubles makes g++ write each statement eight times, and take seconds over a long formula.
+  [[nodiscard]] std::string_view waiting_type(Id id) const {
+    const auto is_formula = [&](Id own) { return kernel_[own].code == Code::Apply; };
+    const auto has = [&](DType type) {
+      return std::ranges::any_of(kernel_.instructions,
+                                 [&](const Instruction& own) { return own.type == type && own.varies != 0; });
+    };
+    if (c_.geometry.on_gpu() || kernel_[id].type != DType::Bool || !is_formula(id) ||
+        !std::ranges::all_of(c_.users[id], is_formula))
+      return c_.type_of(id);
+    if (has(DType::Float64)) return row(DType::Int64).source;
+    return row(has(DType::Float32) ? DType::Int32 : DType::Bool).source;
+  }
+
   [[nodiscard]] int registers_of(Id id) const {
     if (!c_.geometry.on_gpu()) return 8;
     int bytes = size_of(kernel_[id].type);
@@ -180,7 +195,7 @@ class Writer {
           c_.places[id] || std::ranges::any_of(c_.users[id], [&](Id user) { return !ids.contains(user); });
       if (is_collective(id) || (!loops.empty() && (escapes || accesses_.takes_whole_pack(instruction)))) {
         arrays.insert(id);
-        c_.geometry.declare(c_.type_of(id), c_.names.value(id), shape_of(id, loops));
+        c_.geometry.declare(waiting_type(id), c_.names.value(id), shape_of(id, loops));
       }
     }
 

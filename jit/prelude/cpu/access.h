@@ -64,8 +64,10 @@ __device__ inline void store_if(bool wanted, T* array, i64 index, T value) {
   *reinterpret_cast<T*>(u64(&spare) + ((u64(array) + index * sizeof(T) - u64(&spare)) & -u64(wanted))) = value;
 }
 
-// is_set: a bool read as a byte, without which g++ vectorises no use of one in memory, or of one for all lanes
+// is_set: a bool read as an integer, without which g++ vectorises no use of one in memory, or of one for all lanes
 __device__ inline bool is_set(const bool& flag) { return reinterpret_cast<const u8&>(flag) != 0; }
+__device__ inline bool is_set(i32 flag) { return flag != 0; }
+__device__ inline bool is_set(i64 flag) { return flag != 0; }
 
 // fold_into: combines a value with an element in memory; a scatter runs on one core, so it has no rivals
 template <class Fold, class T>

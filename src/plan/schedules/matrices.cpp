@@ -96,7 +96,7 @@ Split MatrixSchedule::split(const Profile& profile, const jit::Target& target) {
     members.threads = std::min<int>(are_many ? tuning::loop_threads : tuning::warp,
                                     std::bit_floor<unsigned>(jit::exchanged_bytes / room));
   } else {
-    members.lanes = power_of_two(profile.rows, 64);
+    members.lanes = power_of_two(profile.rows, 32);
     fill_block(split, profile, core_elements / 16);
   }
   return split;
