@@ -43,14 +43,14 @@ fm::Matrix<int> escape_time(Index side) {
   const auto x = fm::linspace<float>(-2, 1, side);
   const auto y = fm::linspace<float>(-1.5, 1.5, side)(all, new_axis);
   const Matrix origin = fm::zeros<float>({side, side});
-  return std::get<2>(
-      fm::iterate_while([](auto a, auto b, auto /*n*/) { return a * a + b * b <= 4; },
-                        [&](auto a, auto b, auto n) { return std::tuple{a * a - b * b + x, 2 * a * b + y, n + 1}; },
-                        std::tuple{origin, origin, 0}, 1000));
+  return std::get<2>(fm::iterate_while(
+      [](const auto& a, const auto& b, const auto& /*n*/) { return a * a + b * b <= 4; },
+      [&](const auto& a, const auto& b, const auto& n) { return std::tuple{a * a - b * b + x, 2 * a * b + y, n + 1}; },
+      std::tuple{origin, origin, 0}, 1000));
 }
 
 Matrix envelope(const Matrix& x) {
-  return scan([](auto level, auto next) { return max(0.95 * level, next); }, 0.F, x, axis(1));
+  return scan([](const auto& level, const auto& next) { return max(0.95 * level, next); }, 0.F, x, axis(1));
 }
 
 Matrix biquad(const Matrix& x) { return fm::lfilter({0.2, 0.4, 0.2}, {1, -0.4, 0.2}, x, axis(1)); }

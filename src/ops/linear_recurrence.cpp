@@ -84,8 +84,8 @@ class Runner {
   /// Recording the chunks takes the host as long as so many turns take, unless the device is busy meanwhile.
   [[nodiscard]] std::int64_t shortest_cut() const {
     const bool is_over_chunks = recurrence_.outputs == 0;
-    if (!device_of(inputs_[0].high).is_cuda()) return 16'384 * recurrence_.order;
-    return is_over_chunks ? 4 * shortest_chunk : 2048 * recurrence_.order;
+    if (!device_of(inputs_[0].high).is_cuda()) return std::int64_t{16'384} * recurrence_.order;
+    return is_over_chunks ? 4 * shortest_chunk : std::int64_t{2048} * recurrence_.order;
   }
 
   [[nodiscard]] std::int64_t chunk_length() const {

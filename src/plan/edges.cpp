@@ -62,7 +62,7 @@ Frame frame_of(const Graph& graph, const Value& fold) {
     return members;
   }
   if (!is_loop_state(fold.op)) return {graph.operand(fold, 0).shape, fold.along.axes, fold.chunk};
-  const Loop& loop = *loop_of(graph, fold).loop;
+  const Loop& loop = loop_of(graph, fold);
   Frame frame(fold.shape, loop.axis < 0 ? 0 : 1U << loop.axis);
   frame.walk = loop.backwards ? Frame::Walk::Backwards : Frame::Walk::Forwards;
   if (loop.axis < 0) frame.walk = Frame::Walk::Repeats;

@@ -181,9 +181,9 @@ struct Loop {
   ValueId first_hidden = 0;
 };
 
-/// The `Op::Loop` that `state` is, or is a later state of.
-inline const Value& loop_of(const Graph& graph, const Value& state) {
-  return state.op == Op::State ? graph.operand(state, 0) : state;
+/// The loop that gives `state`, as its first or a later one.
+inline const Loop& loop_of(const Graph& graph, const Value& state) {
+  return *(state.op == Op::State ? graph.operand(state, 0).loop : state.loop);
 }
 
 /// The shape of the array that a gather or a scatter indexes, as its indices see it.

@@ -17,7 +17,7 @@ Matrix<T> samples(std::int64_t rows, std::int64_t cols) {
   return tabulate<T>({rows, cols}, [](std::int64_t k) { return k * 7919 % 101; });
 }
 
-const auto smooth = [](auto y, auto x) { return 0.5F * y + x; };
+const auto smooth = [](const auto& y, const auto& x) { return 0.5F * y + x; };
 
 /// `scan(smooth, 0.F, x, ...)`, on the host.
 template <class T>
@@ -48,9 +48,9 @@ TEST_CASE("scan goes along either axis, either way, at any length") {
 TEST_CASE("lines of any element size move whole") {
   const Matrix<std::uint8_t> bytes = samples<std::uint8_t>(40, 100);
   const Matrix<double> doubles = samples<double>(40, 100);
-  const auto [a, b] =
-      scan([](auto state, auto x, auto z) { return std::pair{smooth(state.first, x), cast<bfloat16>(z)}; },
-           std::pair{0.F, bfloat16(0)}, bytes, doubles);
+  const auto [a, b] = scan([](const auto& state, const auto& x,
+                              const auto& z) { return std::pair{smooth(state.first, x), cast<bfloat16>(z)}; },
+                           std::pair{0.F, bfloat16(0)}, bytes, doubles);
   static_assert(yields<float, decltype(a)> && yields<bfloat16, decltype(b)>);
   Expect expect;
   expect(a, smoothed(bytes, 1));
@@ -83,15 +83,17 @@ TEST_CASE("a scan's result can be used in any way") {
   expect(max(scan(smooth, 0.F, x), axis(0)), max(forth, axis(0)));
   const Matrix<float> y = scan(smooth, 0.F, x);
   expect(y - min(y, axis(1), keep_dims) + transpose(y), forth - min(forth, axis(1), keep_dims) + transpose(forth));
-  expect(scan([](auto top, auto next) { return max(top, next); }, min(x, axis(1)), x), cummax(x, axis(1)));
+  expect(scan([](const auto& top, const auto& next) { return max(top, next); }, min(x, axis(1)), x),
+         cummax(x, axis(1)));
 }
 
 TEST_CASE("inputs and states may have shapes of their own") {
   const Array<float, 3> pairs = counting<float>({4, 3, 2});
   const Vector<float> steps{1, 2, 3, 4};
-  const auto [time, total] = scan([](auto t, auto sum, auto pair,
-                                     auto step) { return std::tuple{t + step, sum + pair(all, 1) - pair(all, 0) + t}; },
-                                  std::tuple{Scalar<float>{}, zeros<float>(3)}, pairs, steps, axis(0));
+  const auto [time, total] =
+      scan([](const auto& t, const auto& sum, auto pair,
+              const auto& step) { return std::tuple{t + step, sum + pair(all, 1) - pair(all, 0) + t}; },
+           std::tuple{Scalar<float>{}, zeros<float>(3)}, pairs, steps, axis(0));
   Expect expect;
   expect(time, {1, 3, 6, 10});
   expect(total, broadcast_to(Matrix<float>{{1}, {3}, {7}, {14}}, {4, 3}));
@@ -103,13 +105,13 @@ TEST_CASE("inputs and states may have shapes of their own") {
 TEST_CASE("a state takes the type and the shape that the body gives it") {
   const Vector<double> rates{1, 2};
   int calls = 0;
-  const auto grown = iterate([&](auto s) { return ++calls, s + rates; }, 0, 3);
+  const auto grown = iterate([&](const auto& s) { return ++calls, s + rates; }, 0, 3);
   static_assert(std::same_as<decltype(grown), const Vector<double>>);
   check(grown, {3, 6});
   CHECK(calls == 2);
-  check(iterate([&](auto s) { return ++calls, s + rates; }, rates, 3), {4, 8});
+  check(iterate([&](const auto& s) { return ++calls, s + rates; }, rates, 3), {4, 8});
   CHECK(calls == 3);
-  CHECK_REFUSED(ValueError, "element-wise", iterate([&](auto s) { return s - mean(s) + rates; }, 0., 3));
+  CHECK_REFUSED(ValueError, "element-wise", iterate([&](const auto& s) { return s - mean(s) + rates; }, 0., 3));
 }
 
 TEST_CASE("all the states of a loop are computed once, whichever is read first") {
@@ -119,10 +121,10 @@ TEST_CASE("all the states of a loop are computed once, whichever is read first")
           CHECK(b.to_vector() == std::vector{89, 199});
           CHECK(a.to_vector() == std::vector{55, 123});
         }) == 1);
-  CHECK(
-      statements_in(explain(iterate([](auto x, auto y) { return std::pair{y, 2 * x}; }, std::pair{a, b}, 7).second)) ==
-      "state0 = in0; state1 = in1; for 7 turns:; state0, state1 = state1, 2 * state0; out0 = state0; "
-      "out1 = state1");
+  CHECK(statements_in(explain(
+            iterate([](const auto& x, const auto& y) { return std::pair{y, 2 * x}; }, std::pair{a, b}, 7).second)) ==
+        "state0 = in0; state1 = in1; for 7 turns:; state0, state1 = state1, 2 * state0; out0 = state0; "
+        "out1 = state1");
 }
 
 TEST_CASE("draws in a body are those of the plain loop") {
@@ -136,27 +138,29 @@ TEST_CASE("draws in a body are those of the plain loop") {
     };
     Vector<float> plain = ones<float>(paths);
     for (int turn = 0; turn < 5; ++turn) eval(plain = step(plain_rng, plain));
-    check(iterate([&](auto s) { return step(rng, s); }, ones<float>(paths), 5), plain);
+    check(iterate([&](const auto& s) { return step(rng, s); }, ones<float>(paths), 5), plain);
     CHECK(rng.state() == plain_rng.state());
   }
 }
 
 TEST_CASE("a generator moves on by the limit, and not at all if the loop is refused") {
   Random rng{1};
-  const auto walk = [&](auto x) { return x + rng.uniform<float>(8); };
-  (void)iterate_while([](auto x) { return x < 1; }, walk, zeros<float>(8), 100);
+  const auto walk = [&](const auto& x) { return x + rng.uniform<float>(8); };
+  (void)iterate_while([](const auto& x) { return x < 1; }, walk, zeros<float>(8), 100);
   CHECK(rng.state().position == 200);
   check(iterate(walk, ones<float>(8), 0), ones<float>(8));
-  CHECK_REFUSED(ValueError, "element-wise", iterate([&](auto x) { return flip(walk(x)); }, zeros<float>(8), 3));
+  CHECK_REFUSED(ValueError, "element-wise", iterate([&](const auto& x) { return flip(walk(x)); }, zeros<float>(8), 3));
   CHECK_REFUSED(ValueError, "same generator",
-                iterate([&](auto x) { return x + rng.spawn().uniform(8); }, zeros<float>(8), 3));
+                iterate([&](const auto& x) { return x + rng.spawn().uniform(8); }, zeros<float>(8), 3));
   CHECK(rng.state().position == 200);
 }
 
 TEST_CASE("each element stops on its own, or at the limit") {
-  const auto collatz = [](auto n, auto steps) { return std::tuple{where(n % 2 == 0, n / 2, 3 * n + 1), steps + 1}; };
+  const auto collatz = [](const auto& n, const auto& steps) {
+    return std::tuple{where(n % 2 == 0, n / 2, 3 * n + 1), steps + 1};
+  };
   const auto steps_within = [&](std::int64_t limit) {
-    return std::get<1>(iterate_while([](auto n, auto /*steps*/) { return n > 1; }, collatz,
+    return std::get<1>(iterate_while([](const auto& n, const auto& /*steps*/) { return n > 1; }, collatz,
                                      std::tuple{Vector<int>{1, 2, 3, 27, 6}, 0}, limit));
   };
   Expect expect;
@@ -169,8 +173,11 @@ TEST_CASE("a body looks up tables, and only an element that still runs can have 
   const Vector<int> successor{1, 2, 3, 4};
   const Vector<int> weights{10, 20, 30, 40, 50};
   const Matrix<int> first{{0, 3}, {2, 4}};
-  const auto follow = [&](auto node, auto cost) { return std::pair{take(successor, node), cost + weights(node)}; };
-  check(iterate_while([](auto node, auto /*cost*/) { return node < 4; }, follow, std::pair{first, 0}, 9).second,
+  const auto follow = [&](const auto& node, const auto& cost) {
+    return std::pair{take(successor, node), cost + weights(node)};
+  };
+  check(iterate_while([](const auto& node, const auto& /*cost*/) { return node < 4; }, follow, std::pair{first, 0}, 9)
+            .second,
         {{100, 40}, {70, 0}});
   CHECK_REFUSED(IndexError, "of extent 4", iterate(follow, std::pair{first, 0}, 1).second.to_vector());
 }
@@ -181,23 +188,23 @@ TEST_CASE("loops lie one inside another") {
   Random plain_rng{5};
   const auto step = [](Random& own, const auto& y, const auto& next) {
     const Vector<double> wanted = y + next;
-    return iterate_while([&](auto root) { return abs(root * root - wanted) > 1e-3; },
-                         [&](auto root) { return (root + wanted / root) / 2 + 1e-6 * own.uniform<double>(35); }, wanted,
-                         30);
+    return iterate_while([&](const auto& root) { return abs(root * root - wanted) > 1e-3; },
+                         [&](const auto& root) { return (root + wanted / root) / 2 + 1e-6 * own.uniform<double>(35); },
+                         wanted, 30);
   };
   Matrix<double> plain = zeros_like(x);
   Vector<double> y = zeros<double>(35);
   for (int turn = 0; turn < x.cols(); ++turn) eval(plain(all, turn) = y = step(plain_rng, y, x(all, turn)));
-  check(scan([&](auto state, auto next) { return step(rng, state, next); }, 0., x), plain);
+  check(scan([&](const auto& state, const auto& next) { return step(rng, state, next); }, 0., x), plain);
   CHECK(rng.state() == plain_rng.state());
 }
 
 TEST_CASE("a loop reads spans as they are when it is written") {
   Vector<float> memory{1, 2};
   const Span<float, 1> span = memory.mutable_span();
-  const auto [a, b] =
-      iterate([&](auto x, auto y) { return std::pair{Vector<float>(x + span), y + x}; }, std::pair{span, 0.F}, 2);
-  span = iterate([](auto x) { return x * x; }, span + 1, 2);
+  const auto [a, b] = iterate([&](const auto& x, const auto& y) { return std::pair{Vector<float>(x + span), y + x}; },
+                              std::pair{span, 0.F}, 2);
+  span = iterate([](const auto& x) { return x * x; }, span + 1, 2);
   Expect expect;
   expect(a, {3, 6});
   expect(b, {3, 6});
@@ -208,8 +215,8 @@ TEST_CASE("empty loops") {
   Expect expect;
   expect(scan(smooth, 0.F, zeros<float>({3, 0})), zeros<float>({3, 0}));
   expect(scan(smooth, 0.F, zeros<float>({0, 3})), zeros<float>({0, 3}));
-  const auto [x, turns] =
-      iterate([](auto own, auto count) { return std::pair{own, count + 1}; }, std::pair{Vector<float>{}, 0}, 4);
+  const auto [x, turns] = iterate([](const auto& own, const auto& count) { return std::pair{own, count + 1}; },
+                                  std::pair{Vector<float>{}, 0}, 4);
   expect(x, Vector<float>{});
   expect(turns, Scalar<int>(4));
 }
@@ -217,30 +224,30 @@ TEST_CASE("empty loops") {
 TEST_CASE("a body that is not element-wise is refused") {
   const Matrix<float> m = samples(3, 3);
   const auto refused = [&](auto body) { CHECK_REFUSED(ValueError, "write a plain loop", iterate(body, m, 2)); };
-  refused([](auto x) { return roll(x, 1, axis(0)); });
-  refused([](auto x) { return transpose(x); });
+  refused([](const auto& x) { return roll(x, 1, axis(0)); });
+  refused([](const auto& x) { return transpose(x); });
   refused([](auto x) { return x - x(0); });
-  refused([](auto x) { return x / sum(x); });
-  refused([](auto x) { return matmul(x, x); });
-  refused([](auto x) { return take(x, Vector<int>{2, 0, 1}, axis(0)); });
-  refused([](auto x) { return scan(smooth, 0.F, x); });
+  refused([](const auto& x) { return x / sum(x); });
+  refused([](const auto& x) { return matmul(x, x); });
+  refused([](const auto& x) { return take(x, Vector<int>{2, 0, 1}, axis(0)); });
+  refused([](const auto& x) { return scan(smooth, 0.F, x); });
   refused([](auto x) { return x * x(0, 0).item(); });
   CHECK_REFUSED(ValueError, "other elements",
-                iterate([](auto x, auto top) { return std::pair{x, top + x(0, 0)}; }, std::pair{m, 0.F}, 2));
+                iterate([](auto x, const auto& top) { return std::pair{x, top + x(0, 0)}; }, std::pair{m, 0.F}, 2));
 
   Matrix<float> leaked;
-  check(iterate([&](auto x) { return leaked = x + 1; }, m, 2), m + 2);
+  check(iterate([&](const auto& x) { return leaked = x + 1; }, m, 2), m + 2);
   CHECK_REFUSED(ValueError, "recorded once", leaked.to_vector());
-  CHECK_REFUSED(ValueError, "another body", iterate([&](auto x) { return x + leaked; }, m, 2));
+  CHECK_REFUSED(ValueError, "another body", iterate([&](const auto& x) { return x + leaked; }, m, 2));
   CHECK_REFUSED(ValueError, "-1", iterate([](auto x) { return x; }, m, -1));
   CHECK_REFUSED(ShapeError, "{3, 3} and {2}",
-                scan([](auto y, auto a, auto b) { return y + a + b; }, 0.F, m, ones<float>(2)));
+                scan([](const auto& y, const auto& a, const auto& b) { return y + a + b; }, 0.F, m, ones<float>(2)));
   CHECK_REFUSED(ShapeError, "{2, 3}", iterate([](auto x) { return x(range(0, 2)); }, m, 2));
 }
 
 TEST_CASE("CheckFinite looks at a loop's result") {
   const CheckFinite checking{true};
-  const auto square_it = [](auto x) { return x * x; };
+  const auto square_it = [](const auto& x) { return x * x; };
   check(iterate(square_it, Vector<float>{2}, 2), {16});
   CHECK_REFUSED(FloatingPointError, "iterate", iterate(square_it, Vector<float>{2}, 9));
 }

@@ -82,7 +82,7 @@ TEST_CASE("a long line is read twice and written once, and many lines once") {
   const Matrix<float> x = tabulate<float>({16'384, 2}, noise_at);
   Matrix<float> y = lfilter({0.1}, {1, -0.9}, x, axis(0));
   CHECK(peak_bytes_of([&] { eval(y); }) < 5 * x.size());
-  Expect{}.near(y, scan([](auto last, auto next) { return 0.9F * last + 0.1F * next; }, 0.F, x, axis(0)));
+  Expect{}.near(y, scan([](const auto& last, const auto& next) { return 0.9F * last + 0.1F * next; }, 0.F, x, axis(0)));
   CHECK(launches_of([&] { eval(lfilter({0.1}, {1, -0.9}, x)); }) == 1);
 }
 

@@ -93,13 +93,14 @@ void add_products(Planner& p) {
 }
 
 void add_recurrences(Planner& p) {
-  const auto decayed = [](auto level, auto next) { return max(0.95 * level, next); };
+  const auto decayed = [](const auto& level, const auto& next) { return max(0.95 * level, next); };
   p.add("scan_rows", [&] { return scan(decayed, 0.F, p.input(1 << 16, 1024), axis(1)); });
   p.add("scan_columns", [&] { return scan(decayed, 0.F, p.input(256, 1 << 18), axis(0)); });
   p.add("long_filter", [&] { return fm::lfilter({0.1}, {1, -0.9}, p.input(1 << 26)); });
   p.add("newton", [&] {
     const Vector a = p.input(1 << 24);
-    return iterate_while([&](auto x) { return abs(x * x - a) > 1e-6; }, [&](auto x) { return (x + a / x) / 2; }, a, 50);
+    return iterate_while([&](const auto& x) { return abs(x * x - a) > 1e-6; },
+                         [&](const auto& x) { return (x + a / x) / 2; }, a, 50);
   });
   p.add("small_solve", [&] { return solve(p.input(1 << 20, 6, 6), p.input(1 << 20, 6, 1)); });
   p.add("small_inverse", [&] { return inv(p.input(1 << 22, 3, 3)); });

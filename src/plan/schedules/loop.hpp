@@ -16,9 +16,7 @@ struct LoopSchedule {
   int axis;
 
   LoopSchedule(const Graph& graph, ValueId anchor)
-      : frame(frame_of(graph, graph[anchor])),
-        shape(graph[anchor].shape),
-        axis(loop_of(graph, graph[anchor]).loop->axis) {}
+      : frame(frame_of(graph, graph[anchor])), shape(graph[anchor].shape), axis(loop_of(graph, graph[anchor]).axis) {}
 
   friend bool operator==(const LoopSchedule& a, const LoopSchedule& b) { return a.frame == b.frame; }
   /// With a thread for each line, a map would have too few.

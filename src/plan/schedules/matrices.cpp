@@ -93,8 +93,8 @@ Split MatrixSchedule::split(const Profile& profile, const jit::Target& target) {
   Axis& members = split.axes[0];
   if (target.is_gpu()) {
     const bool are_many = profile.rows >= std::int64_t{tuning::loop_threads} * target.multiprocessors;
-    members.threads = std::min<int>(are_many ? tuning::loop_threads : tuning::warp,
-                                    std::bit_floor<unsigned>(jit::exchanged_bytes / room));
+    members.threads =
+        std::min<int>(are_many ? tuning::loop_threads : tuning::warp, power_of_two_in(jit::exchanged_bytes / room));
   } else {
     members.lanes = power_of_two(profile.rows, 32);
     fill_block(split, profile, core_elements / 16);
