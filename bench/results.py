@@ -78,16 +78,24 @@ PRODUCT_TARGETS = {
 }
 # The groups that need no more than a table for each device, by their titles.
 PLAIN_GROUP_TARGETS = {
-    "Recurrences": {
+    "Recurrences and solvers": {
         "tridiagonal": 0.35,
         "ema": 0.30,
         "lorenz": 0.80,
         "escape_time": 0.20,
         "envelope": 1.10,
         "biquad": 1.10,
+        "solve": 1.05,
+        "cholesky": 1.05,
+        "eigh": 1.05,
+        "solve_6x6": 0.10,
+        "inverse_3x3": 0.15,
+        "kalman": 0.15,
+        "sparse_product": 1.00,
+        "sparse_cg": 0.15,
+        "sparse_long_rows": 1.10,
+        "sparse_32_columns": 1.10,
     },
-    "Solvers": {"solve": 1.05, "cholesky": 1.05, "eigh": 1.05, "solve_6x6": 0.10, "inverse_3x3": 0.15, "kalman": 0.15},
-    "Sparse matrices": {"sparse_product": 1.00, "sparse_cg": 0.15, "sparse_long_rows": 1.10, "sparse_32_columns": 1.10},
 }
 # On one thread of the CPU, fusemat's time over NumPy's or SciPy's: for each program, and their geometric mean.
 CPU_TARGET, CPU_MEAN_TARGET = 1.1, 0.5
