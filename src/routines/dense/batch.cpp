@@ -13,6 +13,14 @@ constexpr std::int64_t most_on_cpu = 1 << 13, most_on_gpu = 1 << 26;
 /// Batched calls may lay a batch along an axis of the grid, and that is no longer.
 constexpr std::int64_t most_matrices = 65535;
 
+std::unique_ptr<Lapack> lapack_for([[maybe_unused]] Device device, Workspace& workspace,
+                                   [[maybe_unused]] CUstream_st* stream) {
+#if FUSEMAT_HAVE_CUDA
+  if (device.is_cuda()) return cuda_lapack(device, workspace, stream);
+#endif
+  return cpu_lapack(workspace);
+}
+
 class PreparedBatch final : public devices::Prepared {
  public:
   PreparedBatch(Device device, const Signature& signature, void (*steps)(const Piece&))
@@ -53,19 +61,12 @@ class PreparedBatch final : public devices::Prepared {
   }
 
  private:
-  std::unique_ptr<Lapack> lapack_for(Workspace& workspace, [[maybe_unused]] CUstream_st* stream) const {
-#if FUSEMAT_HAVE_CUDA
-    if (device_.is_cuda()) return cuda_lapack(device_, workspace, stream);
-#endif
-    return cpu_lapack(workspace);
-  }
-
   void run_piece(const devices::Arguments* arguments, Workspace& workspace, CUstream_st* stream, std::int64_t first,
                  std::int64_t size) const {
-    steps_({signature_, arguments, workspace, *lapack_for(workspace, stream), first, static_cast<int>(size)});
+    steps_({signature_, arguments, workspace, *lapack_for(device_, workspace, stream), first, static_cast<int>(size)});
   }
 
-  [[maybe_unused]] Device device_;
+  Device device_;
   Signature signature_;
   void (*steps_)(const Piece&);
   std::int64_t count_, piece_size_ = 1;
