@@ -1,8 +1,8 @@
 // `sort`, `argsort` and `top_k`.
 
-#include <bit>
 #include <cmath>
 
+#include "base/rounding.hpp"
 #include "fusemat/detail/ops/order.hpp"
 #include "ops/steps.hpp"
 
@@ -25,7 +25,7 @@ Ref first_places(Ref lines, std::int64_t k, bool downwards) {
     return cast_to(slice_of(std::move(places), last, 0, k), DType::Int64);
   }
 
-  const auto each = static_cast<std::int64_t>(std::bit_floor(static_cast<std::uint64_t>(std::sqrt(length / k))));
+  const std::int64_t each = power_of_two_in(static_cast<std::int64_t>(std::sqrt(length / k)));
   const std::int64_t groups = length / each;
   const Ref grouped = reshape(slice_of(lines, last, 0, groups * each), replace_axis(shape, last, {groups, each}));
   Ref firsts = downwards ? reduce(Fold::Max, grouped, 1U << (last + 1), inner_mode(), Folded::Dropped)

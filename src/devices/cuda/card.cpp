@@ -3,8 +3,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <bit>
 
+#include "base/rounding.hpp"
 #include "compile/nvrtc.hpp"
 
 namespace fusemat::devices::cuda {
@@ -84,7 +84,7 @@ int Card::largest_cluster(const jit::Compiler& compiler, int most) const {
                               static_cast<unsigned>(shared_bytes), nullptr, nullptr, 0};
   int blocks = 0;
   check(driver().cuOccupancyMaxPotentialClusterSize(&blocks, function, &launch), action);
-  return static_cast<int>(std::bit_floor(static_cast<unsigned>(std::clamp(blocks, 1, most))));
+  return power_of_two_in(std::clamp(blocks, 1, most));
 }
 
 }  // namespace fusemat::devices::cuda

@@ -41,7 +41,7 @@ std::optional<int> weight_of_turn(const Profile& profile, int axis) {
 /// How many turns, up to `most`, a GPU has in one stretch of code.
 int turns_at_once(const Profile& profile, int axis, int most, int code) {
   const int fitting = code / std::max(1, weight_of_turn(profile, axis).value_or(code));
-  return power_of_two(profile.extent(axis), std::clamp(power_of_two_in(fitting), 1, most));
+  return power_of_two(profile.extent(axis), power_of_two_in(std::clamp(fitting, 1, most)));
 }
 
 /// The outer axis along which neighbours go together.
@@ -116,11 +116,11 @@ void LoopSchedule::split_on_gpu(GpuSplit& gpu) {
   const int code = gpu.unrolls ? tuning::unrolled_walk / lanes : 1;
   if (turns.line_element > 0) {
     const int most = std::min(tuning::line_bytes / turns.line_element, tuning::held_line_bytes / turns.line_bytes);
-    inner.lanes = turns_at_once(profile, profile.inner, std::clamp(power_of_two_in(most), 1, 32), code);
+    inner.lanes = turns_at_once(profile, profile.inner, std::clamp(most, 1, 32), code);
     inner.in_lines = inner.lanes > 1;
   } else {
     const int most = tuning::resident_elements / (profile.row_words * lanes);
-    inner.repeat = turns_at_once(profile, profile.inner, std::clamp(power_of_two_in(most), 2, 16), code);
+    inner.repeat = turns_at_once(profile, profile.inner, std::clamp(most, 2, 16), code);
   }
   loop_over(inner, inner.extent.literal);
 }

@@ -29,11 +29,6 @@ constexpr int power_of_two(std::int64_t wanted, int limit) {
   return wanted >= limit ? limit : static_cast<int>(std::bit_ceil(static_cast<std::uint64_t>(wanted)));
 }
 
-/// The largest power of two in `room`, or 0.
-constexpr int power_of_two_in(std::int64_t room) {
-  return static_cast<int>(std::bit_floor(static_cast<unsigned>(room)));
-}
-
 /// Gives each block about `elements` of `axis`, in whole tiles, or whole rows if it is walked in those.
 inline void loop_over(Axis& axis, std::int64_t elements) {
   const std::int64_t unit = axis.row_length.is(0) ? axis.tile() : axis.row_length.literal;

@@ -1,8 +1,8 @@
 #include "routines/matmul/tiles.hpp"
 
 #include <algorithm>
-#include <bit>
 
+#include "base/rounding.hpp"
 #include "routines/matmul/layout.hpp"
 
 namespace fusemat::routines {
@@ -16,7 +16,7 @@ const std::byte* advanced(const void* data, DType type, std::int64_t elements) {
 
 ProductTiles::ProductTiles(const MatmulCall& call, Shape wanted, std::int64_t limit) : call_(call), limit_(limit) {
   // A power of two keeps each piece as well aligned as the whole.
-  const auto longest = static_cast<std::int64_t>(std::bit_floor(static_cast<std::uint64_t>(limit)));
+  const std::int64_t longest = power_of_two_in(limit);
   tile_ = {std::min(wanted.batches, longest), std::min(wanted.m, longest), std::min(wanted.n, longest)};
   terms_ = std::min(call.k, longest);
 
