@@ -1,6 +1,6 @@
-#include <bit>
 #include <utility>
 
+#include "base/rounding.hpp"
 #include "jit/kernel.hpp"
 #include "plan/passes/passes.hpp"
 #include "plan/passes/rewriter.hpp"
@@ -17,9 +17,8 @@ bool needs_routine(const AnyGraph& graph, const Value& value, const jit::Target&
   const int bytes = jit::key_bytes(value.along.fold, graph[value.operands[0]].type);
   if (!target.is_gpu())
     return length > tuning::unrolled_length || value.size() / length < tuning::fewest_sorted_rows || bytes > 8;
-  return std::cmp_greater(length, selects(value.along.fold)
-                                      ? tuning::block_elements
-                                      : std::bit_floor<std::uint64_t>(tuning::sorted_row_bytes / bytes));
+  return length >
+         (selects(value.along.fold) ? tuning::block_elements : power_of_two_in(tuning::sorted_row_bytes / bytes));
 }
 
 /// The threads that share a long column would each store to a sector of their own.

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <bit>
 #include <numeric>
 
 #include "base/rounding.hpp"
@@ -90,7 +89,7 @@ Pieces pieces_for_threads(const SparseProblem& problem, const jit::Target& targe
 Pieces pieces_for_cores(const SparseProblem& problem) {
   constexpr std::int64_t register_bytes = 256;
   const std::int64_t count = ceil_div(problem.entries, longest_piece);
-  const auto lanes = std::bit_floor<std::uint64_t>(std::min(problem.width, register_bytes / size_of(problem.element)));
+  const std::int64_t lanes = power_of_two_in(std::min(problem.width, register_bytes / size_of(problem.element)));
   const std::string body = problem.width == 1 && kind_of(problem.element) == detail::Kind::Float
                                ? fmt::format("fm::vector_piece<{}>(product, block);", longest_piece)
                                : fmt::format("fm::matrix_piece<{}>(product, block);", lanes);
